@@ -1,0 +1,1 @@
+//! A debugging session over an adb trace.

@@ -1,0 +1,303 @@
+//! A chunk's heap records.
+//!
+//! Structure and data go to separate streams, because structure repeats and data does not.
+
+use std::ops::Range;
+
+use super::numbers::{IdCodec, Input, put_unsigned, unzigzag, zigzag};
+use crate::error::Fault;
+use crate::{Bytes, ClassId, ObjectId, Position, TextKind, Value};
+
+mod record {
+    pub const SNAPSHOT: u8 = 0;
+    pub const DERIVED: u8 = 1;
+    pub const SPLICE: u8 = 2;
+    pub const TEXT: u8 = 3;
+    pub const BLOB: u8 = 4;
+    pub const DOUBT: u8 = 5;
+}
+
+mod tag {
+    pub const UNBOUND: u8 = 0;
+    pub const NONE: u8 = 1;
+    pub const FALSE: u8 = 2;
+    pub const TRUE: u8 = 3;
+    pub const INT: u8 = 4;
+    pub const FLOAT: u8 = 5;
+    pub const LONG: u8 = 6;
+    pub const OBJECT: u8 = 7;
+    pub const CLASS: u8 = 8;
+    pub const OPAQUE: u8 = 9;
+    /// Plus the kind of text.
+    pub const SHORT: u8 = 10;
+}
+
+/// Takes the values of a heap record. Exactly as many must be given as the record announced.
+#[derive(Default)]
+pub struct Values {
+    structure: Vec<u8>,
+    data: Vec<u8>,
+    references: IdCodec,
+}
+
+impl Values {
+    /// Adds a value.
+    #[inline]
+    pub fn push(&mut self, value: &Value) {
+        match *value {
+            Value::Unbound => self.structure.push(tag::UNBOUND),
+            Value::None => self.structure.push(tag::NONE),
+            Value::Bool(truth) => self.structure.push(if truth { tag::TRUE } else { tag::FALSE }),
+            Value::Int(number) => {
+                self.structure.push(tag::INT);
+                put_unsigned(&mut self.data, zigzag(number));
+            }
+            Value::Float(number) => {
+                self.structure.push(tag::FLOAT);
+                self.data.extend(number.to_le_bytes());
+            }
+            Value::Short(kind, ref bytes) => self.push_short(kind, bytes),
+            Value::Long(id) => self.push_reference(tag::LONG, id),
+            Value::Object(id) => self.push_reference(tag::OBJECT, id),
+            Value::Class(class) => {
+                self.structure.push(tag::CLASS);
+                self.number(class.0.into());
+            }
+            Value::Opaque { class, address } => {
+                self.structure.push(tag::OPAQUE);
+                self.number(class.0.into());
+                put_unsigned(&mut self.data, address);
+            }
+        }
+    }
+
+    /// Adds a [`Value::Short`] without building one.
+    #[inline]
+    pub fn push_short(&mut self, kind: TextKind, bytes: &[u8]) {
+        self.structure.push(tag::SHORT + kind as u8);
+        self.bytes(bytes);
+    }
+
+    fn push_reference(&mut self, tag: u8, id: ObjectId) {
+        self.structure.push(tag);
+        self.references.put(&mut self.structure, id);
+    }
+
+    #[inline]
+    fn number(&mut self, number: u64) {
+        put_unsigned(&mut self.structure, number);
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.number(bytes.len() as u64);
+        self.data.extend_from_slice(bytes);
+    }
+}
+
+/// Which object a record is about, and how many steps of the chunk came before it.
+pub type Subject = (ObjectId, u32);
+
+#[derive(Default)]
+pub struct HeapEncoder {
+    out: Values,
+    subjects: IdCodec,
+    step: u32,
+}
+
+impl HeapEncoder {
+    pub fn len(&self) -> usize {
+        self.out.structure.len() + self.out.data.len()
+    }
+
+    #[inline]
+    fn record(&mut self, kind: u8, (object, step): Subject, numbers: &[u64]) -> &mut Values {
+        self.out.structure.push(kind);
+        self.out.number((step - self.step).into());
+        self.step = step;
+        self.subjects.put(&mut self.out.structure, object);
+        numbers.iter().for_each(|&number| self.out.number(number));
+        &mut self.out
+    }
+
+    #[inline]
+    pub fn snapshot(&mut self, subject: Subject, class: ClassId, count: usize) -> &mut Values {
+        self.record(record::SNAPSHOT, subject, &[class.0.into(), count as u64])
+    }
+
+    pub fn derived(
+        &mut self,
+        subject: Subject,
+        base: ObjectId,
+        shared: usize,
+        count: usize,
+    ) -> &mut Values {
+        self.record(record::DERIVED, subject, &[subject.0.0 - base.0, shared as u64, count as u64])
+    }
+
+    #[inline]
+    pub fn splice(
+        &mut self,
+        subject: Subject,
+        replaced: Range<usize>,
+        count: usize,
+    ) -> &mut Values {
+        self.record(
+            record::SPLICE,
+            subject,
+            &[replaced.start as u64, replaced.len() as u64, count as u64],
+        )
+    }
+
+    pub fn text(&mut self, subject: Subject, kind: TextKind, base: Option<ObjectId>, tail: &[u8]) {
+        let distance = base.map_or(0, |base| subject.0.0 - base.0);
+        self.record(record::TEXT, subject, &[kind as u64, distance]).bytes(tail);
+    }
+
+    pub fn blob(
+        &mut self,
+        subject: Subject,
+        kind: TextKind,
+        hash: &[u8; 32],
+        cut_from: Option<u64>,
+    ) {
+        self.record(record::BLOB, subject, &[kind as u64, cut_from.unwrap_or(0)]).data.extend(hash);
+    }
+
+    pub fn doubt(&mut self, subject: Subject, length: u64) {
+        self.record(record::DOUBT, subject, &[length]);
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(self.len() + 10);
+        put_unsigned(&mut bytes, self.out.structure.len() as u64);
+        bytes.extend(self.out.structure);
+        bytes.extend(self.out.data);
+        bytes
+    }
+}
+
+/// A fact about one object that holds from `position` on.
+pub struct Record {
+    pub object: ObjectId,
+    pub position: Position,
+    pub body: Body,
+}
+
+/// The ranges named `values` index [`Records::values`].
+pub enum Body {
+    Snapshot { class: ClassId, values: Range<u32> },
+    Derived { base: ObjectId, shared: u32, values: Range<u32> },
+    Splice { start: u32, removed: u32, values: Range<u32> },
+    Text { kind: TextKind, base: Option<ObjectId>, tail: Bytes },
+    Blob { kind: TextKind, hash: Box<[u8; 32]>, cut_from: Option<u64> },
+    Doubt { since: Position },
+}
+
+pub struct Records {
+    pub records: Vec<Record>,
+    pub values: Vec<Value>,
+}
+
+pub fn decode(bytes: &[u8], first_position: Position) -> Result<Records, Fault> {
+    let mut data = Input(bytes);
+    let length = data.usize()?;
+    let structure = Input(data.take(length)?);
+    let mut decoder =
+        Decoder { structure, data, references: IdCodec::default(), values: Vec::new() };
+    let (mut records, mut subjects, mut position) =
+        (Vec::new(), IdCodec::default(), first_position);
+    while let Ok(kind) = decoder.structure.byte() {
+        position = position.saturating_add(decoder.structure.unsigned()?);
+        let object = subjects.get(&mut decoder.structure)?;
+        records.push(Record { object, position, body: decoder.body(kind, object, position)? });
+    }
+    Ok(Records { records, values: decoder.values })
+}
+
+struct Decoder<'a> {
+    structure: Input<'a>,
+    data: Input<'a>,
+    references: IdCodec,
+    values: Vec<Value>,
+}
+
+impl Decoder<'_> {
+    fn body(&mut self, kind: u8, object: ObjectId, position: Position) -> Result<Body, Fault> {
+        Ok(match kind {
+            record::SNAPSHOT => {
+                Body::Snapshot { class: ClassId(self.structure.u32()?), values: self.values()? }
+            }
+            record::DERIVED => Body::Derived {
+                base: self
+                    .base(object)?
+                    .ok_or_else(|| Fault::new("an object is derived from itself"))?,
+                shared: self.structure.u32()?,
+                values: self.values()?,
+            },
+            record::SPLICE => Body::Splice {
+                start: self.structure.u32()?,
+                removed: self.structure.u32()?,
+                values: self.values()?,
+            },
+            record::TEXT => Body::Text {
+                kind: text_kind(self.structure.byte()?)?,
+                base: self.base(object)?,
+                tail: self.bytes()?,
+            },
+            record::BLOB => Body::Blob {
+                kind: text_kind(self.structure.byte()?)?,
+                cut_from: Some(self.structure.unsigned()?).filter(|&length| length > 0),
+                hash: Box::new(self.data.array()?),
+            },
+            record::DOUBT => {
+                Body::Doubt { since: position.saturating_sub(self.structure.unsigned()?) }
+            }
+            _ => return Err(Fault::new("unknown kind of heap record")),
+        })
+    }
+
+    /// A base always has a lower id, so a chain of them ends.
+    fn base(&mut self, object: ObjectId) -> Result<Option<ObjectId>, Fault> {
+        let distance = self.structure.unsigned()?;
+        Ok((distance > 0)
+            .then(|| ObjectId(object.0.saturating_sub(distance)))
+            .filter(|&base| base < object))
+    }
+
+    fn bytes(&mut self) -> Result<Bytes, Fault> {
+        Ok(self.data.take(self.structure.usize()?)?.into())
+    }
+
+    fn values(&mut self) -> Result<Range<u32>, Fault> {
+        let start = self.values.len().try_into()?;
+        for _ in 0..self.structure.u32()? {
+            let value = self.value()?;
+            self.values.push(value);
+        }
+        Ok(start..self.values.len().try_into()?)
+    }
+
+    #[inline]
+    fn value(&mut self) -> Result<Value, Fault> {
+        Ok(match self.structure.byte()? {
+            tag::UNBOUND => Value::Unbound,
+            tag::NONE => Value::None,
+            tag::FALSE => Value::Bool(false),
+            tag::TRUE => Value::Bool(true),
+            tag::INT => Value::Int(unzigzag(self.data.unsigned()?)),
+            tag::FLOAT => Value::Float(f64::from_le_bytes(self.data.array()?)),
+            tag::LONG => Value::Long(self.references.get(&mut self.structure)?),
+            tag::OBJECT => Value::Object(self.references.get(&mut self.structure)?),
+            tag::CLASS => Value::Class(ClassId(self.structure.u32()?)),
+            tag::OPAQUE => Value::Opaque {
+                class: ClassId(self.structure.u32()?),
+                address: self.data.unsigned()?,
+            },
+            short => Value::Short(text_kind(short - tag::SHORT)?, self.bytes()?),
+        })
+    }
+}
+
+fn text_kind(number: u8) -> Result<TextKind, Fault> {
+    TextKind::from_repr(number).ok_or_else(|| Fault::new("unknown kind of value"))
+}

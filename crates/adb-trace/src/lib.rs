@@ -1,0 +1,21 @@
+//! The trace file: what it holds, how it is written ([`Log`]) and how it is read ([`Trace`]).
+//!
+//! This crate holds the project's only SQL, and knows nothing of CPython or of debugging.
+//! `docs/trace-format.md` describes the bytes.
+
+mod codec;
+mod error;
+mod model;
+mod read;
+mod store;
+mod visible;
+mod write;
+
+pub use codec::heap::Values;
+pub use codec::summary::ChunkSummary;
+pub use error::{Error, Result};
+pub use model::*;
+pub use read::{Chunk, Trace};
+pub use store::FORMAT;
+pub use visible::visible;
+pub use write::{KeyframeDebt, Log, SourceText, make_room, record_exit};

@@ -1,0 +1,66 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Position;
+
+/// What a trace says about itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Metadata {
+    /// A UUID that tells this recording from all others.
+    pub id: String,
+    /// Whether the recording was closed, and how the program fared.
+    pub status: Status,
+    /// The program's exit status, or minus the signal that killed it, if `adb record` saw it end.
+    pub exit_code: Option<i32>,
+    /// When the recording began, in microseconds since the Unix epoch.
+    pub started_micros: u64,
+    /// How long it had gone on at its last commit.
+    pub duration_micros: u64,
+    /// The version of adb that wrote it.
+    pub adb_version: String,
+    /// The version of Python that ran the program.
+    pub python_version: String,
+    /// The operating system and processor.
+    pub platform: String,
+    /// The interpreter's whole command line.
+    pub command: Vec<String>,
+    /// The working directory at the start.
+    pub directory: String,
+    /// The versions of the installed packages that the program imported.
+    pub packages: BTreeMap<String, String>,
+    /// Whether lines were recorded, or graph events alone.
+    pub lines: bool,
+    /// Whether the whole heap was checked at every step.
+    pub exact: bool,
+    /// Before this position every change to the heap has been found. From it on, some may not have been.
+    pub verified_until: Position,
+    /// What could not be recorded.
+    pub gaps: Vec<Gap>,
+}
+
+/// How far a recording got.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    /// It is still going, or the process died before it was closed.
+    #[default]
+    Unfinished,
+    /// It was closed, and the program succeeded.
+    Finished,
+    /// It was closed, and the program raised or exited with an error.
+    Failed,
+}
+
+/// Something that is missing from a trace.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gap {
+    /// From where it is missing.
+    pub position: Position,
+    /// What is missing, and why.
+    pub reason: String,
+}

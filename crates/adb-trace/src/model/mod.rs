@@ -1,0 +1,19 @@
+//! What a trace holds, as plain data.
+
+mod class;
+mod code;
+mod event;
+mod ids;
+mod metadata;
+mod span;
+mod step;
+mod value;
+
+pub use class::{Class, Kind};
+pub use code::{Code, Frame, Source};
+pub use event::{Event, EventKind};
+pub use ids::{ClassId, CodeId, ObjectId, Position, SourceId, SpanId};
+pub use metadata::{Gap, Metadata, Status};
+pub use span::{CallSite, Outcome, Span, SpanKind};
+pub use step::{Place, Step, StepKind};
+pub use value::{Bytes, Object, Text, TextKind, Value};

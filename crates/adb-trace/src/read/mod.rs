@@ -1,0 +1,112 @@
+//! Reading a trace, which may be damaged or made by a stranger.
+
+mod cache;
+mod catalog;
+mod database;
+mod heap;
+mod timeline;
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use self::cache::Cache;
+use self::catalog::Catalog;
+use self::database::Database;
+pub use self::timeline::Chunk;
+use crate::error::Fault;
+use crate::store::format_of;
+use crate::*;
+
+/// An open trace. Opening reads the index; chunks are unpacked and checked as they are needed.
+pub struct Trace {
+    path: PathBuf,
+    database: Database,
+    catalog: Catalog,
+    steps: RefCell<Cache<usize, Arc<[Step]>>>,
+    events: RefCell<Cache<usize, Arc<[Event]>>>,
+    heap: RefCell<heap::Caches>,
+}
+
+impl Trace {
+    /// Opens a trace, without changing it.
+    pub fn open(path: &Path) -> Result<Self> {
+        match format_of(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })? {
+            None => return Err(Error::NotATrace { path: path.into() }),
+            Some(FORMAT) => {}
+            Some(found) => return Err(Error::UnknownFormat { path: path.into(), found }),
+        }
+        let damaged = |fault: Fault| Error::Damaged { path: path.into(), detail: fault.0 };
+        let database = Database::open(path).map_err(damaged)?;
+        let catalog = database.catalog().map_err(damaged)?;
+        Ok(Self {
+            path: path.into(),
+            database,
+            catalog,
+            steps: Cache::new(16 << 20).into(),
+            events: Cache::new(16 << 20).into(),
+            heap: heap::Caches::default().into(),
+        })
+    }
+
+    /// The path that it was opened by.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What it says about itself.
+    pub fn metadata(&self) -> &Metadata {
+        &self.catalog.metadata
+    }
+
+    /// Every span, indexed by [`SpanId`]. There is always the process, and parents come first.
+    pub fn spans(&self) -> &[Span] {
+        &self.catalog.spans
+    }
+
+    /// Every source file, indexed by [`SourceId`].
+    pub fn sources(&self) -> &[Source] {
+        &self.catalog.sources
+    }
+
+    /// Every function and body that ran, indexed by [`CodeId`].
+    pub fn codes(&self) -> &[Code] {
+        &self.catalog.codes
+    }
+
+    /// One span.
+    pub fn span(&self, id: SpanId) -> Result<&Span> {
+        self.look_up(self.spans(), id.0, "span")
+    }
+
+    /// One source file.
+    pub fn source(&self, id: SourceId) -> Result<&Source> {
+        self.look_up(self.sources(), id.0, "source")
+    }
+
+    /// One function or body.
+    pub fn code(&self, id: CodeId) -> Result<&Code> {
+        self.look_up(self.codes(), id.0, "code")
+    }
+
+    /// One class.
+    pub fn class(&self, id: ClassId) -> Result<&Class> {
+        self.look_up(&self.catalog.classes, id.0, "class")
+    }
+
+    /// The text of a source file with `\n` line endings, unless the recorder could not read it.
+    pub fn source_text(&self, id: SourceId) -> Result<Option<String>> {
+        let Some(hash) = self.source(id)?.blob else { return Ok(None) };
+        let bytes = self.database.blob(&hash).map_err(|fault| self.damaged(fault))?;
+        Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    /// The error for contents that make no sense together.
+    pub fn damaged(&self, detail: impl ToString) -> Error {
+        Error::Damaged { path: self.path.clone(), detail: detail.to_string() }
+    }
+
+    fn look_up<'a, T>(&self, all: &'a [T], index: u32, what: &str) -> Result<&'a T> {
+        all.get(index as usize).ok_or_else(|| self.damaged(format!("{what} {index} is missing")))
+    }
+}

@@ -1,0 +1,117 @@
+//! Steps and events, chunk by chunk.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Trace;
+use super::database::Column;
+use crate::codec::steps;
+use crate::error::Fault;
+use crate::{ChunkSummary, Event, ObjectId, Position, Result, Step};
+
+/// A run of consecutive positions. Ask its summary before unpacking its steps or events.
+#[derive(Clone, Copy)]
+pub struct Chunk<'a> {
+    trace: &'a Trace,
+    index: usize,
+}
+
+impl Trace {
+    /// The position after everything.
+    pub fn end(&self) -> Position {
+        self.catalog.end
+    }
+
+    /// The chunks that may have steps at these positions, in order.
+    pub fn chunks(&self, positions: Range<Position>) -> impl DoubleEndedIterator<Item = Chunk<'_>> {
+        let summaries = &self.catalog.summaries;
+        let first = summaries.partition_point(|summary| summary.positions().end <= positions.start);
+        let last = summaries.partition_point(|summary| summary.first_position < positions.end);
+        (first..last).map(|index| Chunk { trace: self, index })
+    }
+
+    /// The step at a position; none at the start and the end.
+    pub fn step(&self, position: Position) -> Result<Option<Step>> {
+        let Some(chunk) = self.chunk_with(position) else { return Ok(None) };
+        Ok(chunk.steps()?.get((position - chunk.summary().first_position) as usize).copied())
+    }
+
+    /// The event at a position, if the step there is one.
+    pub fn event(&self, position: Position) -> Result<Option<Event>> {
+        let Some(chunk) = self.chunk_with(position) else { return Ok(None) };
+        let events = chunk.events()?;
+        Ok(events
+            .binary_search_by_key(&position, |event| event.position)
+            .ok()
+            .map(|index| events[index].clone()))
+    }
+
+    /// How many line steps there are.
+    pub fn line_steps(&self) -> u64 {
+        self.catalog
+            .summaries
+            .iter()
+            .flat_map(|summary| &summary.lines)
+            .map(|&(_, _, count)| u64::from(count))
+            .sum()
+    }
+
+    fn chunk_with(&self, position: Position) -> Option<Chunk<'_>> {
+        let index = self.catalog.chunk_at(position).filter(|_| position < self.end())?;
+        Some(Chunk { trace: self, index })
+    }
+}
+
+impl<'a> Chunk<'a> {
+    /// Its index entry.
+    pub fn summary(self) -> &'a ChunkSummary {
+        &self.trace.catalog.summaries[self.index]
+    }
+
+    /// Whether a frame can have steps in it.
+    pub fn may_have_frame(self, frame: ObjectId) -> bool {
+        self.summary().frames.binary_search(&frame).is_ok()
+            || self.trace.catalog.first_chunk_of(frame) == Some(self.index)
+    }
+
+    /// Its steps, one for each of its positions.
+    pub fn steps(self) -> Result<Arc<[Step]>> {
+        if let Some(steps) = self.trace.steps.borrow_mut().get(&self.index) {
+            return Ok(steps.clone());
+        }
+        let count = self.summary().steps as usize;
+        let steps: Arc<[Step]> =
+            self.decode(Column::Steps, |bytes| steps::decode(bytes, count))?.into();
+        self.trace.steps.borrow_mut().put(self.index, steps.clone(), size_of_val(&*steps));
+        Ok(steps)
+    }
+
+    /// Its events, in order.
+    pub fn events(self) -> Result<Arc<[Event]>> {
+        /// Roughly how much larger events are in memory than in MessagePack.
+        const EXPANSION: usize = 4;
+        if self.summary().events.is_empty() {
+            return Ok(Arc::default());
+        }
+        if let Some(events) = self.trace.events.borrow_mut().get(&self.index) {
+            return Ok(events.clone());
+        }
+        let (events, size): (Arc<[Event]>, _) =
+            self.decode(Column::Events, |bytes| Ok((rmp_serde::from_slice(bytes)?, bytes.len())))?;
+        self.trace.events.borrow_mut().put(self.index, events.clone(), size * EXPANSION);
+        Ok(events)
+    }
+
+    pub(super) fn at(trace: &'a Trace, index: usize) -> Self {
+        Self { trace, index }
+    }
+
+    pub(super) fn decode<T>(
+        self,
+        column: Column,
+        decode: impl FnOnce(&[u8]) -> Result<T, Fault>,
+    ) -> Result<T> {
+        let bytes = self.trace.database.column(self.index, self.summary(), column);
+        bytes.and_then(|bytes| decode(&bytes)).map_err(|fault| self.trace.damaged(fault))
+    }
+}

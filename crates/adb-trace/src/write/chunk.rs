@@ -1,0 +1,98 @@
+//! The chunk that is being filled, with its index entry.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::codec::heap::{HeapEncoder, Subject};
+use crate::codec::steps::StepEncoder;
+use crate::{ChunkSummary, CodeId, Event, ObjectId, Position, SpanId, Step, StepKind};
+
+/// Small enough to unpack between two key presses, large enough to compress well.
+const FULL_STEPS: u32 = 8192;
+const FULL_BYTES: usize = 1 << 20;
+
+#[derive(Default)]
+pub struct OpenChunk {
+    pub summary: ChunkSummary,
+    pub steps: StepEncoder,
+    pub heap: HeapEncoder,
+    pub events: Vec<Event>,
+    /// The size of the blobs that wait with it.
+    pub carried_bytes: usize,
+    lines: FxHashMap<(CodeId, u32), u32>,
+    spans: FxHashSet<SpanId>,
+    frames: FxHashSet<ObjectId>,
+    objects: FxHashSet<ObjectId>,
+}
+
+impl OpenChunk {
+    pub fn new(first_position: Position, first_object: ObjectId) -> Self {
+        Self {
+            summary: ChunkSummary { first_position, first_object, ..Default::default() },
+            ..Default::default()
+        }
+    }
+
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.summary.steps >= FULL_STEPS || self.heap.len() + self.carried_bytes >= FULL_BYTES
+    }
+
+    pub fn is_empty(&self) -> bool {
+        let summary = &self.summary;
+        summary.steps == 0
+            && self.heap.len() == 0
+            && summary.doubts.is_empty()
+            && summary.classes.is_empty()
+            && summary.codes.is_empty()
+    }
+
+    #[inline]
+    pub fn push_step(&mut self, step: Step) {
+        self.steps.push(step);
+        self.summary.steps += 1;
+        self.summary.raises += u32::from(step.kind == StepKind::Raise);
+        self.spans.insert(step.span);
+        let Some(place) = step.place else { return };
+        if place.frame < self.summary.first_object {
+            self.frames.insert(place.frame);
+        }
+        if step.kind == StepKind::Line {
+            *self.lines.entry((place.code, place.line)).or_default() += 1;
+        }
+    }
+
+    pub fn push_event(&mut self, event: Event) {
+        match self.summary.events.iter_mut().find(|(kind, _)| *kind == event.kind) {
+            Some((_, count)) => *count += 1,
+            None => self.summary.events.push((event.kind, 1)),
+        }
+        self.events.push(event);
+    }
+
+    /// Notes that a heap record about `object` comes next.
+    #[inline]
+    pub fn subject(&mut self, object: ObjectId) -> Subject {
+        if object < self.summary.first_object {
+            self.objects.insert(object);
+        }
+        (object, self.summary.steps)
+    }
+
+    /// The summary, complete but for its checks, and the three columns before compression.
+    pub fn finish(self) -> Result<(ChunkSummary, [Vec<u8>; 3]), rmp_serde::encode::Error> {
+        let summary = ChunkSummary {
+            lines: sorted(self.lines.into_iter().map(|((code, line), count)| (code, line, count))),
+            spans: sorted(self.spans),
+            frames: sorted(self.frames),
+            objects: sorted(self.objects),
+            ..self.summary
+        };
+        Ok((summary, [self.steps.bytes, self.heap.finish(), rmp_serde::to_vec(&self.events)?]))
+    }
+}
+
+fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items = Vec::from_iter(items);
+    items.sort_unstable();
+    items
+}

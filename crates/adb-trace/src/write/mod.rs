@@ -1,0 +1,13 @@
+//! Writing a trace: a [`Log`] encodes on the program's threads, and one thread does all file I/O.
+
+mod chunk;
+mod database;
+mod log;
+mod path;
+mod source;
+mod thread;
+
+pub use database::record_exit;
+pub use log::{KeyframeDebt, Log};
+pub use path::make_room;
+pub use source::SourceText;

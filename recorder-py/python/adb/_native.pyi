@@ -1,0 +1,81 @@
+"""The recorder and the command line, in Rust.
+
+Every function but `start` and `main` does nothing while no recording is going on, and none of those raises.
+A span is known by a handle, or by the `run_id` that it was begun with. A stale or unknown one counts as
+no span. `fields` are captured at once and are not kept.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, Literal, final
+from uuid import UUID
+
+SPAN: ContextVar[int]
+"""The run or task that the current context belongs to. Set it around the work, and reset it after."""
+
+class RecordError(Exception):
+    """A recording could not be started."""
+
+def main(arguments: list[str], python: str) -> int:
+    """Runs the `adb` command; `arguments` excludes the program's name."""
+
+def start(
+    path: str,
+    *,
+    exact: bool,
+    lines: bool,
+    include: list[str],
+    exclude: list[str],
+    library_folders: list[str],
+    own_folder: str,
+) -> None:
+    """Starts recording in every thread. Raises RecordError, also if a recording is going on."""
+
+def stop(*, failed: bool, packages: dict[str, str]) -> str | None:
+    """Closes the trace, and returns the line that describes it, or nothing if it could not be written."""
+
+def abandon() -> None:
+    """Forgets the recording without touching its file. For the child of a fork."""
+
+def begin(
+    kind: Literal["run", "task", "chain", "model", "tool", "retriever"],
+    name: str,
+    fields: dict[str, object],
+    *,
+    parent: int | UUID | None = None,
+    run_id: UUID | None = None,
+    step: int | None = None,
+    path: str | None = None,
+) -> int:
+    """Begins a span, records its start event, and returns its handle.
+
+    The parent is by default the current span. A `UUID` is followed only if that span began under the
+    same value of SPAN, so that a model call nests in its task and not in the graph's own chain.
+    """
+
+def end(
+    span: int | UUID, outcome: Literal["done", "failed", "interrupted", "cancelled"], fields: dict[str, object]
+) -> None:
+    """Ends a span and records its end event, or for a call that is not "done" its error event."""
+
+def event(kind: str, name: str, fields: dict[str, object], *, span: int | UUID | None = None) -> None:
+    """Records an event in an open span, by default the current one."""
+
+def gap(reason: str) -> None:
+    """Notes in the trace that something is missing from here on, and warns on stderr; once for each reason."""
+
+def current_span() -> int:
+    """The innermost span around the caller, to be handed to `adopt` in another thread."""
+
+def adopt(span: int | None) -> None:
+    """Makes this thread work for `span` wherever SPAN is not set. On 3.11 a new thread is traced from this call on."""
+
+def follow_config(variable: ContextVar[Any]) -> None:
+    """Names LangChain's `var_child_runnable_config`, which tells in which tool or retriever user code runs."""
+
+@final
+class Tee:
+    """Stands in for a text stream's `write`, and records what goes through, adding no frame."""
+
+    def __new__(cls, name: str, write: Callable[[str], int]) -> Tee: ...
+    def __call__(self, text: str, /) -> int: ...
