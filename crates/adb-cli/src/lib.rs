@@ -1,1 +1,67 @@
-//! The adb command.
+//! The `adb` command, as a library so that the Python extension can run it too.
+
+mod console;
+mod info;
+mod record;
+mod summary;
+mod text;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+pub use crate::summary::summary;
+
+const SUCCESS: i32 = 0;
+/// A replay command failed.
+const FOUND_SOMETHING: i32 = 1;
+/// The call was wrong, or the trace cannot be read.
+const WRONG_CALL: i32 = 2;
+
+/// A record-and-replay time-travel debugger for LangGraph agents
+#[derive(Parser)]
+#[command(
+    name = "adb",
+    version,
+    before_help = "  adb record agent.py     run the agent and write trace.adb\n  \
+                   adb replay trace.adb    step through it, forward and backward"
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Record(record::Arguments),
+    Info(info::Arguments),
+}
+
+/// Runs the command and returns its exit status.
+///
+/// `arguments` excludes the program's name. `python` is the interpreter that `adb record` starts;
+/// without it, one is looked for.
+pub fn run(arguments: Vec<OsString>, python: Option<PathBuf>) -> i32 {
+    let words = std::iter::once("adb".into()).chain(arguments.iter().cloned());
+    let command = match Arguments::try_parse_from(words) {
+        Ok(parsed) => parsed.command,
+        Err(error) => {
+            // There is nowhere left to report a failure to print.
+            let _ = error.print();
+            return error.exit_code();
+        }
+    };
+    let outcome = match command {
+        Command::Record(record) => record.run(&arguments, python),
+        Command::Info(info) => info.run(),
+    };
+    match outcome {
+        Ok(status) => status,
+        Err(error) if console::is_closed_pipe(&error) => SUCCESS,
+        Err(error) => {
+            console::say(&format!("{error:#}"));
+            WRONG_CALL
+        }
+    }
+}

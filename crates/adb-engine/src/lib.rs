@@ -1,1 +1,5 @@
-//! A debugging session over an adb trace.
+//! A debugging session over a trace.
+
+mod info;
+
+pub use info::{Info, SourceInfo};

@@ -1,0 +1,44 @@
+//! The line that closes a recording.
+
+use std::path::Path;
+
+use adb_engine::Info;
+use adb_trace::{Status, Trace, visible};
+
+use crate::text::{overview, units};
+
+/// Describes a trace in one line: the file, its size, what it holds, and the command to open it.
+pub fn summary(path: &Path) -> Result<String, adb_trace::Error> {
+    let info = Info::of(&Trace::open(path)?);
+    let mut line = format!("adb: recorded {} ({})", info.path, units::size(info.bytes));
+    line += &format!(": {}.", overview::contents(&info));
+    for remark in remarks(&info) {
+        line += &format!(" {remark}");
+    }
+    // A leading dash would read as an option.
+    let folder = if info.path.starts_with('-') { "./" } else { "" };
+    line += &format!(" Open it with: adb replay {folder}{}", units::shell_word(&info.path));
+    Ok(visible(&line).into_owned())
+}
+
+fn remarks(info: &Info) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if info.status == Status::Unfinished {
+        remarks
+            .push("The trace is unfinished: the program ended before adb could close it.".into());
+    }
+    match (info.lines && info.line_steps == 0, info.runs == 0) {
+        (true, true) if info.status == Status::Failed => {
+            remarks.push("No line of your code ran: the program failed before it began.".into());
+        }
+        (true, _) => {
+            remarks.push("No line of your code ran; --include adds installed packages.".into());
+        }
+        (false, true) => remarks.push("No LangGraph graph ran.".into()),
+        (false, false) => {}
+    }
+    if !info.gaps.is_empty() {
+        remarks.push(format!("It has {}; see `adb info`.", units::count(info.gaps.len(), "gap")));
+    }
+    remarks
+}

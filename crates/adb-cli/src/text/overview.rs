@@ -1,0 +1,94 @@
+//! What a trace holds, and what it lacks.
+
+use adb_engine::Info;
+use adb_trace::Status;
+
+use super::page::*;
+use super::units::{count, duration, shell_word, size};
+
+/// What ran, as a list of counts.
+pub fn contents(info: &Info) -> String {
+    let spans = [
+        (info.runs, "graph run"),
+        (info.tasks, "task"),
+        (info.model_calls, "model call"),
+        (info.tool_calls, "tool call"),
+    ];
+    let spans = spans.into_iter().filter(|&(number, _)| number > 0);
+    let mut parts: Vec<_> = spans.map(|(number, noun)| count(number, noun)).collect();
+    parts.push(match info.lines {
+        true => count(info.line_steps, "line step"),
+        false => count(info.events, "event") + " without lines",
+    });
+    parts.join(", ")
+}
+
+pub fn info(page: &mut Page, info: &Info) {
+    let mut row = |label: &str, lines: Vec<String>| {
+        for (index, line) in lines.iter().enumerate() {
+            page.put(FAINT, if index == 0 { label } else { "" }).tab(11).put(PLAIN, line).end();
+        }
+    };
+    let command: Vec<_> = info.command.iter().map(|word| shell_word(word)).collect();
+    let exact = if info.exact { " with --exact" } else { "" };
+    let sources = info.sources.iter().map(|source| match source.modified {
+        true => format!("{} (saved after the program started)", source.path),
+        false => source.path.clone(),
+    });
+    row("Trace", vec![format!("{} ({}, format {})", info.path, size(info.bytes), info.format)]);
+    row("Status", vec![status(info)]);
+    row("Holds", vec![contents(info)]);
+    row("Positions", vec![format!("0 to {}", info.end)]);
+    row("Command", vec![command.join(" ")]);
+    row("Directory", vec![info.directory.clone()]);
+    row("Recorded", vec![format!("{} by adb {}{exact}", started(info), info.adb_version)]);
+    row("Python", vec![format!("{} on {}", info.python_version, info.platform)]);
+    row("Sources", sources.collect());
+    let packages = info.packages.iter().map(|(name, version)| format!("{name} {version}"));
+    row("Packages", packages.collect::<Vec<_>>().chunks(3).map(|few| few.join(", ")).collect());
+    warnings(page, info);
+}
+
+/// The first words of a session.
+pub fn greeting(page: &mut Page, info: &Info) {
+    page.put(STRONG, &info.path)
+        .put(PLAIN, format!(": {}; {}.", contents(info), status(info)))
+        .end();
+    warnings(page, info);
+    let hint = match info.tasks {
+        0 => "Try `step`, `break FILE:LINE` or `help`.",
+        _ => "Try `tasks`, `next-node`, `step`, `break FILE:LINE` or `help`.",
+    };
+    page.put(FAINT, format!("You are at the start of positions 0 to {}. {hint}", info.end)).end();
+}
+
+/// Everything that makes a trace less than the whole truth.
+pub fn warnings(page: &mut Page, info: &Info) {
+    let mut warn = |text: String| _ = page.put(WARNING, "warning: ").put(PLAIN, text).end();
+    if info.status == Status::Unfinished {
+        warn("this trace is unfinished: the program was killed, or is still running".into());
+    }
+    if let Some(position) = info.unverified_from {
+        warn(format!("objects are uncertain from position {position} on"));
+    }
+    for gap in &info.gaps {
+        warn(format!("there is a gap from position {}: {}", gap.position, gap.reason));
+    }
+}
+
+fn status(info: &Info) -> String {
+    let status: &str = info.status.into();
+    let ending = match info.exit_code {
+        None | Some(0) => String::new(),
+        Some(code @ 1..) => format!(", exit status {code}"),
+        Some(signal) => format!(", killed by signal {}", signal.unsigned_abs()),
+    };
+    format!("{status} after {}{ending}", duration(info.duration_micros))
+}
+
+fn started(info: &Info) -> String {
+    match jiff::Timestamp::from_second((info.started_micros / 1_000_000).cast_signed()) {
+        Ok(moment) => moment.strftime("%Y-%m-%d %H:%M:%S UTC").to_string(),
+        Err(_) => "at an unknown time".into(),
+    }
+}

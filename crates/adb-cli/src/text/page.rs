@@ -1,0 +1,130 @@
+//! The one way by which text reaches the terminal, so none of it can miss [`visible`].
+
+use std::io::{self, Write};
+
+use adb_trace::visible;
+use anstyle::{AnsiColor, Style};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+pub const PLAIN: Style = Style::new();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const NAME: Style = AnsiColor::Cyan.on_default();
+pub const GRAPH: Style = AnsiColor::Magenta.on_default();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARNING: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+
+/// The width that is assumed of a pipe or a file.
+const DEFAULT_WIDTH: usize = 160;
+
+/// However narrow the terminal, a value keeps this many columns.
+const LEAST_ROOM: usize = 24;
+
+/// Lines of styled text.
+pub struct Page {
+    text: String,
+    column: usize,
+    colour: bool,
+    width: usize,
+}
+
+impl Page {
+    pub fn new(colour: bool, width: Option<usize>) -> Self {
+        Self { text: String::new(), column: 0, colour, width: width.unwrap_or(DEFAULT_WIDTH) }
+    }
+
+    /// Adds to the current line. A newline in the text is shown, not obeyed.
+    pub fn put(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
+        let text = on_one_line(text.as_ref());
+        self.column += text.width();
+        if self.colour && !text.is_empty() {
+            self.text += &format!("{style}{text}{style:#}");
+        } else {
+            self.text += &text;
+        }
+        self
+    }
+
+    /// Adds as much as fits on the current line while leaving `reserved` columns.
+    pub fn fit(&mut self, style: Style, text: &str, reserved: usize) -> &mut Self {
+        let text = on_one_line(text);
+        let room = self.width.saturating_sub(self.column + reserved).max(LEAST_ROOM);
+        if text.width() <= room {
+            return self.put(style, text);
+        }
+        let mut used = 0;
+        let fitting = text.chars().take_while(|character| {
+            used += character.width().unwrap_or(1);
+            used < room
+        });
+        self.put(style, fitting.chain(['…']).collect::<String>())
+    }
+
+    /// Adds whole lines of text, each beginning at the current column.
+    pub fn block(&mut self, style: Style, text: &str) -> &mut Self {
+        let indent = self.column;
+        for line in text.strip_suffix('\n').unwrap_or(text).split('\n') {
+            self.tab(indent).put(style, line.strip_suffix('\r').unwrap_or(line)).end();
+        }
+        self
+    }
+
+    /// Pads the current line up to a column.
+    pub fn tab(&mut self, column: usize) -> &mut Self {
+        self.put(PLAIN, " ".repeat(column.saturating_sub(self.column)))
+    }
+
+    /// Ends the current line.
+    pub fn end(&mut self) -> &mut Self {
+        self.text.truncate(self.text.trim_end_matches(' ').len());
+        self.text.push('\n');
+        self.column = 0;
+        self
+    }
+
+    /// Writes what has been added, and starts afresh.
+    pub fn write_to(&mut self, output: &mut impl Write) -> io::Result<()> {
+        output.write_all(std::mem::take(&mut self.text).as_bytes())
+    }
+}
+
+/// The width of a column that holds these texts. One very long text does not widen it for all.
+pub fn widest<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> usize {
+    const LIMIT: usize = 40;
+    texts.into_iter().map(|text| text.as_ref().width()).max().unwrap_or(0).min(LIMIT)
+}
+
+fn on_one_line(text: &str) -> String {
+    visible(text).replace('\n', "\\n").replace('\t', "    ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(colour: bool, fill: impl FnOnce(&mut Page)) -> String {
+        let (mut page, mut bytes) = (Page::new(colour, Some(30)), Vec::new());
+        fill(&mut page);
+        page.write_to(&mut bytes).unwrap();
+        String::from_utf8(bytes).unwrap()
+    }
+
+    #[test]
+    fn recorded_text_cannot_style_itself_or_start_a_line() {
+        let text = written(true, |page| _ = page.put(STRONG, "a\x1b[2J\nb"));
+        assert_eq!(text, "\x1b[1ma\\x1b[2J\\nb\x1b[0m");
+    }
+
+    #[test]
+    fn wide_characters_are_cut_by_their_columns() {
+        let text =
+            written(false, |page| _ = page.put(NAME, "x = ").fit(PLAIN, &"東".repeat(20), 0));
+        assert_eq!(text, format!("x = {}…", "東".repeat(12)));
+    }
+
+    #[test]
+    fn a_block_keeps_its_indent() {
+        assert_eq!(written(false, |page| _ = page.tab(2).block(PLAIN, "a\r\nb\n")), "  a\n  b\n");
+    }
+}

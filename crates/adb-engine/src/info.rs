@@ -1,0 +1,120 @@
+//! What a trace holds, told from its index alone.
+
+use std::collections::BTreeMap;
+
+use adb_trace::{FORMAT, Gap, Position, Span, SpanKind, Status, Trace};
+use serde::Serialize;
+
+/// The task in which LangGraph writes a run's input. It is not one of the user's nodes.
+const START_NODE: &str = "__start__";
+
+/// Whether a span is a task of the user's making.
+pub(crate) fn is_user_task(span: &Span) -> bool {
+    span.kind == SpanKind::Task && span.name != START_NODE
+}
+
+/// An overview of a trace.
+#[derive(Clone, Debug, Serialize)]
+pub struct Info {
+    /// The trace's file, as it was named when opened.
+    pub path: String,
+    /// The size of the file.
+    pub bytes: u64,
+    /// The version of the trace format.
+    pub format: i64,
+    /// A UUID that tells this recording from all others.
+    pub id: String,
+    /// Whether the recording was closed, and how the program fared.
+    pub status: Status,
+    /// The program's exit status, or minus the signal that killed it.
+    pub exit_code: Option<i32>,
+    /// The interpreter's command line.
+    pub command: Vec<String>,
+    /// The program's working directory.
+    pub directory: String,
+    /// When the recording began, in microseconds since the Unix epoch.
+    pub started_micros: u64,
+    /// How long it went on.
+    pub duration_micros: u64,
+    /// The version of adb that wrote it.
+    pub adb_version: String,
+    /// The version of Python that ran the program.
+    pub python_version: String,
+    /// The operating system and processor.
+    pub platform: String,
+    /// Whether lines were recorded, or graph events alone.
+    pub lines: bool,
+    /// Whether the whole heap was checked at every step.
+    pub exact: bool,
+    /// The last position.
+    pub end: Position,
+    /// From this position on, changes to objects may have gone unseen.
+    pub unverified_from: Option<Position>,
+    /// How many times a line of user code ran.
+    pub line_steps: u64,
+    /// How many events there are.
+    pub events: u64,
+    /// How many times a graph or a subgraph was invoked.
+    pub runs: usize,
+    /// How many tasks ran.
+    pub tasks: usize,
+    /// How many times a model was called.
+    pub model_calls: usize,
+    /// How many times a tool was called.
+    pub tool_calls: usize,
+    /// The files of user code.
+    pub sources: Vec<SourceInfo>,
+    /// The versions of the packages that the program imported.
+    pub packages: BTreeMap<String, String>,
+    /// What could not be recorded.
+    pub gaps: Vec<Gap>,
+}
+
+/// A file of user code.
+#[derive(Clone, Debug, Serialize)]
+pub struct SourceInfo {
+    /// Where it was on the recording machine.
+    pub path: String,
+    /// Whether it was saved after the program started, and so may differ from the code that ran.
+    pub modified: bool,
+}
+
+impl Info {
+    /// Describes a trace without unpacking any of it.
+    pub fn of(trace: &Trace) -> Self {
+        let metadata = trace.metadata().clone();
+        let count = |kind| trace.spans().iter().filter(|span| span.kind == kind).count();
+        let events = trace.chunks(0..trace.end()).flat_map(|chunk| &chunk.summary().events);
+        let sources = trace.sources().iter();
+        Self {
+            path: trace.path().display().to_string(),
+            bytes: trace.path().metadata().map_or(0, |file| file.len()),
+            format: FORMAT,
+            id: metadata.id,
+            status: metadata.status,
+            exit_code: metadata.exit_code,
+            command: metadata.command,
+            directory: metadata.directory,
+            started_micros: metadata.started_micros,
+            duration_micros: metadata.duration_micros,
+            adb_version: metadata.adb_version,
+            python_version: metadata.python_version,
+            platform: metadata.platform,
+            lines: metadata.lines,
+            exact: metadata.exact,
+            end: trace.end(),
+            unverified_from: Some(metadata.verified_until).filter(|&from| from < trace.end()),
+            line_steps: trace.line_steps(),
+            events: events.map(|&(_, count)| u64::from(count)).sum(),
+            runs: count(SpanKind::Run),
+            tasks: trace.spans().iter().filter(|span| is_user_task(span)).count(),
+            model_calls: count(SpanKind::Model),
+            tool_calls: count(SpanKind::Tool),
+            sources: sources
+                .map(|source| SourceInfo { path: source.path.clone(), modified: source.modified })
+                .collect(),
+            packages: metadata.packages,
+            gaps: metadata.gaps,
+        }
+    }
+}
