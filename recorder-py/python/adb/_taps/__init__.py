@@ -1,0 +1,60 @@
+"""Taps: what turns the doings of Python, LangChain and LangGraph into events.
+
+Each is put in place when the program imports its subject, and taken out when the recording stops.
+"""
+
+from __future__ import annotations
+
+from adb._installation import STANDARD_LIBRARY
+from adb._taps import logs, output, threads
+from adb._taps.imports import ImportWatcher
+from adb._taps.patches import Patches, report
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import ModuleType
+
+    Tap = Callable[[Patches, ModuleType], None]
+
+
+def install() -> Patches:
+    """Taps what is imported already, and the rest as it comes."""
+    patches = Patches()
+
+    def tap(name: str, module: ModuleType) -> None:
+        try:
+            if patches.active:
+                _TAPS[name](patches, module)
+        except Exception as error:
+            report(f"what {name} does", error)
+
+    output.tap(patches)
+    ImportWatcher(set(_TAPS), tap).watch(patches)
+    return patches
+
+
+def _standard(tap: Tap) -> Tap:
+    """Passes over a file of the program's own that has the name of a standard module."""
+
+    def tap_if_standard(patches: Patches, module: ModuleType) -> None:
+        if (getattr(module, "__file__", None) or STANDARD_LIBRARY).startswith(STANDARD_LIBRARY):
+            tap(patches, module)
+
+    return tap_if_standard
+
+
+def _deferred(file: str, function: str) -> Tap:
+    """A tap that is loaded only once its subject is, and so may import whatever its subject does."""
+
+    def load_and_tap(patches: Patches, module: ModuleType) -> None:
+        getattr(__import__(f"{__name__}.{file}", fromlist=[function]), function)(patches, module)
+
+    return load_and_tap
+
+
+_TAPS: dict[str, Tap] = {
+    "threading": _standard(threads.tap_threads),
+    "concurrent.futures.thread": _standard(threads.tap_pools),
+    "logging": _standard(logs.tap),
+}

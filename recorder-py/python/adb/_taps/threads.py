@@ -1,0 +1,88 @@
+"""Carrying the current span into threads and pools, which do not inherit context variables."""
+
+from __future__ import annotations
+
+import _thread
+
+from adb import _native
+from adb._taps.patches import Patches
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from contextvars import ContextVar
+    from types import ModuleType
+    from typing import Any
+
+    from adb._taps.patches import Visit
+
+    Handover = tuple[int | None, dict[ContextVar[int], int]]
+
+_SUBJECT = "which task a thread works for"
+_carried: list[ContextVar[int]] = [_native.SPAN]
+
+
+class _Inherited(_thread._local):
+    values: dict[ContextVar[int], int] | None = None
+
+
+_inherited = _Inherited()
+
+
+def carry(variable: ContextVar[int]) -> None:
+    """Makes `look_up` follow one of adb's variables into the threads that are given work under it."""
+    _carried.append(variable)
+
+
+def look_up(variable: ContextVar[int]) -> int | None:
+    """A variable's value here, or else where this thread was given its work."""
+    value = variable.get(None)
+    if value is None and _inherited.values is not None:
+        return _inherited.values.get(variable)
+    return value
+
+
+def tap_threads(patches: Patches, threading: ModuleType) -> None:
+    starting: dict[int, Handover] = {}
+
+    def start(thread: object) -> Visit:
+        key = id(thread)
+        starting[key] = _hand_over()
+
+        def started(_result: object, _error: BaseException | None) -> None:
+            starting.pop(key, None)
+
+        return None, started
+
+    def boot(thread: object) -> None:
+        if (handover := starting.get(id(thread))) is not None:
+            _take_over(handover)
+
+    patches.observe(threading.Thread, "start", _SUBJECT, start)
+    # The new thread calls this while `start` waits for it, and has returned from it before `run`.
+    first_call = "_set_native_id" if hasattr(threading.Thread, "_set_native_id") else "_set_ident"
+    patches.observe(threading.Thread, first_call, _SUBJECT, boot)
+
+
+def tap_pools(patches: Patches, pools: ModuleType) -> None:
+    def submit(item: Any, *_args: object, **_kwargs: object) -> None:
+        item._adb_handover = _hand_over()
+
+    def run(item: object, *_args: object) -> Visit:
+        _take_over(getattr(item, "_adb_handover", (None, {})))
+        return None, finished
+
+    def finished(_result: object, _error: BaseException | None) -> None:
+        _take_over((None, {}))
+
+    patches.observe(pools._WorkItem, "__init__", _SUBJECT, submit)
+    patches.observe(pools._WorkItem, "run", _SUBJECT, run)
+
+
+def _hand_over() -> Handover:
+    values = {variable: value for variable in _carried if (value := look_up(variable)) is not None}
+    return _native.current_span(), values
+
+
+def _take_over(handover: Handover) -> None:
+    span, _inherited.values = handover
+    _native.adopt(span)
