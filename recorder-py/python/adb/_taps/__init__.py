@@ -57,4 +57,9 @@ _TAPS: dict[str, Tap] = {
     "threading": _standard(threads.tap_threads),
     "concurrent.futures.thread": _standard(threads.tap_pools),
     "logging": _standard(logs.tap),
+    "langchain_core.runnables.config": _deferred("callbacks", "tap_config"),
+    "langchain_core.tracers.context": _deferred("callbacks", "tap_managers"),
+    "langchain_core.language_models.chat_models": _deferred("callbacks", "tap_prompts"),
+    "langgraph.pregel": _deferred("runs", "tap"),
+    "langgraph.store.base": _deferred("stores", "tap"),
 }

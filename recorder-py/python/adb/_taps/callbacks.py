@@ -1,0 +1,240 @@
+"""LangChain's callbacks: chains, models, tools, retrievers and custom events."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from contextvars import ContextVar
+from types import FrameType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+from langchain_core.callbacks.base import BaseCallbackHandler
+
+from adb import _native
+from adb._taps import outcomes
+from adb._taps.credentials import without_credentials
+from adb._taps.patches import Patches, report
+
+if TYPE_CHECKING:
+    from uuid import UUID
+
+    from adb._taps.patches import Visit
+
+# Between a callback and the tool's `run` lie only the manager's few frames.
+_FRAMES_TO_TOOL = 8
+
+_real_prompts: dict[int, tuple[object, object]] = {}
+"""The messages that a model is about to get, by the identity of the list that callbacks get instead."""
+
+
+def tap_config(patches: Patches, config: ModuleType) -> None:
+    _native.follow_config(config.var_child_runnable_config)
+
+
+def tap_managers(patches: Patches, context: ModuleType) -> None:
+    # As the variable's default, the handler reaches every thread. Naming its class keeps a config that was
+    # copied, or kept from an earlier recording, from getting a second one.
+    hooks = context._configure_hooks
+    variable = ContextVar("adb_callbacks", default=Handler())  # noqa: B039
+    context.register_configure_hook(variable, True, Handler)
+    (hook,) = (hook for hook in hooks if hook[0] is variable)
+    patches.on_undo(lambda: hooks.remove(hook))
+
+
+def tap_prompts(patches: Patches, chat_models: ModuleType) -> None:
+    """Callbacks get a prompt whose images and files are rewritten for LangSmith; the trace gets the real one."""
+
+    def format_for_tracing(messages: object) -> Visit:
+        def formatted(rewritten: object, error: BaseException | None) -> None:
+            if error is None:
+                _real_prompts[id(rewritten)] = (rewritten, messages)
+
+        return None, formatted
+
+    if hasattr(chat_models, "_format_for_tracing"):
+        patches.observe(chat_models, "_format_for_tracing", "prompts as models get them", format_for_tracing)
+        patches.on_undo(_real_prompts.clear)
+
+
+def _guarded(callback: Callable[..., None]) -> Callable[..., None]:
+    """LangChain would log a callback's exception to the program's own handlers."""
+
+    @functools.wraps(callback)
+    def guarded(*args: Any, **kwargs: Any) -> None:
+        try:
+            callback(*args, **kwargs)
+        except Exception as error:
+            report(f"LangChain's {callback.__name__}", error)
+
+    return guarded
+
+
+class Handler(BaseCallbackHandler):
+    """Has no state. It must never define `tap_output_iter`, which would switch models to streaming."""
+
+    run_inline = True
+
+    @_guarded
+    def on_chain_start(self, serialized: Any, inputs: Any, *, run_id: UUID, **details: Any) -> None:
+        name = _name(serialized, details)
+        _native.begin("chain", name, {"input": inputs}, parent=details.get("parent_run_id"), run_id=run_id)
+
+    @_guarded
+    def on_chain_end(self, outputs: Any, *, run_id: UUID, **details: Any) -> None:
+        fields = {"output": outputs}
+        # A chain that streams its input knows it only at its end.
+        if details.get("inputs") is not None:
+            fields["input"] = details["inputs"]
+        _native.end(run_id, "done", fields)
+
+    @_guarded
+    def on_chain_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
+        if (run := outcomes.runs_awaiting_error.pop(run_id, None)) is not None:
+            outcomes.end_by(run, error, {})
+        _end_call(run_id, error)
+
+    @_guarded
+    def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: UUID, **details: Any) -> None:
+        (prompt,) = messages
+        _, prompt = _real_prompts.pop(id(prompt), (None, prompt))
+        _begin_model(serialized, {"messages": prompt}, run_id, details)
+
+    @_guarded
+    def on_llm_start(self, serialized: Any, prompts: Any, *, run_id: UUID, **details: Any) -> None:
+        _begin_model(serialized, {"prompts": prompts}, run_id, details)
+
+    @_guarded
+    def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **details: Any) -> None:
+        fields = {"token": token} if chunk is None else {"token": token, "chunk": chunk}
+        _native.event("llm_token", "", fields, span=run_id)
+
+    @_guarded
+    def on_llm_end(self, response: Any, *, run_id: UUID, **details: Any) -> None:
+        _native.end(run_id, "done", _reply(response))
+
+    @_guarded
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
+        _end_call(run_id, error)
+
+    @_guarded
+    def on_tool_start(self, serialized: Any, input_str: str, *, run_id: UUID, **details: Any) -> None:
+        arguments = details.get("inputs")
+        fields = {"args": input_str if arguments is None else arguments}
+        if details.get("tool_call_id") is not None:
+            fields["tool_call_id"] = details["tool_call_id"]
+        if (tool := _calling_tool_class()) is not None:
+            fields["class"] = tool
+        # A model calls a tool by its own name, whatever the run is named.
+        name = _name(serialized, {}) if serialized else _name(None, details)
+        _native.begin("tool", name, fields, parent=details.get("parent_run_id"), run_id=run_id)
+
+    @_guarded
+    def on_tool_end(self, output: Any, *, run_id: UUID, **details: Any) -> None:
+        _native.end(run_id, "done", {"output": output})
+
+    @_guarded
+    def on_tool_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
+        _end_call(run_id, error)
+
+    @_guarded
+    def on_retriever_start(self, serialized: Any, query: str, *, run_id: UUID, **details: Any) -> None:
+        name = _name(serialized, details)
+        _native.begin("retriever", name, {"query": query}, parent=details.get("parent_run_id"), run_id=run_id)
+
+    @_guarded
+    def on_retriever_end(self, documents: Any, *, run_id: UUID, **details: Any) -> None:
+        _native.end(run_id, "done", {"output": documents})
+
+    @_guarded
+    def on_retriever_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
+        _end_call(run_id, error)
+
+    @_guarded
+    def on_custom_event(self, name: str, data: Any, **details: Any) -> None:
+        _native.event("custom_event", name, {"data": data})
+
+    @_guarded
+    def on_retry(self, retry_state: Any, *, run_id: UUID, **details: Any) -> None:
+        fields = {"attempt": retry_state.attempt_number}
+        if retry_state.outcome is not None and retry_state.outcome.failed:
+            fields["error"] = retry_state.outcome.exception()
+        _native.event("callback", "on_retry", fields, span=run_id)
+
+    @_guarded
+    def on_agent_action(self, action: Any, *, run_id: UUID, **details: Any) -> None:
+        _native.event("callback", "on_agent_action", {"data": action}, span=run_id)
+
+    @_guarded
+    def on_agent_finish(self, finish: Any, *, run_id: UUID, **details: Any) -> None:
+        _native.event("callback", "on_agent_finish", {"data": finish}, span=run_id)
+
+    @_guarded
+    def on_text(self, text: str, *, run_id: UUID, **details: Any) -> None:
+        _native.event("callback", "on_text", {"data": text}, span=run_id)
+
+    @_guarded
+    def on_stream_event(self, event: Any, *, run_id: UUID, **details: Any) -> None:
+        _native.event("callback", "on_stream_event", {"data": event}, span=run_id)
+
+
+def _name(serialized: Any, details: dict[str, Any]) -> str:
+    name = details.get("name")
+    if name is None and serialized:
+        name = serialized.get("name") or serialized.get("id", [None])[-1]
+    return name if issubclass(type(name), str) else "unnamed"  # type: ignore[return-value]
+
+
+def _begin_model(serialized: Any, fields: dict[str, object], run_id: UUID, details: dict[str, Any]) -> None:
+    parameters = dict(without_credentials(details.get("invocation_params") or {}))
+    if (tools := parameters.pop("tools", None)) is not None:
+        fields["tools"] = tools
+    fields["parameters"] = parameters
+    if (wanted := (details.get("options") or {}).get("ls_structured_output_format")) is not None:
+        fields["structured_output"] = wanted
+    if serialized and "id" in serialized:
+        fields["class"] = ".".join(serialized["id"])
+    _native.begin("model", _name(serialized, details), fields, parent=details.get("parent_run_id"), run_id=run_id)
+
+
+def _reply(response: Any) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    result = _attributes(response)
+    usage = None
+    if result["generations"] and result["generations"][0]:
+        generation = _attributes(result["generations"][0][0])
+        if "message" in generation:
+            fields["output"] = generation["message"]
+            usage = _attributes(generation["message"]).get("usage_metadata")
+        else:
+            fields["output"] = generation["text"]
+    if usage is None and type(result["llm_output"]) is dict:
+        usage = result["llm_output"].get("token_usage")
+    if usage is not None:
+        fields["usage"] = usage
+    fields["result"] = response
+    return fields
+
+
+def _attributes(model: object) -> dict[str, Any]:
+    """A pydantic model's fields, past any property of a subclass."""
+    attributes: dict[str, Any] = object.__getattribute__(model, "__dict__")
+    return attributes
+
+
+def _end_call(run_id: UUID, error: BaseException) -> None:
+    outcome = outcomes.outcome_of(error)
+    _native.end(run_id, outcome, {"output": error.args[0]} if outcome == "done" else {"error": error})
+
+
+def _calling_tool_class() -> str | None:
+    """LangChain tells callbacks a tool's name but not the tool."""
+    frame: FrameType | None = sys._getframe(2)
+    for _ in range(_FRAMES_TO_TOOL):
+        if frame is None:
+            break
+        if frame.f_code.co_qualname in ("BaseTool.run", "BaseTool.arun"):
+            kind = type(frame.f_locals["self"])
+            return f"{kind.__module__}.{kind.__qualname__}"
+        frame = frame.f_back
+    return None

@@ -1,0 +1,111 @@
+"""What a store held when the recording first saw it."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from itertools import islice
+from typing import Any
+
+from adb import _native
+
+MOST_ITEMS = 50_000
+
+_METHODS = ("batch", "abatch", "search", "asearch", "put", "aput")
+# Without a query nothing is embedded, and looking must not keep items from expiring.
+_EVERYTHING = {"limit": MOST_ITEMS + 1, "refresh_ttl": False}
+
+Items = list[tuple[object, object, object]]
+
+
+class Snapshots:
+    """Records each store's contents once, by whatever means runs none of the program's code."""
+
+    def __init__(self) -> None:
+        self._claims: dict[int, object] = {}
+        self._written: set[int] = set()
+
+    def note_write(self, number: int) -> None:
+        self._written.add(number)
+
+    def take(self, store: Any, number: int) -> None:
+        if not self._claim(number):
+            return
+        if is_in_memory(store):
+            self._record(store, number, _items_in_memory(store), complete=_is_langgraphs_own(store))
+        elif _is_langgraphs_own(store) and not in_event_loop():
+            try:
+                found = store.search((), **_EVERYTHING)
+            except Exception:
+                found = None
+            self._record_found(store, number, found)
+        else:
+            self._record_found(store, number, None)
+
+    async def await_and_take(self, store: Any, number: int) -> None:
+        """Asks a database without blocking the event loop. Other stores are left to `take`."""
+        if number in self._claims or is_in_memory(store) or not _is_langgraphs_own(store) or not self._claim(number):
+            return
+        found = None
+        try:
+            found = await store.asearch((), **_EVERYTHING)
+        except NotImplementedError:
+            # The store has no async side, so the program's own call is about to fail; a later one may not.
+            del self._claims[number]
+        except Exception:
+            return
+        finally:
+            if number in self._claims:
+                self._record_found(store, number, found)
+
+    def take_again(self, store: object, number: int) -> None:
+        """For a store that has changed in ways that were not recorded."""
+        if is_in_memory(store):
+            self._record(store, number, _items_in_memory(store), complete=_is_langgraphs_own(store))
+        else:
+            self._record_found(store, number, None)
+
+    def _claim(self, number: int) -> bool:
+        claim = object()
+        return self._claims.setdefault(number, claim) is claim
+
+    def _record_found(self, store: object, number: int, found: Any) -> None:
+        # If another task wrote while the database was answering, the answer may be from before or after.
+        if found is None or number in self._written:
+            self._record(store, number, [], complete=False)
+        else:
+            self._record(store, number, [(item.namespace, item.key, item.value) for item in found], complete=True)
+
+    def _record(self, store: object, number: int, items: Items, *, complete: bool) -> None:
+        fields = {"store": number, "items": items[:MOST_ITEMS], "complete": complete and len(items) <= MOST_ITEMS}
+        _native.event("store_snapshot", type(store).__name__, fields)
+
+
+def is_in_memory(store: object) -> bool:
+    kind = getattr(sys.modules.get("langgraph.store.memory"), "InMemoryStore", None)
+    return kind is not None and issubclass(type(store), kind)
+
+
+def in_event_loop() -> bool:
+    return asyncio._get_running_loop() is not None
+
+
+def _items_in_memory(store: object) -> Items:
+    data = object.__getattribute__(store, "_data")
+    # Copies, because another thread may be writing.
+    items = (
+        (namespace, key, item.value)
+        for namespace, entries in dict.copy(data).items()
+        for key, item in dict.copy(entries).items()
+    )
+    return list(islice(items, MOST_ITEMS + 1))
+
+
+def _is_langgraphs_own(store: object) -> bool:
+    """Whether the store keeps and finds its items with none of the program's code."""
+    if not all(getattr(type(store), name).__module__.startswith("langgraph.store.") for name in _METHODS):
+        return False
+    try:
+        return object.__getattribute__(store, "_deserializer") is None
+    except AttributeError:
+        return True

@@ -1,0 +1,177 @@
+"""Reads and writes of LangGraph's stores, whatever their class."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterator
+from contextvars import ContextVar
+from functools import partial
+from types import FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+from langgraph.store.base import BaseStore
+
+from adb import _native
+from adb._taps import store_contents, threads
+from adb._taps.numbering import Numbering
+from adb._taps.patches import Patches, is_coroutine_function, report, reset
+
+if TYPE_CHECKING:
+    from adb._taps.patches import Visit
+
+_SUBJECT = "the use of stores"
+_PARAMETERS = {
+    "get": ("namespace", "key"),
+    "search": ("namespace_prefix",),
+    "list_namespaces": (),
+    "put": ("namespace", "key", "value"),
+    "delete": ("namespace", "key"),
+    "batch": ("ops",),
+}
+_OPERATIONS = {"GetOp": "get", "SearchOp": "search", "ListNamespacesOp": "list_namespaces", "PutOp": "put"}
+_READ_FIELDS = ("key", "query", "filter", "limit", "offset", "prefix", "suffix", "match_conditions", "max_depth")
+
+_INSIDE: ContextVar[int] = ContextVar("adb_inside_store")
+"""Set during a store's call, since its methods are built on each other, sometimes across threads."""
+threads.carry(_INSIDE)
+
+_current: StoreTap | None = None
+
+
+def tap(patches: Patches, _module: ModuleType) -> None:
+    global _current
+    _current = StoreTap(patches)
+    patches.on_undo(_forget)
+    _current.install()
+
+
+def _forget() -> None:
+    global _current
+    _current = None
+
+
+def introduce(store: object) -> int | None:
+    """The number of a run's store, whose contents are recorded now if that takes no I/O."""
+    if _current is None or not issubclass(type(store), BaseStore):
+        return None
+    return _current.introduce(store)
+
+
+class StoreTap:
+    """Wraps the public methods of every store class, and records the outermost call."""
+
+    def __init__(self, patches: Patches) -> None:
+        self._patches = patches
+        self._stores = Numbering()
+        self._snapshots = store_contents.Snapshots()
+        self._wrapped: set[type] = set()
+
+    def install(self) -> None:
+        def init_subclass(cls: type[BaseStore], /, **kwargs: Any) -> None:
+            super(BaseStore, cls).__init_subclass__(**kwargs)
+            try:
+                if self._patches.active:
+                    self._wrap_class(cls)
+            except Exception as error:
+                report(_SUBJECT, error)
+
+        self._patches.replace(BaseStore, "__init_subclass__", classmethod(init_subclass))
+        for kind in _with_descendants(BaseStore):
+            self._wrap_class(kind)
+
+    def introduce(self, store: object) -> int:
+        number, _ = self._stores.number(store)
+        if store_contents.is_in_memory(store):
+            self._snapshots.take(store, number)
+        return number
+
+    def _wrap_class(self, kind: type) -> None:
+        # A method may come from a mixin that is no store itself.
+        for owner in kind.__mro__:
+            if owner in self._wrapped:
+                continue
+            self._wrapped.add(owner)
+            for operation in _PARAMETERS:
+                observer = partial(self._call, operation)
+                if type(vars(owner).get(operation)) is FunctionType:
+                    self._patches.observe(owner, operation, _SUBJECT, observer)
+                # One that merely returns an awaitable is seen by the call that it passes on to.
+                method = vars(owner).get(f"a{operation}")
+                if type(method) is FunctionType and is_coroutine_function(method):
+                    self._patches.observe(owner, f"a{operation}", _SUBJECT, observer, self._before_awaiting)
+
+    async def _before_awaiting(self, store: object, /, *_args: object, **_kwargs: object) -> None:
+        if _is_outermost(store):
+            token = _INSIDE.set(1)
+            try:
+                await self._snapshots.await_and_take(store, self._stores.number(store)[0])
+            finally:
+                reset(token)
+
+    def _call(self, operation: str, store: object, /, *args: object, **kwargs: object) -> Visit:
+        if not _is_outermost(store):
+            return None
+        number, _ = self._stores.number(store)
+        token = _INSIDE.set(1)
+        try:
+            self._snapshots.take(store, number)
+        except BaseException:
+            reset(token)
+            raise
+
+        def returned(result: object, error: BaseException | None) -> None:
+            reset(token)
+            if error is not None:
+                return
+            arguments = dict(zip(_PARAMETERS[operation], args, strict=False)) | kwargs
+            if operation == "batch":
+                self._record_batch(store, number, arguments["ops"], result)
+            else:
+                self._record(number, operation, arguments, result)
+
+        return None, returned
+
+    def _record_batch(self, store: object, number: int, operations: Any, results: Any) -> None:
+        if type(operations) not in (list, tuple):
+            _native.gap("cannot record a store's batch without using up its iterator; pass it a list")
+            self._snapshots.take_again(store, number)
+            return
+        outputs = iter(results if type(results) in (list, tuple) else ())
+        for operation in operations:
+            self._record(number, _OPERATIONS[type(operation).__name__], operation._asdict(), next(outputs, None))
+
+    def _record(self, number: int, operation: str, arguments: dict[str, Any], result: object) -> None:
+        fields: dict[str, object] = {"store": number}
+        namespace = arguments.get("namespace", arguments.get("namespace_prefix"))
+        if namespace is not None:
+            fields["namespace"] = tuple(namespace) if type(namespace) is list else namespace
+        # Stores file a number under its text.
+        if type(arguments.get("key")) in (int, float):
+            arguments["key"] = str(arguments["key"])
+        if operation in ("put", "delete"):
+            value = None if operation == "delete" else arguments["value"]
+            self._snapshots.note_write(number)
+            fields |= {"key": arguments["key"], "value": value}
+            _native.event("store_write", "delete" if value is None else "put", fields)
+        else:
+            fields.update((name, arguments[name]) for name in _READ_FIELDS if arguments.get(name) is not None)
+            _native.event("store_read", operation, fields | {"output": result})
+
+
+def _is_outermost(store: Any) -> bool:
+    if not issubclass(type(store), BaseStore) or threads.look_up(_INSIDE) is not None:
+        return False
+    # A batching store runs the calls that it has queued, which are recorded already, in a task of its own.
+    if not store_contents.in_event_loop():
+        return True
+    try:
+        return object.__getattribute__(store, "_task") is not asyncio.current_task()
+    except AttributeError:
+        return True
+
+
+def _with_descendants(kind: type) -> Iterator[type]:
+    yield kind
+    children: list[type] = type.__subclasses__(kind)
+    for child in children:
+        yield from _with_descendants(child)

@@ -1,0 +1,121 @@
+"""Tasks: the real start and end of each node or `@task`, its raw return and its retries."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from langgraph.pregel import _retry, _runner, _write
+
+from adb import _native
+from adb._taps import outcomes, threads
+from adb._taps.patches import Patches
+
+if TYPE_CHECKING:
+    from adb._taps.patches import Visit
+
+_NO_RETURN = object()
+
+
+class Scope:
+    """What the tasks of one run need to know of it."""
+
+    def __init__(self, span: int, path: str) -> None:
+        self.span = span
+        self.path = path
+        """What the paths of its tasks start with."""
+        self.begun: dict[object, tuple[int, str]] = {}
+        """The span and the path of each task of this step, by LangGraph's own path."""
+
+    def place(self, task: Any, step: int) -> tuple[int, str]:
+        """A task's parent span and its stable path."""
+        # The path of a `@task` holds that of the task that called it.
+        caller = self.begun.get(task.path[1]) if type(task.path[1]) is tuple else None
+        parent, prefix = (self.span, self.path) if caller is None else (caller[0], f"{caller[1]}/")
+        indexes = [f"[{part}]" for part in task.path if type(part) is int]
+        return parent, "".join((prefix, str(step), ":", task.name, *indexes))
+
+
+class _Running:
+    """A task between its start and its end."""
+
+    __slots__ = ("attempt", "first_writer", "name", "output", "path", "runs", "span")
+
+    def __init__(self, span: int, path: str, task: Any) -> None:
+        self.span = span
+        self.path = path
+        self.name = task.name
+        self.attempt = 1
+        self.runs = 0
+        self.output = _NO_RETURN
+        # A `@task` lists no writers; its only one is its last step.
+        writers = task.writers or vars(task.proc).get("steps", ())[-1:]
+        self.first_writer = writers[0] if writers else None
+
+    def returned(self, output: object) -> None:
+        self.output = output
+        _native.event("node_return", self.name, {"output": output}, span=self.span)
+
+
+class TaskTap:
+    """Makes a span of each task."""
+
+    def __init__(self, scope_of: Callable[[object], Scope | None]) -> None:
+        self._scope_of = scope_of
+        self._running: dict[int | None, _Running] = {}
+
+    def install(self, patches: Patches) -> None:
+        for name in ("run_with_retry", "arun_with_retry"):
+            patches.observe(_runner, name, "the start and end of nodes", self._begin)
+        # A node's own `on_chain_end` comes after its routers, and never if what it returned is refused.
+        for name in ("invoke", "ainvoke"):
+            patches.observe(_write.ChannelWrite, name, "what nodes return", self._write)
+        # The one call that is made just when a task is tried again, while its exception is still in hand.
+        patches.observe(_retry, "patch_configurable", "retries", self._configure)
+
+    def path_for_run(self) -> str:
+        """What the paths start with in a run that begins here."""
+        task = self._running.get(threads.look_up(_native.SPAN))
+        if task is None:
+            return ""
+        task.runs += 1
+        return f"{task.path}/" if task.runs == 1 else f"{task.path}#{task.runs}/"
+
+    def _begin(self, task: Any, *_args: object, configurable: Any, **_kwargs: object) -> Visit:
+        # A task's only link to its loop is the method that it would schedule a `@task` with.
+        loop = configurable["__pregel_call"].keywords["schedule_task"].__self__
+        scope = self._scope_of(loop)
+        if scope is None:
+            return None
+        parent, path = scope.place(task, loop.step)
+        fields = {"input": task.input, "triggers": task.triggers, "id": task.id}
+        span = _native.begin("task", task.name, fields, parent=parent, step=loop.step, path=path)
+        scope.begun[task.path] = (span, path)
+        self._running[span] = running = _Running(span, path, task)
+        return span, partial(self._end, running, task)
+
+    def _end(self, running: _Running, task: Any, result: object, error: BaseException | None) -> None:
+        self._running.pop(running.span, None)
+        if error is None and running.output is _NO_RETURN:
+            running.returned(result)
+        fields: dict[str, object] = {"writes": list(task.writes)}
+        if running.output is not _NO_RETURN:
+            fields["output"] = running.output
+        if error is None:
+            _native.end(running.span, "done", fields)
+        else:
+            outcomes.end_by(running.span, error, fields)
+
+    def _write(self, writer: object, input: object, *_args: object, **_kwargs: object) -> None:
+        running = self._running.get(_native.SPAN.get(None))
+        if running is not None and writer is running.first_writer and running.output is _NO_RETURN:
+            running.returned(input)
+
+    def _configure(self, _config: object, patch: dict[str, object]) -> None:
+        if "__pregel_resuming" in patch and (running := self._running.get(_native.SPAN.get(None))) is not None:
+            fields: dict[str, object] = {"attempt": running.attempt, "error": sys.exception()}
+            running.attempt += 1
+            running.output = _NO_RETURN
+            _native.event("node_retry", running.name, fields, span=running.span)
