@@ -1,1 +1,30 @@
-//! The native half of the adb Python package.
+//! `adb._native`: the recorder, and the `adb` command for the console script.
+//!
+//! [`hooks`] and [`api`] receive what the interpreter and the LangGraph taps report, and pass it
+//! through [`active`] to the one [`recorder::Recorder`]. That keeps the program's frames and spans,
+//! and a [`heap::Heap`] of shadows from which it logs changes. Only [`cpython`] touches raw objects.
+
+mod active;
+mod api;
+mod classes;
+mod code;
+#[allow(unsafe_code, reason = "the one boundary with the C API")]
+mod cpython;
+mod heap;
+mod hooks;
+mod recorder;
+
+#[pyo3::pymodule(gil_used = true)]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::api::control::{RecordError, abandon, main, start, stop};
+    #[pymodule_export]
+    use crate::api::events::{Tee, adopt, begin, current_span, end, event, follow_config, gap};
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("SPAN", crate::api::span_variable(module.py())?)
+    }
+}

@@ -1,0 +1,119 @@
+//! Spans, events and output.
+
+use std::str::FromStr;
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use pyo3::{PyTraverseError, PyVisit};
+
+use crate::cpython::Obj;
+use crate::recorder::{Begin, SpanName};
+use crate::{active, hooks};
+
+/// A handle that belongs to no recording.
+const NO_SPAN: i64 = 0;
+
+/// A name that is no string, which only the program can have given, is left out and not converted.
+fn text(name: &Bound<'_, PyAny>) -> String {
+    Obj::of(name).to_text().unwrap_or_default()
+}
+
+fn parse<T: FromStr>(word: &str) -> Option<T> {
+    word.parse().inspect_err(|_| gap(&format!("the recorder does not know the word {word:?}"))).ok()
+}
+
+fn span_name<'a>(span: &'a Bound<'_, PyAny>) -> SpanName<'a> {
+    SpanName(Obj::of(span))
+}
+
+#[pyfunction]
+#[pyo3(signature = (kind, name, fields, *, parent=None, run_id=None, step=None, path=None))]
+pub fn begin(
+    kind: &str,
+    name: &Bound<'_, PyAny>,
+    fields: &Bound<'_, PyDict>,
+    parent: Option<&Bound<'_, PyAny>>,
+    run_id: Option<&Bound<'_, PyAny>>,
+    step: Option<i64>,
+    path: Option<&Bound<'_, PyAny>>,
+) -> i64 {
+    let (name, parent, run_id, path) =
+        (text(name), parent.map(span_name), run_id.map(Obj::of), path.map(text));
+    let begin = parse(kind).map(|kind| Begin { kind, name, parent, run_id, step, path });
+    active::with(|recorder| recorder.begin(begin?, Obj::of(fields))).unwrap_or(NO_SPAN)
+}
+
+#[pyfunction]
+pub fn end(span: &Bound<'_, PyAny>, outcome: &str, fields: &Bound<'_, PyDict>) {
+    let outcome = parse(outcome);
+    active::with(|recorder| recorder.end(span_name(span), outcome?, Obj::of(fields)));
+}
+
+#[pyfunction]
+#[pyo3(signature = (kind, name, fields, *, span=None))]
+pub fn event(
+    kind: &str,
+    name: &Bound<'_, PyAny>,
+    fields: &Bound<'_, PyDict>,
+    span: Option<&Bound<'_, PyAny>>,
+) {
+    let kind = parse(kind);
+    active::with(|recorder| {
+        kind.map(|kind| recorder.event(kind, text(name), span.map(span_name), Obj::of(fields)))
+    });
+}
+
+#[pyfunction]
+pub fn gap(reason: &str) {
+    if active::with(|recorder| Some(recorder.gap(reason))) == Some(true) {
+        active::warn(reason);
+    }
+}
+
+#[pyfunction]
+pub fn current_span() -> i64 {
+    active::with(|recorder| Some(recorder.hand_over())).unwrap_or(NO_SPAN)
+}
+
+#[pyfunction]
+pub fn adopt(span: Option<i64>) {
+    active::with(|recorder| {
+        recorder.adopt(span);
+        Some(())
+    });
+    hooks::join_this_thread();
+}
+
+#[pyfunction]
+pub fn follow_config(variable: &Bound<'_, PyAny>) {
+    active::with(|recorder| {
+        recorder.follow_config(Obj::of(variable));
+        Some(())
+    });
+}
+
+#[pyclass(frozen, module = "adb._native")]
+pub struct Tee {
+    name: String,
+    write: Py<PyAny>,
+}
+
+#[pymethods]
+impl Tee {
+    #[new]
+    fn new(name: String, write: Py<PyAny>) -> Self {
+        Self { name, write }
+    }
+
+    #[pyo3(signature = (text, /))]
+    fn __call__<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let written = self.write.bind(text.py()).call1((text,))?;
+        active::with(|recorder| recorder.output(&self.name, Obj::of(text)));
+        Ok(written)
+    }
+
+    /// The stream refers to this, and `write` back to the stream.
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.write)
+    }
+}

@@ -1,0 +1,158 @@
+//! The user's code objects: which they are, and what their instructions do.
+
+pub mod bytecode;
+pub mod filter;
+pub mod probes;
+pub mod sources;
+
+use std::rc::Rc;
+
+use adb_trace::{Code, CodeId, Log, SourceId};
+use rustc_hash::FxHashMap;
+
+use self::bytecode::Opcodes;
+use self::filter::Filter;
+use self::probes::Probes;
+use crate::cpython::frame::Variables;
+use crate::cpython::{Obj, Owned};
+
+/// Libraries make code at run time, so the list of theirs starts afresh at this size.
+const REMEMBERED_LIBRARY_CODES: usize = 50_000;
+
+/// The methods in which a LangChain model does its work.
+const MODEL_METHODS: [&str; 6] =
+    ["_generate", "_agenerate", "_stream", "_astream", "_call", "_acall"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flavor {
+    /// A module body or a class body, whose names are in a mapping.
+    Body,
+    Function,
+    /// Sync or async.
+    Generator,
+    Coroutine,
+}
+
+pub struct UserCode {
+    pub id: CodeId,
+    pub name: String,
+    pub first_line: u32,
+    pub flavor: Flavor,
+    pub is_model_method: bool,
+    pub variables: Rc<Variables>,
+    pub probes: Probes,
+    #[cfg(not(Py_3_12))]
+    pub probed_lines: rustc_hash::FxHashSet<u32>,
+}
+
+/// Code objects by address. Each is kept alive, so that its address is not given to another.
+pub struct Codes {
+    opcodes: Opcodes,
+    filter: Rc<Filter>,
+    user: FxHashMap<usize, (Owned, Rc<UserCode>)>,
+    library: FxHashMap<usize, Owned>,
+    user_files: FxHashMap<String, bool>,
+    sources: FxHashMap<String, SourceId>,
+    /// The user's code objects that the hooks have yet to turn events on for.
+    pub fresh: Vec<Owned>,
+}
+
+impl Codes {
+    pub fn new(opcodes: Opcodes, filter: Rc<Filter>) -> Self {
+        let (user, library, user_files, sources, fresh) = Default::default();
+        Self { opcodes, filter, user, library, user_files, sources, fresh }
+    }
+
+    /// The user's code that has been seen to run.
+    #[inline]
+    pub fn known(&self, code: &Obj) -> Option<&Rc<UserCode>> {
+        self.user.get(&code.address()).map(|(_, user_code)| user_code)
+    }
+
+    #[inline]
+    pub fn is_users(&mut self, code: &Obj) -> bool {
+        self.known(code).is_some()
+            || (!self.library.contains_key(&code.address()) && self.classify(code))
+    }
+
+    /// The user's code, which is defined in the trace when it first runs.
+    #[inline]
+    pub fn running(&mut self, code: &Obj, log: &mut Log) -> Option<Rc<UserCode>> {
+        match self.known(code) {
+            Some(known) => Some(known.clone()),
+            None => self.is_users(code).then(|| self.define(code, log))?,
+        }
+    }
+
+    #[cold]
+    fn classify(&mut self, code: &Obj) -> bool {
+        let file_name = text(code, "co_filename").unwrap_or_default();
+        let is_users = *self
+            .user_files
+            .entry(file_name)
+            .or_insert_with_key(|name| self.filter.is_user_file(name));
+        if !is_users {
+            if self.library.len() == REMEMBERED_LIBRARY_CODES {
+                self.library.clear();
+            }
+            self.library.insert(code.address(), code.owned());
+        }
+        is_users
+    }
+
+    #[cold]
+    fn define(&mut self, code: &Obj, log: &mut Log) -> Option<Rc<UserCode>> {
+        use pyo3::ffi::{
+            CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_OPTIMIZED, CO_VARARGS,
+            CO_VARKEYWORDS,
+        };
+        let number = |name| u32::try_from(code.native_attribute(name)?.as_int()?).ok();
+        let flags = number("co_flags")?.cast_signed();
+        let flavor = match flags {
+            _ if flags & CO_OPTIMIZED == 0 => Flavor::Body,
+            _ if flags & CO_COROUTINE != 0 => Flavor::Coroutine,
+            _ if flags & (CO_GENERATOR | CO_ASYNC_GENERATOR) != 0 => Flavor::Generator,
+            _ => Flavor::Function,
+        };
+        let starred = (flags & (CO_VARARGS | CO_VARKEYWORDS)).count_ones();
+        let variables = Variables::of(code)?;
+        let probes = Probes::new(code, &bytecode::decode(code, &self.opcodes)?);
+        let (name, first_line) = (text(code, "co_name")?, number("co_firstlineno")?);
+        let definition = Code {
+            source: self.source(text(code, "co_filename")?, log),
+            name: name.clone(),
+            qualified_name: text(code, "co_qualname")?,
+            first_line,
+            variables: variables.names.iter().map(|name| name.to_text()).collect::<Option<_>>()?,
+            parameters: number("co_argcount")? + number("co_kwonlyargcount")? + starred,
+            cells: variables.cells.clone(),
+        };
+        let user_code = Rc::new(UserCode {
+            id: log.add_code(definition),
+            is_model_method: MODEL_METHODS.contains(&name.as_str()),
+            name,
+            first_line,
+            flavor,
+            variables: Rc::new(variables),
+            #[cfg(not(Py_3_12))]
+            probed_lines: probes.lines(code),
+            probes,
+        });
+        self.user.insert(code.address(), (code.owned(), user_code.clone()));
+        if cfg!(Py_3_12) {
+            self.fresh.push(code.owned());
+        }
+        Some(user_code)
+    }
+
+    fn source(&mut self, file_name: String, log: &mut Log) -> SourceId {
+        let path = self.filter.locate(&file_name);
+        *self.sources.entry(path.to_string_lossy().into_owned()).or_insert_with_key(|name| {
+            log.add_source(name.clone(), sources::text_of(&file_name, path))
+        })
+    }
+}
+
+fn text(code: &Obj, attribute: &str) -> Option<String> {
+    code.native_attribute(attribute)?.to_text()
+}

@@ -1,0 +1,109 @@
+//! Everything that leans on CPython's private layout of frames.
+//!
+//! Reading a frame's slots directly is several times cheaper than the public API, and is the only way
+//! to see an instruction's operands. It is used only after [`self_test`] has passed.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use pyo3::prelude::*;
+use pyo3::types::{PyCFunction, PyDict};
+
+use super::Obj;
+use super::frame::{Frame, OwnedFrame};
+
+/// The word of a `PyFrameObject` that points to its `_PyInterpreterFrame`.
+const INTERPRETER_FRAME: usize = 3;
+
+/// The word of an `_PyInterpreterFrame` where its variables begin. Its operand stack follows them.
+const LOCALS_PLUS: usize = if cfg!(Py_3_14) { 10 } else { 9 };
+
+/// From 3.14 a slot's low bit marks a reference that the slot does not own.
+const BORROWED: usize = cfg!(Py_3_14) as usize;
+
+const KNOWN_BUILD: bool = cfg!(all(
+    target_pointer_width = "64",
+    not(Py_3_15),
+    not(Py_GIL_DISABLED),
+    not(py_sys_config = "Py_TRACE_REFS")
+));
+
+static TRUSTED: AtomicBool = AtomicBool::new(false);
+
+/// A running frame's variables, followed by its operand stack.
+#[derive(Clone, Copy)]
+pub struct Slots<'a> {
+    first: *const *mut pyo3::ffi::PyObject,
+    _frame: &'a Frame,
+}
+
+impl<'a> Slots<'a> {
+    #[inline]
+    pub fn of(frame: &'a Frame) -> Option<Self> {
+        TRUSTED.load(Relaxed).then(|| Self::presumed(frame))
+    }
+
+    #[inline]
+    fn presumed(frame: &'a Frame) -> Self {
+        // SAFETY: only reached on a known build, where this word of a frame object is a pointer.
+        let interpreter_frame = unsafe {
+            *frame.ptr().cast::<*const *mut pyo3::ffi::PyObject>().add(INTERPRETER_FRAME)
+        };
+        Self { first: interpreter_frame.wrapping_add(LOCALS_PLUS), _frame: frame }
+    }
+
+    /// # Safety
+    /// `index` is that of a variable, or of an operand that the frame's next instruction takes.
+    #[inline]
+    pub unsafe fn get(self, index: usize) -> Option<&'a Obj> {
+        // SAFETY: such a slot is empty or keeps its object alive.
+        unsafe { Obj::from_ptr((*self.first.add(index)).map_addr(|address| address & !BORROWED)) }
+    }
+
+    /// Whether a variable holds a reference of its own.
+    ///
+    /// # Safety
+    /// `index` is that of a variable.
+    pub unsafe fn is_owner(self, index: usize) -> bool {
+        // SAFETY: the slot is within the frame.
+        unsafe { BORROWED == 0 || (*self.first.add(index)).addr().is_multiple_of(2) }
+    }
+}
+
+/// Sets a frame's `f_trace_lines` and `f_trace_opcodes`, unless the layout is not trusted.
+#[cfg(not(Py_3_12))]
+#[inline]
+pub fn set_trace_flags(frame: &Frame, lines: bool, opcodes: bool) {
+    if TRUSTED.load(Relaxed) {
+        // SAFETY: the self-test found the two flags here.
+        unsafe { *trace_flags(frame) = [lines.into(), opcodes.into()] };
+    }
+}
+
+fn trace_flags(frame: &Frame) -> *mut [u8; 2] {
+    frame.ptr().wrapping_byte_add(44).cast()
+}
+
+/// Finds known objects in a frame where the layout says that they are, and trusts it only if so.
+pub fn self_test(py: Python<'_>, wanted: bool) -> PyResult<bool> {
+    let inspect = PyCFunction::new_closure(py, None, None, |expected, _| {
+        OwnedFrame::current().is_some_and(|frame| {
+            let slots = Slots::presumed(&frame);
+            // SAFETY: the sample has three variables. Their words and the flags are compared, not followed.
+            let word = |index| unsafe { (*slots.first.add(index)).addr() & !BORROWED };
+            // SAFETY: as above; a frame object is longer than this.
+            let flags = unsafe { *trace_flags(&frame) };
+            flags == [1, 0]
+                && Obj::of(expected)
+                    .tuple_items()
+                    .zip(1..)
+                    .all(|(object, index)| word(index) == object.address())
+        })
+    })?;
+    let sample = c"lambda inspect, first, second: inspect(first, second)";
+    let sample = py.eval(sample, Some(&PyDict::new(py)), None)?;
+    let trusted = wanted
+        && KNOWN_BUILD
+        && sample.call1((inspect, PyDict::new(py), PyDict::new(py)))?.extract()?;
+    TRUSTED.store(trusted, Relaxed);
+    Ok(trusted)
+}

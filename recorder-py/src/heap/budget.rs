@@ -1,0 +1,71 @@
+//! How much checking the recorder may do beyond what each operation pays for.
+//!
+//! Work is counted in units of about one comparison, or five nanoseconds.
+
+use std::time::Instant;
+
+/// Every recording starts with this much, which keeps small programs exact however fast they run.
+const FLOOR: usize = 3_000_000;
+
+/// Larger jobs do not draw on the floor, as a few of them would use it up.
+const FLOOR_JOB: usize = 20_000;
+
+/// A unit is earned in this many nanoseconds, which holds checking to about a tenth of the elapsed time.
+/// So the wait for a model pays for exactness.
+const NANOS_PER_UNIT: u128 = 50;
+
+/// A long wait earns no more than this many of the job at hand, beyond the floor's size.
+const SAVED_JOBS: usize = 8;
+
+/// With no sign of a change, a sweep waits for this many steps for each unit that it costs.
+const QUIET_STEPS_PER_UNIT: u64 = 2;
+
+pub struct Budget {
+    exact: bool,
+    floor: usize,
+    earned: usize,
+    /// None if time earns nothing, which makes recordings repeatable.
+    earning_since: Option<Instant>,
+}
+
+impl Budget {
+    /// `fixed` replaces the floor and the earnings.
+    pub fn new(exact: bool, fixed: Option<usize>) -> Self {
+        match fixed {
+            Some(units) => Self { exact, floor: 0, earned: units, earning_since: None },
+            None => Self { exact, floor: FLOOR, earned: 0, earning_since: Some(Instant::now()) },
+        }
+    }
+
+    /// Pays for a job if it can.
+    pub fn spend(&mut self, cost: usize) -> bool {
+        if self.exact {
+            return true;
+        }
+        if self.earned < cost
+            && let Some(since) = &mut self.earning_since
+        {
+            let units =
+                std::mem::replace(since, Instant::now()).elapsed().as_nanos() / NANOS_PER_UNIT;
+            self.earned = self.earned.saturating_add(units as usize).min(FLOOR + SAVED_JOBS * cost);
+        }
+        let purse = if self.earned < cost && cost <= FLOOR_JOB {
+            &mut self.floor
+        } else {
+            &mut self.earned
+        };
+        purse.checked_sub(cost).map(|left| *purse = left).is_some()
+    }
+
+    /// Pays for a sweep that nothing calls for but caution: from the first half of the floor, and later rarely.
+    #[inline]
+    pub fn spend_on_caution(&mut self, cost: usize, steps_since_sweep: u64) -> bool {
+        if cost <= FLOOR_JOB / 4 && self.floor > FLOOR / 2 {
+            self.floor -= cost;
+            return true;
+        }
+        self.exact
+            || (steps_since_sweep >= cost as u64 * QUIET_STEPS_PER_UNIT
+                && self.earning_since.is_some())
+    }
+}

@@ -1,0 +1,231 @@
+//! Comparing objects with their shadows, and logging the differences.
+
+use std::ops::Range;
+
+use super::{Handle, Heap, Slot};
+use crate::classes::Layout;
+use crate::cpython::{Obj, Owned};
+
+/// An object up to this cost is checked whenever there is a reason to, whatever the budget.
+pub(super) const FREE_COST: usize = 256;
+
+impl Heap {
+    /// Brings one object's shadow up to date.
+    #[inline]
+    pub(super) fn check(&mut self, handle: Handle) {
+        let horizon = self.horizon();
+        let shadow = &self.shadows[handle.index()];
+        let (Some(object), Some(layout), false) = (&shadow.object, &shadow.layout, shadow.frozen)
+        else {
+            return;
+        };
+        let (mut slots, mut same) = (shadow.slots.iter(), true);
+        layout.each_value(object, |value| {
+            same = same && slots.next().is_some_and(|slot| self.matches_in(layout, slot, value))
+        });
+        same &= slots.next().is_none();
+        if !same || shadow.suspect {
+            self.log.doubt(shadow.id, shadow.certain_until);
+            self.log_differences(handle);
+        }
+        let shadow = &mut self.shadows[handle.index()];
+        (shadow.certain_until, shadow.suspect) = (horizon, false);
+    }
+
+    #[inline]
+    fn matches_in(&self, layout: &Layout, slot: &Slot, value: Option<&Obj>) -> bool {
+        if layout.computes_values {
+            self.matches_by_value(slot, value)
+        } else {
+            self.matches(slot, value)
+        }
+    }
+
+    /// Checks an object that has probably changed, or if that costs too much, notes that it has.
+    pub(super) fn check_or_suspect(&mut self, handle: Handle) {
+        let cost = self.shadows[handle.index()].cost();
+        if cost <= FREE_COST || self.budget.spend(cost) {
+            self.check(handle);
+        } else {
+            self.shadows[handle.index()].suspect = true;
+            self.dirty = true;
+        }
+    }
+
+    #[cold]
+    fn log_differences(&mut self, handle: Handle) {
+        let shadow = &mut self.shadows[handle.index()];
+        shadow.key_index = None;
+        let shadow = &self.shadows[handle.index()];
+        let (Some(object), Some(layout)) = (&shadow.object, &shadow.layout) else { return };
+        let mut values: Vec<Option<Owned>> = Vec::with_capacity(shadow.slots.len() + 2);
+        layout.each_value(object, |value| values.push(value.map(Obj::owned)));
+
+        let same = |(slot, value): &(&Slot, &Option<Owned>)| {
+            self.matches_in(layout, slot, value.as_deref())
+        };
+        let mut edits: Vec<(Range<usize>, Range<usize>)> = Vec::new();
+        let head = shadow.slots.iter().zip(&values).take_while(same).count();
+        let tail = shadow.slots[head..]
+            .iter()
+            .rev()
+            .zip(values[head..].iter().rev())
+            .take_while(same)
+            .count();
+        let (old, new) = (head..shadow.slots.len() - tail, head..values.len() - tail);
+        // Compare the middles place by place, so that changes far apart do not drag along what lies between.
+        let common = old.end.min(new.end);
+        for index in (head..common).filter(|&index| !same(&(&shadow.slots[index], &values[index])))
+        {
+            extend(&mut edits, index..index + 1, index..index + 1);
+        }
+        if old.end != new.end {
+            extend(&mut edits, common..old.end, common..new.end);
+        }
+        for (replaced, replacement) in edits {
+            self.splice(handle, replaced, &values[replacement]);
+        }
+    }
+
+    /// Replaces a range of an object's values, in its shadow and in the trace.
+    pub(super) fn splice(
+        &mut self,
+        handle: Handle,
+        replaced: Range<usize>,
+        values: &[Option<Owned>],
+    ) {
+        let shadow = &self.shadows[handle.index()];
+        let (id, in_library, old_cost) = (shadow.id, shadow.in_library, shadow.cost());
+        let mut slots = Vec::with_capacity(values.len());
+        for (index, value) in (replaced.start..).zip(values) {
+            let previous = self.shadows[handle.index()].slots[..replaced.end]
+                .get(index)
+                .and_then(Slot::handle);
+            slots.push(self.slot(value.as_deref(), previous, in_library));
+        }
+        let out = self.log.splice(id, replaced.clone(), slots.len());
+        slots.iter().for_each(|slot| slot.write(&self.shadows, out));
+
+        let shadow = &mut self.shadows[handle.index()];
+        let removed: Vec<Slot> = shadow.slots.splice(replaced, slots).collect();
+        self.sweep_cost = self.sweep_cost + shadow.cost() - old_cost;
+        if self.log.needs_keyframe(
+            id,
+            &mut shadow.debt,
+            values.len().max(removed.len()),
+            shadow.slots.len(),
+        ) {
+            self.write_keyframe(handle);
+        }
+        removed.into_iter().for_each(|slot| self.let_go(slot));
+        self.read_new_objects();
+    }
+
+    fn write_keyframe(&mut self, handle: Handle) {
+        let shadow = &self.shadows[handle.index()];
+        let Some(layout) = &shadow.layout else { return };
+        let out = self.log.snapshot(shadow.id, layout.id, shadow.slots.len());
+        shadow.slots.iter().for_each(|slot| slot.write(&self.shadows, out));
+    }
+
+    /// Checks an object and what it reaches, newest items first, until `allowance` is spent.
+    pub(super) fn inspect(&mut self, handle: Handle, allowance: &mut usize) {
+        /// How many of a large container's last values are followed.
+        const NEWEST: usize = 4;
+        let shadow = &self.shadows[handle.index()];
+        let is_small = shadow.slots.len() <= *allowance;
+        *allowance = allowance.saturating_sub(if is_small { shadow.cost() } else { NEWEST });
+        if is_small {
+            self.check(handle);
+        } else if self.has_other_length(handle) {
+            self.check_or_suspect(handle);
+        }
+        let count = self.shadows[handle.index()].slots.len();
+        for index in (0..count).rev().take(if is_small { *allowance } else { NEWEST }) {
+            let child = self.shadows[handle.index()].slots.get(index).and_then(Slot::handle);
+            if let Some(child) = child.filter(|_| *allowance > 0) {
+                self.inspect(child, allowance);
+            }
+        }
+    }
+
+    pub(super) fn has_other_length(&self, handle: Handle) -> bool {
+        let shadow = &self.shadows[handle.index()];
+        let count = shadow
+            .layout
+            .as_ref()
+            .zip(shadow.object.as_ref())
+            .and_then(|(layout, object)| layout.count_values(object));
+        count.is_some_and(|count| count != shadow.slots.len())
+    }
+
+    /// Checks every tracked object.
+    pub(super) fn sweep(&mut self) {
+        for index in 0..self.shadows.capacity() {
+            let Some(shadow) = self.shadows.get(index) else { continue };
+            if shadow.is_dead() {
+                self.orphans.push((Handle(index as u32), 1));
+            } else {
+                self.check(Handle(index as u32));
+            }
+        }
+        self.release_orphans();
+        self.log.metadata().verified_until = self.horizon();
+        self.dirty = false;
+    }
+
+    /// Sweeps if it should. The caller takes the next position before the program runs on.
+    ///
+    /// Only a step that people stop at is `worth_a_sweep`; the budget is saved for those.
+    #[inline]
+    pub fn prepare_step(&mut self, worth_a_sweep: bool) {
+        let unverified = self.log.position().saturating_sub(self.log.metadata().verified_until);
+        let (budget, cost) = (&mut self.budget, self.sweep_cost);
+        if budget.spend_on_caution(cost, unverified)
+            || (self.dirty && worth_a_sweep && budget.spend(cost))
+        {
+            self.at_step = true;
+            self.sweep();
+            self.at_step = false;
+        }
+    }
+
+    /// Captures a value for the event at the next position. What was tracked already is checked,
+    /// since the library may have changed it, as when it stamps a message with an id.
+    pub fn capture_for_event(&mut self, value: &Obj) -> Slot {
+        self.at_step = true;
+        let slot = self.capture(Some(value), &Slot::Empty);
+        if let Some(handle) = slot.handle() {
+            self.inspect(handle, &mut { FREE_COST });
+        }
+        self.at_step = false;
+        slot
+    }
+
+    /// Gives up the objects without a look.
+    pub fn abandon(self) -> Vec<Owned> {
+        self.into_parts().1
+    }
+
+    /// Checks everything for the last time, and gives up the objects.
+    pub fn close(mut self) -> (adb_trace::Log, Vec<Owned>) {
+        self.at_step = true;
+        self.sweep();
+        self.into_parts()
+    }
+
+    fn into_parts(mut self) -> (adb_trace::Log, Vec<Owned>) {
+        self.released.extend(self.shadows.drain().filter_map(|shadow| shadow.object));
+        (self.log, self.released)
+    }
+}
+
+/// Adds an edit, joining it to the one before if they touch.
+fn extend(edits: &mut Vec<(Range<usize>, Range<usize>)>, old: Range<usize>, new: Range<usize>) {
+    match edits.last_mut() {
+        Some((last_old, last_new)) if last_old.end == old.start => {
+            (last_old.end, last_new.end) = (old.end, new.end)
+        }
+        _ => edits.push((old, new)),
+    }
+}

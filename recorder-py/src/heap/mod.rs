@@ -1,0 +1,142 @@
+//! The recorder's picture of the program's objects, from which it logs what changes.
+//!
+//! Each tracked object has a *shadow*: its values as the trace has them. Checking an object compares
+//! the two and logs the difference. Truth rests on one rule: a shadow remembers when it was last
+//! checked, and a difference is logged together with the whole interval since then. Probes and sweeps
+//! only decide when checks happen, and so how short those intervals are.
+
+mod budget;
+mod capture;
+mod check;
+mod cycles;
+mod release;
+mod slot;
+mod watch;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use adb_trace::{KeyframeDebt, Log, ObjectId, Position};
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+pub use self::budget::Budget;
+pub use self::slot::{Handle, Slot};
+pub use self::watch::{Focus, Watch};
+use crate::classes::{Classes, Layout};
+use crate::cpython::{Obj, Owned};
+
+pub struct Heap {
+    pub log: Log,
+    /// Objects whose release may run a finalizer, to be dropped once the recorder is out of the way.
+    pub released: Vec<Owned>,
+    /// Whether code has run, since the last sweep, whose effects no probe saw.
+    pub dirty: bool,
+    classes: Classes,
+    namespace_layout: Rc<Layout>,
+    builtins: Owned,
+    budget: Budget,
+    shadows: Slab<Shadow>,
+    by_address: FxHashMap<usize, Handle>,
+    /// The sum of the shadows' costs.
+    sweep_cost: usize,
+    /// Tracked objects whose values are yet to be read.
+    unread: VecDeque<Handle>,
+    /// Objects that nothing tracked refers to, each with how many more times to see if it has died.
+    orphans: Vec<(Handle, u8)>,
+    /// How many shadows have given up their object while others still refer to them.
+    expired: usize,
+    /// The latest long list that begins with each object.
+    lists_by_head: FxHashMap<usize, Handle>,
+    /// Whether the next position will be taken before the program runs on, so a check now vouches for it.
+    at_step: bool,
+}
+
+struct Shadow {
+    /// Held, so that its address stays its own. None once it has expired.
+    object: Option<Owned>,
+    id: ObjectId,
+    /// None for a long text.
+    layout: Option<Rc<Layout>>,
+    slots: Vec<Slot>,
+    /// The first position at which the object may differ from `slots`.
+    certain_until: Position,
+    /// How many slots of shadows and frames, and how many watches, refer to it.
+    holders: u32,
+    /// While releasing: how many references to it are about to go.
+    doomed: u32,
+    debt: KeyframeDebt,
+    /// For a large dict, a Python dict from each key to the index of its entry.
+    key_index: Option<Owned>,
+    /// How many earlier lists a reader needs in order to rebuild this one.
+    derivations: u8,
+    /// Whether it can never change.
+    frozen: bool,
+    /// Whether it was probably changed while there was no budget to look. It may have changed back since.
+    suspect: bool,
+    /// Whether it is part of a library's object; see [`Depth::Library`](crate::classes::Depth).
+    in_library: bool,
+}
+
+impl Shadow {
+    /// The cost of checking an object that has no values.
+    const BASE_COST: usize = 4;
+
+    /// The work of checking it, in units of about one comparison.
+    fn cost(&self) -> usize {
+        Self::BASE_COST + if self.frozen { 0 } else { self.slots.len() }
+    }
+}
+
+impl Heap {
+    /// `builtins` is the dict of that module.
+    pub fn new(mut log: Log, classes: Classes, budget: Budget, builtins: &Obj) -> Self {
+        Self {
+            namespace_layout: Classes::define_namespace(builtins.ty(), &mut log),
+            log,
+            released: Vec::new(),
+            dirty: false,
+            classes,
+            builtins: builtins.owned(),
+            budget,
+            shadows: Slab::new(),
+            by_address: FxHashMap::default(),
+            sweep_cost: 0,
+            unread: VecDeque::new(),
+            orphans: Vec::new(),
+            expired: 0,
+            lists_by_head: FxHashMap::default(),
+            at_step: false,
+        }
+    }
+
+    #[inline]
+    pub fn tracked(&self, object: &Obj) -> Option<Handle> {
+        self.by_address.get(&object.address()).copied()
+    }
+
+    #[inline]
+    pub fn id(&self, handle: Handle) -> ObjectId {
+        self.shadows[handle.index()].id
+    }
+
+    pub fn layout(&self, handle: Handle) -> Option<&Layout> {
+        self.shadows[handle.index()].layout.as_deref()
+    }
+
+    /// The shadow of an object's `__dict__`, which is the last of its fields.
+    pub fn instance_dict(&self, handle: Handle) -> Option<Handle> {
+        let shadow = &self.shadows[handle.index()];
+        let last = shadow.layout.as_ref()?.fields.len().checked_sub(1)?;
+        shadow
+            .slots
+            .get(last)?
+            .handle()
+            .filter(|_| shadow.object.as_ref().is_some_and(|object| object.ty().has_dict()))
+    }
+
+    /// The first position that a check made now cannot vouch for.
+    fn horizon(&self) -> Position {
+        self.log.position() + Position::from(self.at_step)
+    }
+}

@@ -1,0 +1,160 @@
+//! Giving objects up as soon as only the recorder holds them, so that finalizers run on time.
+
+use adb_trace::Kind;
+
+use super::{Handle, Heap, Shadow, Slot};
+use crate::cpython::Owned;
+
+/// For how many steps an object that nothing tracked refers to is watched closely. After that, sweeps find it.
+const ORPHAN_STEPS: u8 = 4;
+
+/// An exception keeps whole frames alive, and lives for as long as its handler runs.
+const EXCEPTION_STEPS: u8 = 128;
+
+impl Shadow {
+    /// Whether nothing but the recorder refers to it, once the doomed references are gone.
+    #[inline]
+    pub(super) fn is_dead(&self) -> bool {
+        self.holders == 0
+            && self
+                .object
+                .as_ref()
+                .is_none_or(|object| object.reference_count() <= 1 + self.doomed as usize)
+    }
+}
+
+impl Heap {
+    /// Gives back a slot that is no longer in use.
+    #[inline]
+    pub fn let_go(&mut self, slot: Slot) {
+        match slot {
+            Slot::Tracked { handle, .. } => self.let_go_of(handle),
+            // It may have been all that kept tracked objects alive, and its finalizer may change others.
+            Slot::Opaque { .. } => self.dirty = true,
+            Slot::Empty | Slot::Scalar(_) | Slot::Class { .. } => {}
+        }
+    }
+
+    #[inline]
+    pub(super) fn let_go_of(&mut self, handle: Handle) {
+        let shadow = &mut self.shadows[handle.index()];
+        shadow.holders -= 1;
+        if shadow.holders == 0 {
+            let is_exception = shadow.object.as_ref().is_some_and(|object| object.is_exception());
+            self.orphans.push((handle, if is_exception { EXCEPTION_STEPS } else { ORPHAN_STEPS }));
+        }
+    }
+
+    /// Releases the orphans that have died.
+    #[inline]
+    pub fn release_orphans(&mut self) {
+        if !self.orphans.is_empty() {
+            self.release(Vec::new());
+        }
+    }
+
+    /// Gives back the variables of a frame that is returning, each with whether its reference is about to go.
+    ///
+    /// What only those references hold is released now, so it dies with the frame as it would unrecorded.
+    #[inline]
+    pub fn let_go_on_return(&mut self, variables: impl Iterator<Item = (Slot, bool)>) {
+        let mut doomed = Vec::new();
+        for (slot, is_doomed) in variables {
+            if let Some(handle) = slot.handle().filter(|_| is_doomed) {
+                self.shadows[handle.index()].doomed += 1;
+                doomed.push(handle);
+            }
+            self.let_go(slot);
+        }
+        if !doomed.is_empty() {
+            self.release(doomed);
+        }
+    }
+
+    fn release(&mut self, mut doomed: Vec<Handle>) {
+        // Releasing one orphan appends its children, so this cannot be an iterator.
+        let (mut next, mut kept) = (0, 0);
+        while let Some(&(handle, steps)) = self.orphans.get(next) {
+            next += 1;
+            match self.shadows.get(handle.index()) {
+                Some(shadow) if shadow.is_dead() => self.evict(handle, &mut doomed),
+                Some(shadow) if shadow.holders == 0 && steps > 1 => {
+                    self.orphans[kept] = (handle, steps - 1);
+                    kept += 1;
+                }
+                _ => {}
+            }
+        }
+        self.orphans.truncate(kept);
+        for handle in doomed {
+            if let Some(shadow) = self.shadows.get_mut(handle.index()) {
+                shadow.doomed = 0;
+            }
+        }
+    }
+
+    fn evict(&mut self, handle: Handle, doomed: &mut Vec<Handle>) {
+        // This is the last chance to learn of a change that was not seen.
+        self.check(handle);
+        if self.shadows[handle.index()].holders > 0 {
+            return;
+        }
+        let Some(object) = self.take_object(handle) else {
+            self.expired -= 1;
+            return self.remove(handle);
+        };
+        let shadow = &self.shadows[handle.index()];
+        let kind = shadow.layout.as_ref().map(|layout| layout.kind);
+        let is_plain = kind.is_none()
+            || kind == Some(Kind::Cell)
+            || (object.is_builtin_container() && kind != Some(Kind::Namespace));
+        let may_finalize =
+            !is_plain || shadow.slots.iter().any(|slot| matches!(slot, Slot::Opaque { .. }));
+        // A traceback keeps frames, and so their variables, where no shadow sees them.
+        self.dirty |= kind == Some(Kind::Traceback);
+        // An object that is dropped later still has its references to its children.
+        if may_finalize || object.reference_count() > 1 {
+            let owns_values = shadow.layout.as_ref().is_some_and(|layout| layout.owns_values());
+            let start = doomed.len();
+            doomed.extend(shadow.slots.iter().filter_map(Slot::handle).filter(|_| owns_values));
+            doomed[start..].iter().for_each(|child| self.shadows[child.index()].doomed += 1);
+        }
+        self.remove(handle);
+        if may_finalize {
+            self.released.push(object);
+        }
+    }
+
+    fn remove(&mut self, handle: Handle) {
+        let shadow = self.shadows.remove(handle.index());
+        self.sweep_cost -= shadow.cost();
+        shadow.slots.into_iter().for_each(|slot| self.let_go(slot));
+    }
+
+    fn take_object(&mut self, handle: Handle) -> Option<Owned> {
+        let object = self.shadows[handle.index()].object.take()?;
+        self.by_address.remove(&object.address());
+        Some(object)
+    }
+
+    /// Gives up an object that shadows still refer to. They no longer match it, so each replaces it
+    /// when it is next checked.
+    pub(super) fn expire(&mut self, handle: Handle) {
+        let Some(object) = self.take_object(handle) else { return };
+        self.released.push(object);
+        self.expired += 1;
+        self.orphans.push((handle, 1));
+        let shadow = &mut self.shadows[handle.index()];
+        self.sweep_cost -= shadow.cost() - Shadow::BASE_COST;
+        shadow.key_index = None;
+        std::mem::take(&mut shadow.slots).into_iter().for_each(|slot| self.let_go(slot));
+    }
+
+    /// Stops tracking a live object, for an operation that fails if the object has a reference too many.
+    pub fn disown(&mut self, handle: Handle) {
+        self.check(handle);
+        self.log.doubt_for_good(self.id(handle), self.log.position());
+        self.expire(handle);
+        self.dirty = true;
+    }
+}

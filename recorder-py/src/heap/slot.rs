@@ -1,0 +1,162 @@
+//! One remembered value: enough to tell whether it is still there, and to log it.
+
+use adb_trace::{ClassId, ObjectId, Value, Values};
+
+use super::Heap;
+use crate::cpython::{Obj, Owned, Scalar};
+
+/// Names a shadow. It is reused after the shadow is released, so keep it only together with a hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Handle(pub(super) u32);
+
+impl Handle {
+    #[inline]
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub enum Slot {
+    Empty,
+    /// A small scalar. It is held so that its address identifies it.
+    Scalar(Owned),
+    /// Counts among the shadow's holders, so give it back with [`Heap::let_go`].
+    Tracked {
+        address: usize,
+        handle: Handle,
+    },
+    /// A class. Like the next, it is not held, so that it dies on time.
+    Class {
+        address: usize,
+        class: ClassId,
+    },
+    Opaque {
+        address: usize,
+        class: ClassId,
+    },
+}
+
+impl Slot {
+    #[inline]
+    pub fn handle(&self) -> Option<Handle> {
+        if let Self::Tracked { handle, .. } = self { Some(*handle) } else { None }
+    }
+
+    pub(super) fn address(&self) -> usize {
+        match self {
+            Self::Empty => 0,
+            Self::Scalar(scalar) => scalar.address(),
+            Self::Tracked { address, .. }
+            | Self::Class { address, .. }
+            | Self::Opaque { address, .. } => *address,
+        }
+    }
+
+    /// Whether two slots are logged alike.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Scalar(left), Self::Scalar(right)) => left.is(right),
+            (Self::Tracked { handle: left, .. }, Self::Tracked { handle: right, .. }) => {
+                left == right
+            }
+            _ => false,
+        }
+    }
+
+    #[inline]
+    fn to_value(&self, id_of: impl FnOnce(Handle) -> (ObjectId, bool)) -> Value {
+        match *self {
+            Self::Empty => Value::Unbound,
+            Self::Scalar(ref scalar) => match scalar.as_scalar() {
+                Some(Scalar::Int(number)) => Value::Int(number),
+                Some(Scalar::Bool(truth)) => Value::Bool(truth),
+                Some(Scalar::Float(number)) => Value::Float(number),
+                Some(Scalar::Text(text)) => Value::Short(text.kind, text.encode().as_ref().into()),
+                Some(Scalar::None) => Value::None,
+                Some(Scalar::WideInt) | None => Value::Unbound,
+            },
+            Self::Tracked { handle, .. } => match id_of(handle) {
+                (id, true) => Value::Long(id),
+                (id, false) => Value::Object(id),
+            },
+            Self::Class { class, .. } => Value::Class(class),
+            Self::Opaque { address, class } => Value::Opaque { class, address: address as u64 },
+        }
+    }
+
+    #[inline]
+    pub(super) fn write(&self, shadows: &slab::Slab<super::Shadow>, out: &mut Values) {
+        if let Self::Scalar(scalar) = self
+            && let Some(text) = scalar.raw_text()
+        {
+            return out.push_short(text.kind, &text.encode());
+        }
+        out.push(&self.to_value(|handle| shadows[handle.index()].identity()));
+    }
+}
+
+impl super::Shadow {
+    /// Its id, and whether it is a text.
+    #[inline]
+    fn identity(&self) -> (ObjectId, bool) {
+        (self.id, self.layout.is_none())
+    }
+}
+
+impl Heap {
+    pub fn value(&self, slot: &Slot) -> Value {
+        slot.to_value(|handle| self.shadows[handle.index()].identity())
+    }
+
+    /// Whether a slot still stands for what the program has in its place.
+    #[inline]
+    pub fn matches(&self, slot: &Slot, actual: Option<&Obj>) -> bool {
+        let Some(actual) = actual else { return matches!(slot, Slot::Empty) };
+        match *slot {
+            Slot::Empty => false,
+            Slot::Scalar(ref scalar) => scalar.is(actual),
+            Slot::Tracked { address, handle } => {
+                address == actual.address()
+                    && (self.expired == 0 || self.shadows[handle.index()].object.is_some())
+            }
+            // These are not held, so something else may have taken the address.
+            Slot::Class { address, class } => {
+                address == actual.address()
+                    && actual
+                        .as_type()
+                        .and_then(|ty| self.classes.known(ty))
+                        .is_some_and(|known| known.id == class)
+            }
+            Slot::Opaque { address, class } => {
+                address == actual.address() && self.classes.known_label(actual) == Some(class)
+            }
+        }
+    }
+
+    /// Like [`matches`](Self::matches), for a value that is made anew each time it is read.
+    pub(super) fn matches_by_value(&self, slot: &Slot, actual: Option<&Obj>) -> bool {
+        let remembered = match slot {
+            Slot::Scalar(scalar) => Some(scalar),
+            Slot::Tracked { handle, .. } => self.shadows[handle.index()].object.as_ref(),
+            _ => None,
+        };
+        self.matches(slot, actual)
+            || remembered
+                .zip(actual)
+                .is_some_and(|(remembered, actual)| remembered.is_same_scalar(actual))
+    }
+
+    /// Logs a frame's header and variables.
+    #[inline]
+    pub fn write_frame(&mut self, id: ObjectId, header: &[Value], variables: &[Slot]) {
+        let out = self.log.snapshot(id, ClassId::FRAME, header.len() + variables.len());
+        header.iter().for_each(|value| out.push(value));
+        variables.iter().for_each(|slot| slot.write(&self.shadows, out));
+    }
+
+    /// Logs a new value at one index of an object.
+    #[inline]
+    pub fn write_slot(&mut self, id: ObjectId, index: usize, slot: &Slot) {
+        slot.write(&self.shadows, self.log.splice(id, index..index + 1, 1));
+    }
+}

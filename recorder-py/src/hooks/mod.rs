@@ -1,0 +1,29 @@
+//! Getting the interpreter to report lines, calls and instructions: through `sys.monitoring` from 3.12,
+//! and through a trace function on 3.11. Both feed the same recorder.
+
+pub mod collector;
+#[cfg_attr(Py_3_12, path = "monitoring.rs")]
+#[cfg_attr(not(Py_3_12), path = "tracing.rs")]
+mod interpreter;
+
+pub use self::interpreter::{install, join_this_thread, uninstall};
+use crate::active;
+use crate::cpython::callbacks::drop_traced;
+use crate::cpython::frame::Frame;
+use crate::recorder::Recorder;
+
+/// Works on the recorder from inside a tracing callback.
+#[inline]
+fn report<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Option<T> {
+    let (result, released) = active::enter(work);
+    if !released.is_empty() {
+        drop_traced(released);
+    }
+    result
+}
+
+/// What died on the last line is finalized first, as it would have been unrecorded.
+#[inline]
+fn report_line(frame: &Frame, line: u32) {
+    while report(|recorder| recorder.line(frame, line)) == Some(false) {}
+}

@@ -1,0 +1,223 @@
+//! The `sys.monitoring` back end. Library code reports its first call and nothing more.
+
+use std::sync::Mutex;
+
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyList};
+
+use super::{report, report_line};
+use crate::active;
+use crate::cpython::callbacks::{Callback, make_callback};
+use crate::cpython::frame::OwnedFrame;
+use crate::cpython::{Obj, Owned};
+use crate::recorder::{Exit, Verdict};
+
+/// The ids that Python reserves for no kind of tool, and then the one for debuggers.
+const TOOL_IDS: [u8; 3] = [4, 3, 0];
+
+const GLOBAL_EVENTS: [&str; 5] = ["PY_START", "PY_RESUME", "PY_THROW", "RAISE", "PY_UNWIND"];
+const LOCAL_EVENTS: [&str; 4] = ["LINE", "INSTRUCTION", "PY_RETURN", "PY_YIELD"];
+
+static TOOL: Mutex<Option<Tool>> = Mutex::new(None);
+
+struct Tool {
+    id: u8,
+    local_events: u32,
+    set_local_events: Py<PyAny>,
+    /// The code objects that have local events on.
+    codes: Py<PyList>,
+}
+
+pub fn install(py: Python<'_>) -> PyResult<()> {
+    let monitoring = py.import("sys")?.getattr("monitoring")?;
+    let id =
+        TOOL_IDS.into_iter().find(|id| monitoring.call_method1("use_tool_id", (id, "adb")).is_ok());
+    let id = id.ok_or_else(|| {
+        PyRuntimeError::new_err("other tools use every id of sys.monitoring; turn one off")
+    })?;
+    let event = |name: &str| monitoring.getattr("events")?.getattr(name)?.extract::<u32>();
+    let events = |names: &[&str]| names.iter().map(|name| event(name)).sum::<PyResult<u32>>();
+    let set_local_events = monitoring.getattr("set_local_events")?.unbind();
+    replace_tool(Some(Tool {
+        id,
+        local_events: events(&LOCAL_EVENTS)?,
+        set_local_events,
+        codes: PyList::empty(py).unbind(),
+    }));
+    for (name, callback) in callbacks(&monitoring)? {
+        monitoring.call_method1("register_callback", (id, event(name)?, callback))?;
+    }
+    // An earlier recording, with other filters, may have switched off what this one needs.
+    monitoring.call_method0("restart_events")?;
+    monitoring.call_method1("set_events", (id, events(&GLOBAL_EVENTS)?))?;
+
+    // Frames that are already running will not report a start.
+    for innermost in
+        py.import("sys")?.call_method0("_current_frames")?.cast_into::<PyDict>()?.values()
+    {
+        let callers = Obj::of(&innermost).as_frame().and_then(|frame| frame.back());
+        let codes =
+            std::iter::successors(callers, |frame| frame.back()).filter_map(|frame| frame.code());
+        let codes: Vec<Owned> =
+            codes.chain(Obj::of(&innermost).as_frame().and_then(|frame| frame.code())).collect();
+        let fresh = active::with(|recorder| {
+            codes
+                .iter()
+                .for_each(|code| drop(recorder.codes.running(code, &mut recorder.heap.log)));
+            Some(std::mem::take(&mut recorder.codes.fresh))
+        });
+        turn_on(fresh.unwrap_or_default());
+    }
+    Ok(())
+}
+
+pub fn uninstall(py: Python<'_>) -> PyResult<()> {
+    let Some(tool) = replace_tool(None) else { return Ok(()) };
+    let monitoring = py.import("sys")?.getattr("monitoring")?;
+    monitoring.call_method1("set_events", (tool.id, 0))?;
+    for code in tool.codes.bind(py) {
+        tool.set_local_events.call1(py, (tool.id, code, 0))?;
+    }
+    monitoring.call_method1("free_tool_id", (tool.id,)).map(drop)
+}
+
+/// Monitoring covers all threads by itself.
+pub fn join_this_thread() {}
+
+fn replace_tool(tool: Option<Tool>) -> Option<Tool> {
+    std::mem::replace(&mut *TOOL.lock().ok()?, tool)
+}
+
+fn callbacks<'a>(monitoring: &Bound<'a, PyAny>) -> PyResult<&'a [(&'static str, Py<PyAny>)]> {
+    static CALLBACKS: PyOnceLock<Vec<(&str, Py<PyAny>)>> = PyOnceLock::new();
+    let make = || {
+        let disable = &monitoring.getattr("DISABLE")?;
+        let all = [
+            ("PY_START", make_callback::<Enter>(disable)?),
+            ("PY_RESUME", make_callback::<Enter>(disable)?),
+            ("PY_THROW", make_callback::<Throw>(disable)?),
+            ("LINE", make_callback::<Line>(disable)?),
+            ("INSTRUCTION", make_callback::<Instruction>(disable)?),
+            ("PY_RETURN", make_callback::<Return>(disable)?),
+            ("PY_YIELD", make_callback::<Yield>(disable)?),
+            ("RAISE", make_callback::<Raise>(disable)?),
+            ("PY_UNWIND", make_callback::<Unwind>(disable)?),
+        ];
+        Ok(all.into_iter().map(|(name, callback)| (name, callback.unbind())).collect())
+    };
+    CALLBACKS.get_or_try_init(monitoring.py(), make).map(Vec::as_slice)
+}
+
+#[cold]
+fn turn_on(codes: Vec<Owned>) {
+    let result = Python::try_attach(|py| {
+        let tool = TOOL.lock().ok().and_then(|tool| {
+            tool.as_ref().map(|tool| {
+                (
+                    tool.id,
+                    tool.local_events,
+                    tool.set_local_events.clone_ref(py),
+                    tool.codes.clone_ref(py),
+                )
+            })
+        });
+        let Some((id, events, set_local_events, known)) = tool else { return Ok(()) };
+        codes.iter().try_for_each(|code| {
+            known.bind(py).append(code.bind(py))?;
+            set_local_events.call1(py, (id, code.bind(py), events)).map(drop)
+        })
+    });
+    if let Some(Err(error)) = result {
+        crate::api::events::gap(&format!("some lines are not recorded: {error}"));
+    }
+}
+
+struct Enter;
+struct Throw;
+struct Line;
+struct Instruction;
+struct Return;
+struct Yield;
+struct Raise;
+struct Unwind;
+
+impl Callback for Enter {
+    fn call(code: &Obj, _: usize, _: Option<&Obj>) -> bool {
+        let outcome = report(|recorder| {
+            let is_users = recorder.codes.is_users(code);
+            if is_users {
+                recorder.enter(&*OwnedFrame::current()?, code);
+            }
+            Some((is_users, std::mem::take(&mut recorder.codes.fresh)))
+        });
+        let Some((is_users, fresh)) = outcome else { return true };
+        if !fresh.is_empty() {
+            turn_on(fresh);
+        }
+        is_users
+    }
+}
+
+// CPython refuses to switch off the events about exceptions.
+impl Callback for Throw {
+    fn call(code: &Obj, offset: usize, _: Option<&Obj>) -> bool {
+        Enter::call(code, offset, None);
+        true
+    }
+}
+
+impl Callback for Line {
+    fn call(_: &Obj, line: usize, _: Option<&Obj>) -> bool {
+        OwnedFrame::current().inspect(|frame| report_line(frame, line as u32));
+        true
+    }
+}
+
+impl Callback for Instruction {
+    fn call(_: &Obj, offset: usize, _: Option<&Obj>) -> bool {
+        let Some(frame) = OwnedFrame::current() else { return true };
+        let verdict = report(|recorder| recorder.instruction(&frame, offset / 2));
+        if let Some(Verdict::RepeatLine(line)) = verdict {
+            report_line(&frame, line);
+        }
+        verdict != Some(Verdict::StopReporting)
+    }
+}
+
+fn report_exit(code: &Obj, exit: Option<Exit<'_>>) -> bool {
+    report(|recorder| {
+        recorder.codes.known(code)?;
+        recorder.exit(&*OwnedFrame::current()?, exit?)
+    });
+    true
+}
+
+impl Callback for Return {
+    fn call(code: &Obj, _: usize, value: Option<&Obj>) -> bool {
+        report_exit(code, value.map(Exit::Return))
+    }
+}
+
+impl Callback for Yield {
+    fn call(code: &Obj, _: usize, value: Option<&Obj>) -> bool {
+        report_exit(code, value.map(Exit::Yield))
+    }
+}
+
+impl Callback for Unwind {
+    fn call(code: &Obj, _: usize, _: Option<&Obj>) -> bool {
+        report_exit(code, Some(Exit::Unwind))
+    }
+}
+
+impl Callback for Raise {
+    fn call(code: &Obj, _: usize, exception: Option<&Obj>) -> bool {
+        report(|recorder| {
+            recorder.codes.known(code)?;
+            recorder.raise(&*OwnedFrame::current()?, exception?)
+        });
+        true
+    }
+}

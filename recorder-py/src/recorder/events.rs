@@ -1,0 +1,194 @@
+//! What the Python layer reports: spans, events and output.
+
+use adb_trace::{EventKind, Gap, Outcome, Place, Span, SpanId, SpanKind, TextKind, Value};
+
+use super::Recorder;
+use super::frames::Running;
+use crate::cpython::Obj;
+
+/// The pieces of a `print` are joined into one event while it stays shorter than this.
+const JOINED_OUTPUT: usize = 4096;
+
+/// How the Python layer refers to a span: by its handle, or by LangChain's `UUID` for it.
+#[derive(Clone, Copy)]
+pub struct SpanName<'a>(pub &'a Obj);
+
+pub struct Begin<'a> {
+    pub kind: SpanKind,
+    pub name: String,
+    pub parent: Option<SpanName<'a>>,
+    pub run_id: Option<&'a Obj>,
+    pub step: Option<i64>,
+    pub path: Option<String>,
+}
+
+impl Recorder {
+    /// Begins a span, and returns its handle.
+    pub fn begin(
+        &mut self,
+        Begin { kind, name, parent, run_id, step, path }: Begin<'_>,
+        fields: &Obj,
+    ) -> Option<i64> {
+        let event = EventKind::starting(kind)?;
+        self.sync_top_frame();
+        let (current, context) = self.current_span();
+        let parent = parent.and_then(|SpanName(name)| match name.as_int() {
+            Some(handle) => self.spans.by_handle(handle),
+            // LangChain knows nothing of tasks and threads, so its parent counts only within the current one.
+            None => self.spans.by_run_id(name).filter(|parent| {
+                let host = self.spans.host_of(*parent);
+                host == current
+                    || (host > current
+                        && self
+                            .spans
+                            .open
+                            .get(parent)
+                            .is_some_and(|open| open.base == context.base))
+            }),
+        });
+        let parent = parent.unwrap_or(current);
+        let caller = self.site_in(self.spans.host_of(parent));
+        let log = &mut self.heap.log;
+        let span = Span {
+            caller,
+            step,
+            path,
+            ..Span::new(Some(parent), kind, name.clone(), log.position(), log.micros())
+        };
+        let id = self.spans.begin(span, context.base, run_id, log);
+        self.emit(event, name, id, None, fields);
+        Some(self.spans.handle(id))
+    }
+
+    pub fn end(&mut self, span: SpanName<'_>, outcome: Outcome, fields: &Obj) -> Option<()> {
+        let id = self.span_named(span)?;
+        let span = &self.spans.open.get(&id)?.span;
+        let (kind, name) = (EventKind::ending(span.kind, outcome)?, span.name.clone());
+        self.sync_top_frame();
+        self.emit(kind, name, id, None, fields);
+        self.spans.end(id, outcome, &mut self.heap.log).map(drop)
+    }
+
+    pub fn event(
+        &mut self,
+        kind: EventKind,
+        name: String,
+        span: Option<SpanName<'_>>,
+        fields: &Obj,
+    ) {
+        self.sync_top_frame();
+        let (span, place) = match span.and_then(|span| self.span_named(span)) {
+            Some(span) => (span, None),
+            None => self.here(),
+        };
+        self.emit(kind, name, span, place, fields);
+    }
+
+    pub fn output(&mut self, stream: &str, text: &Obj) -> Option<()> {
+        let piece = text.raw_text().filter(|text| text.kind == TextKind::Str && text.len() > 0)?;
+        self.sync_top_frame();
+        let (span, place) = self.here();
+        let latest = self.heap.log.latest_event();
+        let latest = latest.filter(|event| {
+            event.kind == EventKind::Output && event.name == stream && event.span == span
+        });
+        if let Some([(_, Value::Short(_, begun))]) = latest.map(|event| &mut event.fields[..])
+            && !begun.ends_with(b"\n")
+            && begun.len() + piece.len() < JOINED_OUTPUT
+        {
+            *begun = [&begun[..], &piece.encode()].concat().into();
+            return Some(());
+        }
+        let value = if piece.len() < JOINED_OUTPUT {
+            Value::Short(TextKind::Str, piece.encode().as_ref().into())
+        } else {
+            let slot = self.heap.capture_for_event(&*text.base_scalar()?);
+            let value = self.heap.value(&slot);
+            self.heap.let_go(slot);
+            value
+        };
+        self.heap.prepare_step(false);
+        self.heap.log.event(
+            EventKind::Output,
+            stream.into(),
+            span,
+            place,
+            vec![("text".into(), value)],
+        );
+        Some(())
+    }
+
+    /// Notes that something is missing. Returns whether that is news.
+    pub fn gap(&mut self, reason: &str) -> bool {
+        let position = self.heap.log.position();
+        let gaps = &mut self.heap.log.metadata().gaps;
+        let is_new = gaps.iter().all(|gap| gap.reason != reason);
+        gaps.extend(is_new.then(|| Gap { position, reason: reason.into() }));
+        is_new
+    }
+
+    /// The handle of the current span, for work that the running code is handing to another thread.
+    pub fn hand_over(&mut self) -> i64 {
+        self.sync_top_frame();
+        let (span, _) = self.current_span();
+        if let Some((site, open)) =
+            self.top_frame_in(span).map(Running::site).zip(self.spans.open.get_mut(&span))
+        {
+            open.waiting_at = Some(site);
+        }
+        self.spans.handle(span)
+    }
+
+    pub fn adopt(&mut self, handle: Option<i64>) {
+        let thread = self.threads.switch();
+        thread.adopted = handle.and_then(|handle| self.spans.by_handle(handle));
+        // It has only library frames so far.
+        thread.has_adopted_callers = true;
+    }
+
+    pub fn follow_config(&mut self, variable: &Obj) {
+        self.spans.config_variable = Some(variable.owned());
+    }
+
+    fn span_named(&self, SpanName(name): SpanName<'_>) -> Option<SpanId> {
+        match name.as_int() {
+            Some(handle) => self.spans.by_handle(handle),
+            None => self.spans.by_run_id(name),
+        }
+    }
+
+    fn here(&self) -> (SpanId, Option<Place>) {
+        let (span, _) = self.current_span();
+        (span, self.top_frame_in(span).map(Running::place))
+    }
+
+    fn emit(
+        &mut self,
+        kind: EventKind,
+        name: String,
+        span: SpanId,
+        place: Option<Place>,
+        fields: &Obj,
+    ) {
+        let heap = &mut self.heap;
+        heap.dirty = true;
+        let entries = fields.as_dict().into_iter().flat_map(|fields| fields.entries());
+        let slots: Vec<_> = entries
+            .filter_map(|(name, value)| Some((name.to_text()?, heap.capture_for_event(value))))
+            .collect();
+        let values = slots.iter().map(|(name, slot)| (name.clone(), heap.value(slot))).collect();
+        heap.release_orphans();
+        heap.prepare_step(is_landmark(kind));
+        heap.log.event(kind, name, span, place, values);
+        slots.into_iter().for_each(|(_, slot)| heap.let_go(slot));
+    }
+}
+
+/// Whether people stop at such events to look at the state or the prompt.
+fn is_landmark(kind: EventKind) -> bool {
+    use EventKind::*;
+    matches!(
+        kind,
+        Checkpoint | NodeStart | NodeEnd | RunEnd | LlmStart | LlmEnd | ToolStart | ToolEnd
+    )
+}

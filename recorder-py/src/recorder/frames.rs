@@ -1,0 +1,385 @@
+//! The shadows of user frames, and where a new frame belongs in the tree of spans.
+
+use std::rc::Rc;
+
+use adb_trace::{CallSite, CodeId, KeyframeDebt, ObjectId, Outcome, Place, Span, SpanId, SpanKind};
+
+use super::Recorder;
+use super::spans::Context;
+use crate::code::{Flavor, UserCode};
+use crate::cpython::frame::{Frame, LiveFrame};
+use crate::cpython::{Obj, Owned, runtime};
+use crate::heap::{Heap, Slot, Watch};
+
+/// A user frame that is on a thread's stack.
+pub struct Running {
+    pub frame: LiveFrame,
+    pub code: Rc<UserCode>,
+    pub id: ObjectId,
+    pub line: u32,
+    pub home: Home,
+    pub variables: Vec<Slot>,
+    pub globals: Slot,
+    /// The mapping that holds the names of a module body or a class body.
+    pub namespace: Slot,
+    /// The looks to take once the current instruction is over.
+    pub watches: Vec<Watch>,
+    /// Whether the current instruction runs code that no probe sees into.
+    pub in_unknown_code: bool,
+    /// Whether it has run a line since it was last resumed.
+    pub has_run: bool,
+    pub debt: KeyframeDebt,
+}
+
+/// A generator or a coroutine between two steps. It holds nothing, as it may be dropped without notice.
+pub struct Suspended {
+    pub code: CodeId,
+    pub id: ObjectId,
+    pub line: u32,
+    /// A coroutine stays where it is. A generator belongs to whoever resumes it.
+    pub home: Option<Home>,
+}
+
+/// Where a frame belongs.
+pub struct Home {
+    pub span: SpanId,
+    pub context: Context,
+    pub caller: Option<CallSite>,
+    role: Role,
+}
+
+enum Role {
+    Inner,
+    /// The outermost frame of a span that events begin and end.
+    Occupant,
+    /// The outermost frame of a thread's span.
+    Thread,
+    /// The outermost frame of a coroutine's span, with the token that restores its context.
+    Coroutine(Option<Owned>),
+}
+
+impl Running {
+    #[inline]
+    pub fn place(&self) -> Place {
+        Place { frame: self.id, code: self.code.id, line: self.line }
+    }
+
+    #[inline]
+    pub fn site(&self) -> CallSite {
+        CallSite { frame: self.id, line: self.line }
+    }
+
+    /// Logs the whole frame.
+    #[inline]
+    pub fn write(&self, heap: &mut Heap) {
+        let id_of = |slot: &Slot| slot.handle().map(|handle| heap.id(handle));
+        let (globals, namespace) =
+            (id_of(&self.globals).unwrap_or_default(), id_of(&self.namespace));
+        heap.write_frame(
+            self.id,
+            &adb_trace::Frame::header(self.code.id, self.home.caller, globals, namespace),
+            &self.variables,
+        );
+    }
+
+    /// Takes the looks that its last instruction left.
+    #[inline]
+    pub fn finish_watches(&mut self, heap: &mut Heap) {
+        heap.dirty |= std::mem::take(&mut self.in_unknown_code);
+        if !self.watches.is_empty() {
+            self.watches.drain(..).for_each(|watch| heap.finish_watch(watch));
+        }
+    }
+
+    /// Logs the variables that have changed.
+    #[inline]
+    pub fn sync(&mut self, heap: &mut Heap) {
+        let mut changes = 0;
+        self.frame.each_variable(|index, value| {
+            let slot = &mut self.variables[index];
+            if !heap.matches(slot, value) {
+                let new = heap.capture(value, slot);
+                heap.write_slot(self.id, adb_trace::Frame::VARIABLES + index, &new);
+                heap.let_go(std::mem::replace(slot, new));
+                changes += 1;
+            }
+        });
+        if changes > 0
+            && heap.log.needs_keyframe(self.id, &mut self.debt, changes, self.variables.len())
+        {
+            self.write(heap);
+        }
+    }
+}
+
+impl Recorder {
+    /// Puts a frame on this thread's stack and logs its variables.
+    pub(super) fn push_frame(
+        &mut self,
+        frame: &Frame,
+        code: Rc<UserCode>,
+        line: u32,
+        resuming: bool,
+    ) -> Option<()> {
+        let live = LiveFrame::new(frame, &code.variables)?;
+        let suspended = (code.flavor != Flavor::Function)
+            .then(|| self.suspended.remove(&frame.address()))
+            .flatten();
+        let (id, line, home) =
+            match suspended.filter(|suspended| resuming && suspended.code == code.id) {
+                Some(Suspended { id, line, home, .. }) => (id, line, home),
+                None => (self.heap.log.new_object(), line, None),
+            };
+        self.sync_top_frame();
+        let home = home.unwrap_or_else(|| self.find_home(&live, &code));
+
+        let heap = &mut self.heap;
+        let mut variables = Vec::with_capacity(code.variables.names.len());
+        live.each_variable(|_, value| variables.push(heap.capture(value, &Slot::Empty)));
+        let globals = heap.capture(frame.globals().as_deref(), &Slot::Empty);
+        let namespace = (code.flavor == Flavor::Body).then(|| frame.namespace()).flatten();
+        let namespace = heap.capture(
+            namespace.as_deref().filter(|mapping| mapping.as_dict().is_some()),
+            &Slot::Empty,
+        );
+        let running = Running {
+            frame: live,
+            code,
+            id,
+            line,
+            home,
+            variables,
+            globals,
+            namespace,
+            watches: Vec::new(),
+            in_unknown_code: false,
+            has_run: false,
+            debt: KeyframeDebt::default(),
+        };
+        running.write(heap);
+        self.threads.current.stack.push(running);
+        Some(())
+    }
+
+    /// Brings a frame that reports in to the top of this thread's stack.
+    #[inline]
+    pub(super) fn surface(&mut self, frame: &Frame) -> Option<()> {
+        let is_top = |recorder: &Self| {
+            recorder.threads.current.stack.last().is_some_and(|top| top.frame.is(frame))
+        };
+        if !is_top(self) {
+            self.threads.switch();
+            if !is_top(self) {
+                return self.adopt_frame(frame);
+            }
+        }
+        Some(())
+    }
+
+    /// Takes in a frame that began before the recording, or that a greenlet switched back to.
+    #[cold]
+    fn adopt_frame(&mut self, frame: &Frame) -> Option<()> {
+        let stack = &mut self.threads.current.stack;
+        if let Some(index) = stack.iter().position(|running| running.frame.is(frame)) {
+            stack[index..].rotate_left(1);
+            return Some(());
+        }
+        let code = self.codes.running(&*frame.code()?, &mut self.heap.log)?;
+        self.adopt_callers(frame);
+        self.push_frame(frame, code, frame.line(), true)
+    }
+
+    /// Takes in the user frames that were already waiting for `frame` when the recording began.
+    #[cold]
+    pub(super) fn adopt_callers(&mut self, frame: &Frame) {
+        let is_known = |caller: &Frame| {
+            self.threads.current.stack.iter().any(|running| running.frame.is(caller))
+        };
+        let callers: Vec<_> = std::iter::successors(frame.back(), |caller| caller.back())
+            .take_while(|caller| !is_known(caller))
+            .collect();
+        for caller in callers.iter().rev() {
+            if let Some(code) =
+                caller.code().and_then(|code| self.codes.running(&code, &mut self.heap.log))
+            {
+                self.push_frame(caller, code, caller.line(), true);
+            }
+        }
+    }
+
+    /// Logs what the innermost user frame did on its line before it called out.
+    #[inline]
+    pub(super) fn sync_top_frame(&mut self) {
+        if let Some(top) = self.threads.switch().stack.last_mut() {
+            top.sync(&mut self.heap);
+        }
+    }
+
+    /// The innermost span around the running code, and the context that it follows from.
+    pub(super) fn current_span(&self) -> (SpanId, Context) {
+        let thread = &self.threads.current;
+        let context = self.spans.context(thread.adopted);
+        let top = thread.stack.last().filter(|top| top.home.context == context);
+        (top.map_or(context.innermost(), |top| top.home.span), context)
+    }
+
+    /// This thread's innermost user frame, if it is in `span`.
+    pub(super) fn top_frame_in(&self, span: SpanId) -> Option<&Running> {
+        self.threads.current.stack.last().filter(|top| top.home.span == span)
+    }
+
+    /// Where the user code of a span stands.
+    pub(super) fn site_in(&self, span: SpanId) -> Option<CallSite> {
+        self.top_frame_in(span).map(Running::site).or_else(|| self.spans.waiting_at(span))
+    }
+
+    #[inline]
+    fn find_home(&mut self, frame: &LiveFrame, code: &UserCode) -> Home {
+        let top = self.threads.current.stack.last();
+        match top.filter(|top| frame.back().is_some_and(|back| back.is(&top.frame))) {
+            Some(top) => Home { caller: Some(top.site()), role: Role::Inner, ..top.home },
+            None => self.find_home_under_library(frame, code),
+        }
+    }
+
+    fn find_home_under_library(&mut self, frame: &LiveFrame, code: &UserCode) -> Home {
+        self.heap.dirty = true;
+        let (mut span, context) = self.current_span();
+        if code.is_model_method {
+            span = self
+                .spans
+                .model_call(context.base, variable(frame, code, "run_manager").as_deref())
+                .unwrap_or(span);
+        }
+        let is_coroutine = code.flavor == Flavor::Coroutine;
+        let (thread, caller) = (self.threads.current.id, self.site_in(span));
+        let home = |role, caller| Home { span, context, caller, role };
+        if self
+            .top_frame_in(span)
+            .is_some_and(|top| !is_coroutine || is_awaited_by(frame, &top.frame))
+        {
+            return home(Role::Inner, caller);
+        }
+        let is_adopted = self.threads.current.adopted == Some(span);
+        match self.spans.open.get_mut(&span).map(|open| &mut open.occupant) {
+            Some(occupant @ None) if !is_adopted => {
+                *occupant = Some(thread);
+                home(Role::Occupant, None)
+            }
+            Some(Some(occupant)) if *occupant == thread && !is_coroutine => {
+                home(Role::Inner, caller.filter(|_| span != SpanId::PROCESS))
+            }
+            _ if is_coroutine => self.branch_to_coroutine(span, context, caller, &code.name),
+            _ => self.branch_to_thread(span, context, caller, &code.name),
+        }
+    }
+
+    fn branch_to_coroutine(
+        &mut self,
+        parent: SpanId,
+        context: Context,
+        caller: Option<CallSite>,
+        name: &str,
+    ) -> Home {
+        let span = self.begin_branch(SpanKind::Coroutine, parent, context, caller, name);
+        self.occupy(span);
+        // The tasks that it starts inherit its context, and so become its children.
+        let token = self.spans.enter(span);
+        Home {
+            span,
+            context: Context { base: span, call: None },
+            caller: None,
+            role: Role::Coroutine(token),
+        }
+    }
+
+    fn branch_to_thread(
+        &mut self,
+        parent: SpanId,
+        context: Context,
+        caller: Option<CallSite>,
+        name: &str,
+    ) -> Home {
+        let span = match self
+            .threads
+            .current
+            .branch
+            .take()
+            .filter(|(_, span)| span.parent == Some(parent))
+        {
+            Some((id, span)) => {
+                self.spans.reopen(id, span, context.base, &mut self.heap.log);
+                id
+            }
+            None => self.begin_branch(SpanKind::Thread, parent, context, caller, name),
+        };
+        self.occupy(span);
+        Home { span, context, caller: None, role: Role::Thread }
+    }
+
+    fn begin_branch(
+        &mut self,
+        kind: SpanKind,
+        parent: SpanId,
+        context: Context,
+        caller: Option<CallSite>,
+        name: &str,
+    ) -> SpanId {
+        let log = &mut self.heap.log;
+        let span = Span {
+            caller,
+            ..Span::new(Some(parent), kind, name.into(), log.position(), log.micros())
+        };
+        self.spans.begin(span, context.base, None, log)
+    }
+
+    fn occupy(&mut self, span: SpanId) {
+        if let Some(open) = self.spans.open.get_mut(&span) {
+            open.occupant = Some(runtime::thread_id());
+        }
+    }
+
+    /// Undoes what `find_home` did, after the frame's last step there.
+    #[inline]
+    pub(super) fn leave_home(&mut self, Home { span, role, .. }: Home, outcome: Outcome) {
+        match role {
+            Role::Inner => {}
+            Role::Occupant => {
+                if let Some(open) = self.spans.open.get_mut(&span) {
+                    (open.occupant, open.waiting_at) = (None, None);
+                }
+            }
+            Role::Thread => {
+                self.threads.current.branch =
+                    self.spans.end(span, outcome, &mut self.heap.log).map(|ended| (span, ended));
+            }
+            Role::Coroutine(token) => {
+                self.spans.end(span, outcome, &mut self.heap.log);
+                token.inspect(|token| self.spans.leave(token));
+            }
+        }
+    }
+}
+
+/// Whether only coroutines lie between the two. A plain function between them is an event loop's.
+fn is_awaited_by(coroutine: &Frame, caller: &Frame) -> bool {
+    let mut between = std::iter::successors(coroutine.back(), |frame| frame.back());
+    between
+        .find(|frame| frame.is(caller) || !frame.is_resumable())
+        .is_some_and(|frame| frame.is(caller))
+}
+
+fn variable(frame: &LiveFrame, code: &UserCode, name: &str) -> Option<Owned> {
+    let wanted = code
+        .variables
+        .names
+        .iter()
+        .position(|known| known.raw_text().is_some_and(|known| known.is(name)))?;
+    let mut found = None;
+    frame.each_variable(|index, value| {
+        if index == wanted {
+            found = value.map(Obj::owned);
+        }
+    });
+    found
+}

@@ -1,0 +1,278 @@
+//! What to look at when an instruction is about to change something.
+
+use adb_trace::Kind;
+
+use super::Recorder;
+use crate::code::Codes;
+use crate::code::probes::Probe;
+use crate::cpython::Obj;
+use crate::cpython::callables::Function;
+use crate::cpython::frame::Frame;
+use crate::heap::{Focus, Handle, Heap, Watch};
+
+/// What the hook should do about the instruction that it reported.
+#[derive(PartialEq, Eq)]
+pub enum Verdict {
+    KeepReporting,
+    /// Its operands were harmless this time, and most instructions see the same types each time.
+    /// Should that change, sweeps still find the effects.
+    StopReporting,
+    /// It begins this line again.
+    RepeatLine(u32),
+}
+
+impl Recorder {
+    /// An instruction is about to run.
+    #[inline]
+    pub fn instruction(&mut self, frame: &Frame, instruction: usize) -> Option<Verdict> {
+        self.surface(frame)?;
+        let top = self.threads.current.stack.last_mut()?;
+        if top.code.probes.at(instruction).is_none() {
+            return Some(Verdict::StopReporting);
+        }
+        top.finish_watches(&mut self.heap);
+        let mut look = Look {
+            heap: &mut self.heap,
+            watches: &mut top.watches,
+            unknown: &mut top.in_unknown_code,
+        };
+        let operands = |operands| top.frame.operands(operands);
+        let is_useful = match top.code.probes.at(instruction)? {
+            Probe::RepeatLine => return Some(Verdict::RepeatLine(top.line)),
+            Probe::Unknown => look.unknown_code([]),
+            Probe::SetGlobal(name) => {
+                look.at_handle(top.globals.handle(), Focus::Item(name.owned()))
+            }
+            Probe::SetName(name) => {
+                look.at_handle(top.namespace.handle(), Focus::Item(name.owned()))
+            }
+            Probe::SetCell(index) => {
+                // The cell may have been made since the frame's last step.
+                let mut cell = None;
+                top.frame.each_variable(|at, value| {
+                    cell = cell.take().or(value.filter(|_| at == *index).map(Obj::owned))
+                });
+                cell.is_none_or(|cell| look.at(&cell, Focus::Whole))
+            }
+            Probe::SetAttribute(target, name) => {
+                look.set_attribute(operands(*target)?.next()??, name)
+            }
+            Probe::SetSlice(target) => look.set_item(operands(*target)?.next()??, None),
+            Probe::SetItem(pair) => {
+                let [container, key] = two(operands(*pair)?)?;
+                look.set_item(container, Some(key))
+            }
+            Probe::GetItem(pair) => {
+                let [container, key] = two(operands(*pair)?)?;
+                look.get_item(container, key)
+            }
+            Probe::InPlace { operands: pair, adds } => {
+                let [target, other] = two(operands(*pair)?)?;
+                look.in_place(target, other, *adds)
+            }
+            Probe::Advance(iterator) => {
+                !is_plain_iterator(operands(*iterator)?.next()??) && look.unknown_code([])
+            }
+            Probe::Call(all) => {
+                let mut all = operands(*all)?.flatten();
+                look.call(all.next()?, None, all, &mut self.codes)
+            }
+        };
+        Some(if is_useful { Verdict::KeepReporting } else { Verdict::StopReporting })
+    }
+}
+
+fn two<'a>(mut operands: impl Iterator<Item = Option<&'a Obj>>) -> Option<[&'a Obj; 2]> {
+    Some([operands.next()??, operands.next()??])
+}
+
+/// Sets up the watches for one instruction. Each method returns whether the instruction is worth probing again.
+struct Look<'a> {
+    heap: &'a mut Heap,
+    watches: &'a mut Vec<Watch>,
+    unknown: &'a mut bool,
+}
+
+impl Look<'_> {
+    fn at(&mut self, object: &Obj, focus: Focus) -> bool {
+        self.at_handle(self.heap.tracked(object), focus)
+    }
+
+    fn at_handle(&mut self, handle: Option<Handle>, focus: Focus) -> bool {
+        self.watches.extend(handle.map(|handle| self.heap.watch(handle, focus)));
+        true
+    }
+
+    /// Code is about to run that no probe sees into. What it is given is what it most likely changes.
+    fn unknown_code<'a>(&mut self, arguments: impl IntoIterator<Item = &'a Obj>) -> bool {
+        (*self.unknown, self.heap.dirty) = (true, true);
+        for argument in arguments.into_iter().filter(|argument| argument.as_scalar().is_none()) {
+            self.at(argument, Focus::Reachable);
+        }
+        true
+    }
+
+    fn set_attribute(&mut self, target: &Obj, name: &Obj) -> bool {
+        let namespace = match target.as_type() {
+            Some(class) => class.namespace(),
+            None => target.module_globals().map(Obj::owned),
+        };
+        match (namespace, self.heap.tracked(target)) {
+            (Some(namespace), _) => self.at(&namespace, Focus::Item(name.owned())),
+            (None, Some(handle)) if target.ty().sets_attributes_plainly() => {
+                self.at_handle(Some(handle), Focus::Whole);
+                self.at_handle(self.heap.instance_dict(handle), Focus::Item(name.owned()))
+            }
+            (None, handle) => {
+                self.at_handle(
+                    handle.and_then(|handle| self.heap.instance_dict(handle)),
+                    Focus::Item(name.owned()),
+                );
+                self.unknown_code([target])
+            }
+        }
+    }
+
+    fn set_item(&mut self, container: &Obj, key: Option<&Obj>) -> bool {
+        if container.is_builtin_container()
+            || self.kind(container).is_some_and(|kind| kind.is_mapping() || kind == Kind::Deque)
+        {
+            return self.at(container, key.map_or(Focus::Whole, |key| Focus::Item(key.owned())));
+        }
+        self.at(container, Focus::Whole);
+        self.unknown_code([container])
+    }
+
+    fn get_item(&mut self, container: &Obj, key: &Obj) -> bool {
+        if container.is_builtin_container()
+            || container.as_scalar().is_some()
+            || container.as_type().is_some()
+        {
+            return false;
+        }
+        match self.kind(container) {
+            Some(kind) if kind.is_mapping() => self.at(container, Focus::Item(key.owned())),
+            Some(Kind::Instance) => self.unknown_code([container]),
+            _ => true,
+        }
+    }
+
+    fn in_place(&mut self, target: &Obj, other: &Obj, adds: bool) -> bool {
+        if target.as_scalar().is_some() {
+            return false;
+        }
+        if !target.is_builtin_container() || other.ty().is_iterator() {
+            self.unknown_code([target]);
+        }
+        self.at(target, if adds { Focus::Tail } else { Focus::Whole })
+    }
+
+    fn call<'a>(
+        &mut self,
+        callee: &'a Obj,
+        bound: Option<&'a Obj>,
+        arguments: impl Iterator<Item = &'a Obj> + Clone,
+        codes: &mut Codes,
+    ) -> bool {
+        match callee.as_function() {
+            Some(Function::Python { code, .. }) if codes.is_users(code) => true,
+            Some(Function::Bound { function, receiver }) if bound.is_none() => {
+                self.call(function, Some(receiver), arguments, codes)
+            }
+            Some(Function::Native { name, receiver }) => {
+                self.native_call(name, receiver.into_iter().chain(bound).chain(arguments))
+            }
+            _ if callee.as_type().is_some_and(|class| !class.is_dynamic()) => {
+                self.harmless_call(arguments)
+            }
+            _ => self.unknown_code(std::iter::once(callee).chain(bound).chain(arguments)),
+        }
+    }
+
+    /// The first of `all` is the receiver of a method, or the module of a function.
+    fn native_call<'a>(&mut self, name: &[u8], all: impl Iterator<Item = &'a Obj> + Clone) -> bool {
+        let mut arguments = all.clone();
+        let Some(receiver) = arguments.next() else { return self.unknown_code([]) };
+        if receiver.as_scalar().is_some()
+            || (receiver.module_globals().is_some() && is_pure_function(name))
+        {
+            return self.harmless_call(arguments);
+        }
+        let kind = self.kind(receiver);
+        if let (Some(Kind::NdArray), b"resize", Some(handle)) =
+            (kind, name, self.heap.tracked(receiver))
+        {
+            // NumPy refuses to resize an array that has more references than the call accounts for.
+            self.heap.disown(handle);
+        }
+        let is_collection = kind.is_some_and(|kind| {
+            kind.is_mapping() || matches!(kind, Kind::List | Kind::Set | Kind::Deque)
+        });
+        if !is_collection && !receiver.is_builtin_container() {
+            return self.unknown_code(all);
+        }
+        let focus = match (name, arguments.clone().next()) {
+            (b"append" | b"extend", _) | (b"pop", None) => Some(Focus::Tail),
+            (b"setdefault" | b"pop", Some(key)) if receiver.as_dict().is_some() => {
+                Some(Focus::Item(key.owned()))
+            }
+            _ if is_reading_method(name) => None,
+            _ => Some(Focus::Whole),
+        };
+        focus.map(|focus| self.at(receiver, focus));
+        self.harmless_call(arguments)
+    }
+
+    /// A call that changes none of its arguments, although it may run one, or run through one.
+    fn harmless_call<'a>(&mut self, mut arguments: impl Iterator<Item = &'a Obj>) -> bool {
+        let runs_code = |argument: &Obj| {
+            argument.as_scalar().is_none()
+                && (argument.as_function().is_some()
+                    || (argument.ty().is_iterator() && !is_plain_iterator(argument)))
+        };
+        !arguments.any(runs_code) || self.unknown_code([])
+    }
+
+    fn kind(&self, object: &Obj) -> Option<Kind> {
+        Some(self.heap.layout(self.heap.tracked(object)?)?.kind)
+    }
+}
+
+fn is_pure_function(name: &[u8]) -> bool {
+    matches!(
+        name,
+        b"abs"
+            | b"all"
+            | b"any"
+            | b"callable"
+            | b"chr"
+            | b"divmod"
+            | b"hash"
+            | b"id"
+            | b"isinstance"
+    ) || matches!(
+        name,
+        b"issubclass" | b"len" | b"max" | b"min" | b"ord" | b"pow" | b"round" | b"sorted" | b"sum"
+    )
+}
+
+fn is_reading_method(name: &[u8]) -> bool {
+    matches!(name, b"get" | b"keys" | b"values" | b"items" | b"copy" | b"index" | b"count")
+        || matches!(
+            name,
+            b"union"
+                | b"intersection"
+                | b"difference"
+                | b"issubset"
+                | b"issuperset"
+                | b"isdisjoint"
+        )
+}
+
+/// Whether it only walks a built-in container.
+fn is_plain_iterator(iterator: &Obj) -> bool {
+    let ty = iterator.ty();
+    let prefixes: [&[u8]; 7] =
+        [b"list_", b"range_", b"tuple_", b"dict_", b"set_", b"str_", b"bytes_"];
+    !ty.is_dynamic() && prefixes.iter().any(|prefix| ty.c_name().starts_with(prefix))
+}

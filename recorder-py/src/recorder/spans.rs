@@ -1,0 +1,173 @@
+//! The spans that are open, and which of them the running code is in.
+
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+use adb_trace::{CallSite, Log, Outcome, Span, SpanId, SpanKind};
+use rustc_hash::FxHashMap;
+
+use crate::cpython::{Obj, Owned};
+
+/// Contexts outlive recordings, so a span's handle in Python says which recording it is from.
+static RECORDINGS: AtomicI64 = AtomicI64::new(0);
+
+/// What the context variables say about the code that is running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Context {
+    /// The innermost run, task or coroutine, or else what the thread works for.
+    pub base: SpanId,
+    /// The tool or retriever call within that.
+    pub call: Option<SpanId>,
+}
+
+impl Context {
+    pub fn innermost(self) -> SpanId {
+        self.call.unwrap_or(self.base)
+    }
+}
+
+pub struct OpenSpan {
+    pub span: Span,
+    /// Itself, or for a chain the nearest ancestor that is not one.
+    pub host: SpanId,
+    /// The [`Context::base`] in which it began.
+    pub base: SpanId,
+    pub run_id: Option<u128>,
+    /// The thread of its outermost user frame, while it has one.
+    pub occupant: Option<u64>,
+    /// Where its user code last stopped to wait, or started something in another thread.
+    pub waiting_at: Option<CallSite>,
+}
+
+pub struct Spans {
+    pub open: FxHashMap<SpanId, OpenSpan>,
+    by_run_id: FxHashMap<u128, SpanId>,
+    recording: i64,
+    span_variable: Owned,
+    pub config_variable: Option<Owned>,
+}
+
+impl Spans {
+    pub fn new(span_variable: &Obj, thread: u64) -> Self {
+        let (id, span) = (SpanId::PROCESS, Span::new(None, SpanKind::Process, String::new(), 0, 0));
+        let process = OpenSpan {
+            span,
+            host: id,
+            base: id,
+            run_id: None,
+            occupant: Some(thread),
+            waiting_at: None,
+        };
+        Self {
+            open: FxHashMap::from_iter([(id, process)]),
+            by_run_id: FxHashMap::default(),
+            recording: RECORDINGS.fetch_add(1, Relaxed) + 1,
+            span_variable: span_variable.owned(),
+            config_variable: None,
+        }
+    }
+
+    pub fn handle(&self, id: SpanId) -> i64 {
+        self.recording << 32 | i64::from(id.0)
+    }
+
+    pub fn by_handle(&self, handle: i64) -> Option<SpanId> {
+        (handle >> 32 == self.recording).then_some(SpanId(handle as u32))
+    }
+
+    /// The open span that began with this `UUID`.
+    pub fn by_run_id(&self, run_id: &Obj) -> Option<SpanId> {
+        self.by_run_id.get(&run_id_bits(run_id)?).copied()
+    }
+
+    pub fn context(&self, adopted: Option<SpanId>) -> Context {
+        let set =
+            self.span_variable.context_value().and_then(|handle| self.by_handle(handle.as_int()?));
+        let base = set.or(adopted).unwrap_or(SpanId::PROCESS);
+        Context { base, call: self.configured_call(base) }
+    }
+
+    /// LangChain runs a tool's body with a config whose callbacks name the tool's call as their parent.
+    fn configured_call(&self, base: SpanId) -> Option<SpanId> {
+        let config = self.config_variable.as_ref()?.context_value()?;
+        let run_id = config.as_dict()?.find("callbacks")?.instance_attribute("parent_run_id")?;
+        let parent =
+            self.open.get(&self.by_run_id(&run_id)?).filter(|parent| parent.base == base)?;
+        let host = self.open.get(&parent.host)?;
+        matches!(host.span.kind, SpanKind::Tool | SpanKind::Retriever).then_some(parent.host)
+    }
+
+    /// The model call that a model's own method is working on. Models set no config, but may be given a run manager.
+    pub fn model_call(&self, base: SpanId, run_manager: Option<&Obj>) -> Option<SpanId> {
+        let is_model = |open: &OpenSpan| open.span.kind == SpanKind::Model;
+        if let Some(id) =
+            run_manager.and_then(|manager| self.by_run_id(&*manager.instance_attribute("run_id")?))
+        {
+            return self.open.get(&id).is_some_and(is_model).then_some(id);
+        }
+        let mut candidates =
+            self.open.iter().filter(|(_, open)| is_model(open) && open.base == base);
+        candidates.next().filter(|_| candidates.next().is_none()).map(|(id, _)| *id)
+    }
+
+    /// Makes a span the base of the current context. Returns the token for [`leave`](Self::leave).
+    pub fn enter(&self, id: SpanId) -> Option<Owned> {
+        self.span_variable.set_context_value(&*Owned::int(self.handle(id))?)
+    }
+
+    pub fn leave(&self, token: &Obj) {
+        self.span_variable.reset_context_value(token);
+    }
+
+    pub fn host_of(&self, id: SpanId) -> SpanId {
+        self.open.get(&id).map_or(id, |open| open.host)
+    }
+
+    pub fn waiting_at(&self, id: SpanId) -> Option<CallSite> {
+        self.open.get(&id).filter(|open| open.occupant.is_some())?.waiting_at
+    }
+
+    pub fn begin(
+        &mut self,
+        span: Span,
+        base: SpanId,
+        run_id: Option<&Obj>,
+        log: &mut Log,
+    ) -> SpanId {
+        let id = log.add_span(span.clone());
+        let host = span
+            .parent
+            .filter(|_| span.kind == SpanKind::Chain)
+            .map_or(id, |parent| self.host_of(parent));
+        let run_id = run_id.and_then(run_id_bits);
+        self.by_run_id.extend(run_id.map(|run_id| (run_id, id)));
+        self.open
+            .insert(id, OpenSpan { span, host, base, run_id, occupant: None, waiting_at: None });
+        id
+    }
+
+    /// Ends a span with the latest position, and returns it.
+    pub fn end(&mut self, id: SpanId, outcome: Outcome, log: &mut Log) -> Option<Span> {
+        let OpenSpan { mut span, run_id, .. } = self.open.remove(&id)?;
+        if let Some(run_id) = run_id {
+            self.by_run_id.remove(&run_id);
+        }
+        (span.end, span.end_micros, span.outcome) =
+            (Some(log.position() - 1), Some(log.micros()), Some(outcome));
+        log.update_span(id, span.clone());
+        Some(span)
+    }
+
+    /// Opens an ended span again.
+    pub fn reopen(&mut self, id: SpanId, span: Span, base: SpanId, log: &mut Log) {
+        let span = Span { end: None, end_micros: None, outcome: None, ..span };
+        log.update_span(id, span.clone());
+        self.open.insert(
+            id,
+            OpenSpan { span, host: id, base, run_id: None, occupant: None, waiting_at: None },
+        );
+    }
+}
+
+fn run_id_bits(run_id: &Obj) -> Option<u128> {
+    run_id.native_attribute("int")?.low_bits()
+}

@@ -1,0 +1,163 @@
+//! Lines, calls, returns and raises.
+
+use adb_trace::{Outcome, Step, StepKind};
+
+use super::Recorder;
+use super::frames::{Running, Suspended};
+use crate::code::Flavor;
+use crate::code::probes::Landmark;
+use crate::cpython::Obj;
+use crate::cpython::frame::Frame;
+use crate::heap::{Heap, Slot};
+
+/// How a frame leaves the stack.
+#[derive(Clone, Copy)]
+pub enum Exit<'a> {
+    Return(&'a Obj),
+    Yield(&'a Obj),
+    Unwind,
+}
+
+impl Running {
+    #[inline]
+    fn step(&self, kind: StepKind, heap: &mut Heap) {
+        heap.prepare_step(matches!(kind, StepKind::Line | StepKind::Raise));
+        heap.log.step(Step { kind, span: self.home.span, place: Some(self.place()) });
+    }
+
+    /// Logs everything that it has done since its last step.
+    #[inline]
+    fn catch_up(&mut self, heap: &mut Heap) {
+        self.finish_watches(heap);
+        self.sync(heap);
+    }
+
+    /// Takes a step that has a result.
+    #[inline]
+    fn step_with(&self, kind: StepKind, result: Option<&Obj>, heap: &mut Heap) {
+        let slot = heap.capture(result, &Slot::Empty);
+        heap.write_slot(self.id, adb_trace::Frame::RESULT, &slot);
+        self.step(kind, heap);
+        heap.let_go(slot);
+    }
+}
+
+impl Recorder {
+    /// A frame starts or resumes. Returns nothing if it is not the user's.
+    #[inline]
+    pub fn enter(&mut self, frame: &Frame, code: &Obj) -> Option<()> {
+        let code = self.codes.running(code, &mut self.heap.log)?;
+        let resuming = matches!(code.flavor, Flavor::Generator | Flavor::Coroutine)
+            && frame.instruction() > code.probes.prologue;
+        if self.threads.switch().stack.is_empty() && !self.threads.current.has_adopted_callers {
+            self.threads.current.has_adopted_callers = true;
+            self.adopt_callers(frame);
+        }
+        let line = if resuming { frame.line() } else { code.first_line.max(1) };
+        self.push_frame(frame, code, line, resuming)?;
+        self.heap.dirty |= resuming;
+        self.threads
+            .current
+            .stack
+            .last()?
+            .step(if resuming { StepKind::Resume } else { StepKind::Call }, &mut self.heap);
+        Some(())
+    }
+
+    /// A line is about to run. Returns false, without having taken the step, if finalizers are due first.
+    #[inline]
+    pub fn line(&mut self, frame: &Frame, line: u32) -> Option<bool> {
+        self.surface(frame)?;
+        let (top, heap) = (self.threads.current.stack.last_mut()?, &mut self.heap);
+        top.catch_up(heap);
+        heap.release_orphans();
+        if !heap.released.is_empty() {
+            heap.dirty = true;
+            return Some(false);
+        }
+        heap.dirty |= !self.has_probes;
+        (top.line, top.has_run) = (line, true);
+        top.step(StepKind::Line, heap);
+        #[cfg(not(Py_3_12))]
+        frame.trace(true, top.code.probed_lines.contains(&line));
+        Some(true)
+    }
+
+    /// An exception is raised in a frame, or reaches it.
+    pub fn raise(&mut self, frame: &Frame, exception: &Obj) -> Option<()> {
+        self.surface(frame)?;
+        let (top, heap) = (self.threads.current.stack.last_mut()?, &mut self.heap);
+        let is_stop = exception
+            .ty()
+            .resolution_order()
+            .any(|ty| matches!(ty.c_name(), b"StopIteration" | b"StopAsyncIteration"));
+        if is_stop && top.code.probes.landmark(frame.instruction()) == Some(Landmark::Iteration) {
+            return None;
+        }
+        top.catch_up(heap);
+        // Its traceback has grown since it was last seen.
+        let checked = heap.capture_for_event(exception);
+        top.step_with(StepKind::Raise, Some(exception), heap);
+        heap.let_go(checked);
+        Some(())
+    }
+
+    /// A frame leaves the stack, for good or for now.
+    #[inline]
+    pub fn exit(&mut self, frame: &Frame, exit: Exit<'_>) -> Option<()> {
+        self.surface(frame)?;
+        let (mut top, heap) = (self.threads.current.stack.pop()?, &mut self.heap);
+        top.catch_up(heap);
+        let is_coroutine = top.code.flavor == Flavor::Coroutine;
+        match exit {
+            Exit::Return(value) => top.step_with(StepKind::Return, Some(value), heap),
+            // What a coroutine yields is the event loop's business.
+            Exit::Yield(value) => {
+                top.step_with(StepKind::Yield, Some(value).filter(|_| !is_coroutine), heap)
+            }
+            Exit::Unwind => top.step(StepKind::Unwind, heap),
+        }
+        let site = top.site();
+        let Running { frame, code, id, line, home, variables, globals, namespace, has_run, .. } =
+            top;
+        let returns = matches!(exit, Exit::Return(_));
+        heap.let_go(globals);
+        heap.let_go(namespace);
+        heap.let_go_on_return(variables.into_iter().enumerate().map(|(index, slot)| {
+            let is_doomed = returns && slot.handle().is_some() && frame.releases_on_return(index);
+            (slot, is_doomed)
+        }));
+
+        let mut home = Some(home);
+        if let Exit::Yield(_) = exit {
+            let home = home.take_if(|_| is_coroutine);
+            // Of a chain of coroutines that suspend together, the innermost is the one that ran.
+            if let Some(open) = home
+                .as_ref()
+                .filter(|_| has_run)
+                .and_then(|home| self.spans.open.get_mut(&home.span))
+            {
+                open.waiting_at = Some(site);
+            }
+            if let Some(awaiter) = self.threads.current.stack.last_mut().filter(|_| is_coroutine) {
+                awaiter.has_run = false;
+            }
+            self.suspended.insert(frame.address(), Suspended { code: code.id, id, line, home });
+        }
+        self.leave_home(
+            home?,
+            if let Exit::Unwind = exit { Outcome::Failed } else { Outcome::Done },
+        );
+        Some(())
+    }
+
+    /// Whether a frame is at a `yield` or an `await`. 3.11 reports those as returns.
+    #[cfg(not(Py_3_12))]
+    pub fn is_yielding(&self, frame: &Frame, code: &Obj) -> Option<bool> {
+        let code = self.codes.known(code)?;
+        Some(
+            code.flavor != Flavor::Function
+                && code.probes.landmark(frame.instruction()) == Some(Landmark::Yield),
+        )
+    }
+}

@@ -1,0 +1,55 @@
+//! What the recorder knows of each thread.
+
+use adb_trace::{Span, SpanId};
+use rustc_hash::FxHashMap;
+
+use super::frames::Running;
+use crate::cpython::runtime::thread_id;
+
+#[derive(Default)]
+pub struct Thread {
+    pub id: u64,
+    /// Its user frames, innermost last.
+    pub stack: Vec<Running>,
+    /// Whether the frames that it had before the recording began have been looked for.
+    pub has_adopted_callers: bool,
+    /// The span that it was started for, which applies wherever no run or task is set.
+    pub adopted: Option<SpanId>,
+    /// The span for its latest work beside another thread, kept so that more work for the same parent can share it.
+    pub branch: Option<(SpanId, Span)>,
+}
+
+pub struct Threads {
+    /// The thread that reported last.
+    pub current: Thread,
+    others: FxHashMap<u64, Thread>,
+}
+
+impl Threads {
+    pub fn new() -> Self {
+        Self {
+            current: Thread { id: thread_id(), ..Thread::default() },
+            others: FxHashMap::default(),
+        }
+    }
+
+    /// Makes `current` the thread that is running.
+    #[inline]
+    pub fn switch(&mut self) -> &mut Thread {
+        let id = thread_id();
+        if id != self.current.id {
+            self.switch_to(id);
+        }
+        &mut self.current
+    }
+
+    #[cold]
+    fn switch_to(&mut self, id: u64) {
+        let next = self.others.remove(&id).unwrap_or_else(|| Thread { id, ..Thread::default() });
+        let last = std::mem::replace(&mut self.current, next);
+        // Nothing says when a thread ends, so one with nothing going on is forgotten.
+        if !last.stack.is_empty() || last.adopted.is_some() {
+            self.others.insert(last.id, last);
+        }
+    }
+}
