@@ -1,0 +1,227 @@
+use std::cell::Cell;
+use std::num::NonZeroU64;
+
+use adb_trace::{Bytes, Class, Kind, Position, TextKind, Trace, Value};
+use num_bigint::BigInt;
+
+use crate::datum::{ClassRef, NUMPY_SCALAR, builtin_class};
+use crate::types::numpy::NdArray;
+use crate::view::ClassExt;
+use crate::{Datum, Doubt, Error, Result, Text};
+
+/// How many bytes one evaluation may build or compare.
+const BUDGET: usize = 512 << 20;
+
+/// How many levels of a value are followed. CPython's own `repr` gives up before that.
+pub(crate) const DEPTH_LIMIT: usize = 20_000;
+
+/// Reads values from a trace, and remembers the gravest doubt that it has met.
+pub struct Heap<'t> {
+    pub(crate) trace: &'t Trace,
+    doubt: Cell<Option<Doubt>>,
+    budget: Cell<usize>,
+    depth: Cell<usize>,
+}
+
+impl<'t> Heap<'t> {
+    /// A reader with no doubts yet. Making one costs nothing.
+    pub fn new(trace: &'t Trace) -> Self {
+        Self { trace, doubt: None.into(), budget: BUDGET.into(), depth: 0.into() }
+    }
+
+    /// Why something that was read so far may be wrong.
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.doubt.get()
+    }
+
+    /// The same as [`doubt`](Self::doubt), which it then forgets.
+    pub fn take_doubt(&self) -> Option<Doubt> {
+        self.doubt.take()
+    }
+
+    /// Remembers a doubt, unless there is a graver one.
+    pub fn note(&self, doubt: Doubt) {
+        self.doubt.set(Some(self.doubt().map_or(doubt, |earlier| earlier.min(doubt))));
+    }
+
+    /// A recorded value as it was at a position.
+    pub fn load(&self, value: &Value, position: Position) -> Result<Datum> {
+        Ok(match *value {
+            Value::Unbound => {
+                return Err(Error::Unavailable("it has no value at this position".into()));
+            }
+            Value::None => Datum::None,
+            Value::Bool(value) => Datum::Bool(value),
+            Value::Int(value) => Datum::Int(value),
+            Value::Float(value) => Datum::Float(value),
+            Value::Short(kind, ref bytes) => self.load_text(kind, Text::whole(bytes.clone()))?,
+            Value::Long(id) => {
+                let adb_trace::Text { kind, bytes, cut_from } = self.trace.text(id)?;
+                self.load_text(kind, Text { bytes, cut_from: cut_from.and_then(NonZeroU64::new) })?
+            }
+            Value::Object(id) => Datum::Recorded(id, position),
+            Value::Class(id) => Datum::Class(id, position),
+            Value::Opaque { class, address } => Datum::Opaque { class, address, position },
+        })
+    }
+
+    fn load_text(&self, kind: TextKind, text: Text) -> Result<Datum> {
+        match kind {
+            TextKind::Str => Ok(Datum::Str(text)),
+            TextKind::Bytes => Ok(Datum::Bytes(text)),
+            TextKind::Int => {
+                let hex = self.read(&text);
+                let magnitude = hex.strip_prefix(b"-").unwrap_or(hex);
+                let value = magnitude
+                    .strip_prefix(b"0x")
+                    .and_then(|digits| BigInt::parse_bytes(digits, 16))
+                    .ok_or_else(|| self.trace.damaged("an int is not hexadecimal"))?;
+                Ok(Datum::wide(if magnitude.len() < hex.len() { -value } else { value }))
+            }
+        }
+    }
+
+    /// The `__name__` of a value's type.
+    pub fn type_name(&self, datum: &Datum) -> Result<String> {
+        if let Some(view) = self.view(datum)?.filter(|view| view.origin == ClassRef::NumpyScalar) {
+            return Ok(NdArray::of(&view)?.dtype.scalar_name());
+        }
+        let name = match (datum, self.class_of(datum)?) {
+            (_, Some(class)) if class.kind == Kind::Function => "function",
+            (_, Some(class)) if class.kind == Kind::Module => "module",
+            (_, Some(class)) => class.short_name(),
+            (Datum::None, _) => "NoneType",
+            (Datum::Ellipsis, _) => "ellipsis",
+            (Datum::Bool(_), _) => "bool",
+            (Datum::Int(_) | Datum::BigInt(_), _) => "int",
+            (Datum::Float(_), _) => "float",
+            (Datum::Str(_), _) => "str",
+            (Datum::Bytes(_), _) => "bytes",
+            (Datum::DType(_), _) => "dtype",
+            _ => "type",
+        };
+        Ok(name.into())
+    }
+
+    /// Whether a value's type or one of its bases has this `__name__`.
+    pub fn is_instance(&self, datum: &Datum, short_name: &str) -> Result<bool> {
+        let is_named = |base: &String| base.rsplit('.').next() == Some(short_name);
+        Ok(self.type_name(datum)? == short_name
+            || self.class_of(datum)?.is_some_and(|class| class.bases.iter().any(is_named))
+            || matches!((datum, short_name), (Datum::Bool(_), "int") | (_, "object")))
+    }
+
+    pub(crate) fn class(&self, class: ClassRef) -> Result<&'t Class> {
+        Ok(match class {
+            ClassRef::Recorded(id) => self.trace.class(id)?,
+            ClassRef::Builtin(kind) => builtin_class(kind),
+            ClassRef::NumpyScalar => &NUMPY_SCALAR,
+        })
+    }
+
+    /// The class of an object; none for a scalar or a class.
+    pub(crate) fn class_of(&self, datum: &Datum) -> Result<Option<&'t Class>> {
+        let class = match *datum {
+            Datum::Recorded(id, at) => ClassRef::Recorded(self.trace.object(id, at)?.class),
+            Datum::Computed(ref object) => object.class,
+            Datum::Opaque { class, .. } => ClassRef::Recorded(class),
+            _ => return Ok(None),
+        };
+        self.class(class).map(Some)
+    }
+
+    /// The bytes of a text, which are in doubt if it was cut.
+    pub(crate) fn read<'a>(&self, text: &'a Text) -> &'a [u8] {
+        if text.cut_from.is_some() {
+            self.note(Doubt::Cut);
+        }
+        &text.bytes
+    }
+
+    /// The same as [`read`](Self::read), to keep.
+    pub(crate) fn share(&self, text: &Text) -> Bytes {
+        self.read(text);
+        text.bytes.clone()
+    }
+
+    /// Runs an operation that Python would leave to special methods of the operands.
+    ///
+    /// Where one of them is code that adb cannot run, the structural answer is only a guess: it
+    /// comes with a doubt, and if there is none then Python's is unknown.
+    pub(crate) fn dispatch<'a, T>(
+        &self,
+        methods: impl IntoIterator<Item = (&'a Datum, &'a str)>,
+        structural: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        for (operand, method) in methods {
+            let Some(class) = self.class_of(operand)?.filter(|class| class.hides(method)) else {
+                continue;
+            };
+            let answer = structural().map_err(|error| match error {
+                Error::Raised { .. } => class.cannot_run(method),
+                other => other,
+            })?;
+            self.note(Doubt::Opaque);
+            return Ok(answer);
+        }
+        structural()
+    }
+
+    /// Reads something that the answer does not rest on, and so leaves no doubt.
+    pub(crate) fn aside<T>(&self, read: impl FnOnce() -> T) -> T {
+        let doubt = self.doubt();
+        let result = read();
+        self.doubt.set(doubt);
+        result
+    }
+
+    /// The minor version of the Python 3 that was recorded.
+    pub(crate) fn python(&self) -> u32 {
+        let minor = self.trace.metadata().python_version.split('.').nth(1);
+        minor.and_then(|minor| minor.parse().ok()).unwrap_or(u32::MAX)
+    }
+
+    /// Gives a piece of work a whole budget, and leaves that of any work around it as it was.
+    pub(crate) fn budgeted<T>(&self, work: impl FnOnce() -> T) -> T {
+        let outer = self.budget.replace(BUDGET);
+        let result = work();
+        self.budget.set(outer);
+        result
+    }
+
+    /// Pays in advance for building or comparing so many bytes.
+    pub(crate) fn spend(&self, bytes: usize) -> Result<()> {
+        let left = self.budget.get().checked_sub(bytes).ok_or_else(|| {
+            Error::Limit(format!(
+                "this would build or compare over {} MB; take a slice of the value first",
+                BUDGET >> 20
+            ))
+        })?;
+        self.budget.set(left);
+        Ok(())
+    }
+
+    pub(crate) fn spend_items(&self, count: usize) -> Result<()> {
+        self.spend(count.saturating_mul(size_of::<Datum>()))
+    }
+
+    /// Goes one level into a value, on a stack that grows as needed.
+    pub(crate) fn descend<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let depth = self.depth.get();
+        if depth == DEPTH_LIMIT {
+            return Err(Error::Limit(format!(
+                "the value contains itself or is over {DEPTH_LIMIT} levels deep; use a part of it"
+            )));
+        }
+        self.spend_items(4)?;
+        self.depth.set(depth + 1);
+        let result = with_stack(work);
+        self.depth.set(depth);
+        result
+    }
+}
+
+/// Makes sure that there is stack for one more level of a recursion over values.
+pub(crate) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, work)
+}

@@ -1,0 +1,137 @@
+//! Values as text: `repr`, `str` and `%`.
+
+mod arrays;
+mod containers;
+mod objects;
+mod percent;
+mod printer;
+mod quote;
+
+use adb_trace::Kind;
+
+use self::printer::Printer;
+use crate::ops::base_scalar;
+use crate::types::numpy::NdArray;
+use crate::types::uuid::Uuid;
+use crate::types::{datetime, float};
+use crate::view::{ClassExt, View};
+use crate::{Datum, Doubt, Heap, Result, text};
+
+/// The most characters in a `repr`. That of the longest `bytes` that is recorded whole fits.
+const LENGTH_LIMIT: usize = 300_000_000;
+
+impl Heap<'_> {
+    /// What `repr` gives. One that is past a limit has `…` for the rest, and notes [`Doubt::Cut`].
+    pub fn repr(&self, datum: &Datum) -> Result<String> {
+        let (shown, is_whole) = Printer::print(self, datum, LENGTH_LIMIT)?;
+        if !is_whole {
+            self.note(Doubt::Cut);
+        }
+        Ok(shown)
+    }
+
+    /// The beginning of a `repr`, which ends in `…` if there is more. It reads only what it shows.
+    pub fn preview(&self, datum: &Datum, max_chars: usize) -> Result<String> {
+        Printer::print(self, datum, max_chars).map(|(shown, _)| shown)
+    }
+
+    /// What `str` gives, with any surrogates escaped.
+    pub fn str(&self, datum: &Datum) -> Result<String> {
+        self.budgeted(|| self.str_bytes(datum)).map(|bytes| text::to_string(&bytes))
+    }
+
+    /// `template % arguments`, with any surrogates escaped. As in a log record, a template that is
+    /// no `str` is first made one.
+    pub fn percent_format(&self, template: &Datum, arguments: &Datum) -> Result<String> {
+        let formatted =
+            self.budgeted(|| self.interpolate(&self.str_bytes(template)?, arguments))?;
+        Ok(text::to_string(&formatted))
+    }
+
+    fn str_bytes(&self, datum: &Datum) -> Result<Vec<u8>> {
+        if let Datum::Str(text) = datum {
+            return Ok(self.read(text).into());
+        }
+        self.dispatch([(datum, "__str__")], || {
+            let own = self.view(datum)?.map(|view| self.descend(|| self.own_str(&view)));
+            own.transpose()?.flatten().map_or_else(|| Ok(self.repr(datum)?.into()), Ok)
+        })
+    }
+
+    /// What `str` gives for an object, if that is not its `repr`.
+    fn own_str(&self, view: &View) -> Result<Option<Vec<u8>>> {
+        let class = view.class;
+        Ok(Some(match view.kind() {
+            Kind::Scalar => self.str_bytes(&view.required("__value__")?)?,
+            Kind::Decimal | Kind::Path => self.read(&view.text("__value__")?).into(),
+            Kind::Date | Kind::Time | Kind::DateTime | Kind::TimeDelta => {
+                datetime::str(view)?.into()
+            }
+            Kind::Uuid => Uuid::of(view)?.to_string().into(),
+            Kind::Enum => match base_scalar(view)?.filter(|_| class.inherits("enum.ReprEnum")) {
+                Some(value) => self.str_bytes(&value)?,
+                None if view.required("name")?.is_none() => {
+                    format!("{}({})", class.short_name(), self.repr(&view.required("value")?)?)
+                        .into()
+                }
+                None => format!("{}.{}", class.short_name(), view.string("name")?).into(),
+            },
+            Kind::Exception => self.exception_str(view)?,
+            Kind::Model => {
+                let field = |field: Result<(String, Datum)>| {
+                    field.and_then(|(name, value)| Ok(format!("{name}={}", self.repr(&value)?)))
+                };
+                self.own_attributes(view).map(field).collect::<Result<Vec<_>>>()?.join(" ").into()
+            }
+            Kind::NdArray => match NdArray::of(view)? {
+                array if array.is_scalar && array.data.is_some() => match array.element(0)? {
+                    Datum::Float(value) if array.dtype.size < 8 => float::repr(value as f32).into(),
+                    value => self.str_bytes(&value)?,
+                },
+                _ => return self.approximated_by_repr(),
+            },
+            Kind::TimeZone => return self.approximated_by_repr(),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn approximated_by_repr(&self) -> Result<Option<Vec<u8>>> {
+        self.note(Doubt::Opaque);
+        Ok(None)
+    }
+
+    fn exception_str(&self, view: &View) -> Result<Vec<u8>> {
+        // These build their message in C from more than their arguments.
+        const ELABORATE: [&str; 4] = [
+            "builtins.SyntaxError",
+            "builtins.UnicodeError",
+            "builtins.BaseExceptionGroup",
+            "builtins.OSError",
+        ];
+        let arguments = view.required("args")?;
+        let inherits = |base| view.class.inherits(base);
+        let detail = |name| view.field(name).map(|value| value.filter(|it| !it.is_none()));
+        if inherits("builtins.OSError")
+            && let Some((number, reason)) = detail("errno")?.zip(detail("strerror")?)
+        {
+            let mut message = format!("[Errno {}] {}", self.str(&number)?, self.str(&reason)?);
+            for (field, separator) in [("filename", ": "), ("filename2", " -> ")] {
+                if let Some(file) = detail(field)? {
+                    message = [message, self.repr(&file)?].join(separator);
+                }
+            }
+            return Ok(message.into());
+        }
+        match &self.items(&arguments)?.unwrap_or_default()[..] {
+            [] => Ok(Vec::new()),
+            [key] if inherits("builtins.KeyError") => Ok(self.repr(key)?.into()),
+            [message] => self.str_bytes(message),
+            _ => {
+                if ELABORATE.into_iter().any(inherits) {
+                    self.note(Doubt::Opaque);
+                }
+                Ok(self.repr(&arguments)?.into())
+            }
+        }
+    }
+}

@@ -1,0 +1,312 @@
+//! `template % arguments` for a `str`.
+
+use adb_trace::Kind;
+use num_bigint::BigInt;
+use num_traits::{FromPrimitive, Signed};
+
+use crate::error::raise;
+use crate::ops::Operand;
+use crate::types::number::Number;
+use crate::types::numpy::NdArray;
+use crate::types::{decimal, int};
+use crate::view::ClassExt;
+use crate::{Datum, Error, Exception, Heap, Result, Text, text};
+
+/// Every digit of a `float` that is further than this from the point is zero.
+const FLOAT_DIGITS: usize = 1100;
+
+/// What stands between a `%` and its conversion letter.
+#[derive(Default)]
+struct Spec {
+    flags: Vec<u8>,
+    width: usize,
+    precision: Option<usize>,
+}
+
+impl Spec {
+    fn has(&self, flag: u8) -> bool {
+        self.flags.contains(&flag)
+    }
+
+    fn sign(&self, negative: bool) -> &'static str {
+        match (negative, self.has(b'+'), self.has(b' ')) {
+            (true, ..) => "-",
+            (_, true, _) => "+",
+            (.., true) => " ",
+            _ => "",
+        }
+    }
+}
+
+struct Formatter<'a> {
+    heap: &'a Heap<'a>,
+    rest: &'a [u8],
+    arguments: &'a Datum,
+    unused: std::vec::IntoIter<Datum>,
+    formatted: Vec<u8>,
+}
+
+impl Heap<'_> {
+    pub(crate) fn interpolate(&self, template: &[u8], arguments: &Datum) -> Result<Vec<u8>> {
+        let unused = match self.view(arguments)? {
+            Some(view) if view.kind() == Kind::Tuple => view.items().collect::<Result<_>>()?,
+            _ => vec![arguments.clone()],
+        };
+        self.spend(template.len())?;
+        let (unused, formatted) = (unused.into_iter(), Vec::new());
+        Formatter { heap: self, rest: template, arguments, unused, formatted }.run()
+    }
+}
+
+impl Formatter<'_> {
+    fn run(mut self) -> Result<Vec<u8>> {
+        while let Some(percent) = memchr::memchr(b'%', self.rest) {
+            self.formatted.extend(&self.rest[..percent]);
+            self.rest = &self.rest[percent + 1..];
+            match self.take(b"%") {
+                Some(percent) => self.formatted.push(percent),
+                None => self.field()?,
+            }
+        }
+        if self.unused.len() > 0 && !self.has_mapping()? {
+            raise!(Type, "not all arguments converted during string formatting");
+        }
+        self.formatted.extend(self.rest);
+        Ok(self.formatted)
+    }
+
+    /// Python takes anything with subscripts for a mapping, except for a tuple or a `str`.
+    fn has_mapping(&self) -> Result<bool> {
+        use Kind::{Array, ByteArray, List, NdArray, Range};
+        let class = self.heap.class_of(self.arguments)?;
+        Ok(matches!(self.arguments, Datum::Bytes(_))
+            || class.is_some_and(|class| {
+                matches!(class.kind, List | Range | ByteArray | Array | NdArray)
+                    || class.kind.is_mapping()
+                    || class.defines("__getitem__")
+            }))
+    }
+
+    /// Consumes the next byte if it is one of these.
+    fn take(&mut self, wanted: &[u8]) -> Option<u8> {
+        let (&byte, rest) = self.rest.split_first().filter(|(byte, _)| wanted.contains(byte))?;
+        self.rest = rest;
+        Some(byte)
+    }
+
+    fn argument(&mut self) -> Result<Datum> {
+        self.unused
+            .next()
+            .ok_or_else(|| Exception::Type.saying("not enough arguments for format string"))
+    }
+
+    fn field(&mut self) -> Result<()> {
+        if self.take(b"(").is_some() {
+            self.unused = vec![self.keyed_argument()?].into_iter();
+        }
+        let spec = self.spec()?;
+        let Some(letter) = text::characters(self.rest).next() else {
+            raise!(Value, "incomplete format")
+        };
+        self.rest = &self.rest[letter.len()..];
+        let argument = self.argument()?;
+        match letter[0] {
+            letter @ (b's' | b'r' | b'a') => self.text(&spec, letter, &argument),
+            b'c' => self.character(&spec, &argument),
+            letter @ (b'd' | b'i' | b'u' | b'x' | b'X' | b'o') => {
+                self.integer(&spec, letter, &argument)
+            }
+            letter @ (b'e' | b'E' | b'f' | b'F' | b'g' | b'G') => {
+                self.float(&spec, letter, &argument)
+            }
+            _ => raise!(Value, "unsupported format character '{}'", text::to_string(letter)),
+        }
+    }
+
+    fn keyed_argument(&mut self) -> Result<Datum> {
+        if !self.has_mapping()? {
+            raise!(Type, "format requires a mapping");
+        }
+        let mut depth = 1;
+        let end = self.rest.iter().position(|&byte| {
+            depth += i64::from(byte == b'(') - i64::from(byte == b')');
+            depth == 0
+        });
+        let Some(end) = end else { raise!(Value, "incomplete format key") };
+        let key = Datum::Str(Text::whole(&self.rest[..end]));
+        self.rest = &self.rest[end + 1..];
+        self.heap.subscript(self.arguments, &key)
+    }
+
+    fn spec(&mut self) -> Result<Spec> {
+        let mut spec = Spec::default();
+        while let Some(flag) = self.take(b"-+ #0") {
+            spec.flags.push(flag);
+        }
+        let width = self.count()?;
+        spec.flags.extend((width < 0).then_some(b'-'));
+        spec.width = width.unsigned_abs() as usize;
+        if self.take(b".").is_some() {
+            spec.precision = Some(self.count()?.max(0) as usize);
+        }
+        self.take(b"hlL");
+        Ok(spec)
+    }
+
+    /// A width or a precision.
+    fn count(&mut self) -> Result<i64> {
+        if self.take(b"*").is_some() {
+            let argument = self.argument()?;
+            let Operand::Number(Number::Int(count)) = self.heap.operand(&argument)? else {
+                raise!(Type, "* wants int");
+            };
+            return Ok(count);
+        }
+        let mut count = 0_i64;
+        while let Some(digit) = self.take(b"0123456789") {
+            count = count.saturating_mul(10).saturating_add((digit - b'0').into());
+        }
+        Ok(count)
+    }
+
+    fn text(&mut self, spec: &Spec, letter: u8, argument: &Datum) -> Result<()> {
+        let whole = match letter {
+            b's' => self.heap.str_bytes(argument)?,
+            b'r' => self.heap.repr(argument)?.into(),
+            _ => {
+                let ascii =
+                    |it: char| if it.is_ascii() { it.into() } else { text::escape(it.into()) };
+                self.heap.repr(argument)?.chars().map(ascii).collect::<String>().into()
+            }
+        };
+        self.heap.spend(whole.len())?;
+        let kept =
+            spec.precision.map(|count| text::characters(&whole).take(count).map(<[u8]>::len).sum());
+        self.pad(spec, "", &whole[..kept.unwrap_or(whole.len())], false)
+    }
+
+    fn character(&mut self, spec: &Spec, argument: &Datum) -> Result<()> {
+        let mut character = Vec::new();
+        match (self.heap.operand(argument)?, self.heap.as_index(argument)?) {
+            (Operand::Str(text), _) if text::length(&text) == 1 => character.extend(&*text),
+            (_, Some(code @ 0..0x11_0000)) => text::encode(code as u32, &mut character),
+            (_, Some(_)) => raise!(Overflow, "%c arg not in range(0x110000)"),
+            _ => raise!(Type, "%c requires an int or a single character"),
+        }
+        self.pad(spec, "", &character, false)
+    }
+
+    /// The real number that an argument converts to.
+    fn number(&self, argument: &Datum) -> Result<Option<Number>> {
+        Ok(match self.heap.operand(argument)? {
+            Operand::Number(number) => Some(number).filter(|number| number.imaginary().is_none()),
+            Operand::Object(view) if view.kind() == Kind::NdArray => match NdArray::of(&view)? {
+                array if array.is_scalar => self.number(&array.element(0)?)?,
+                _ => return Err(Error::not_computed("an array as a number")),
+            },
+            // It may have `__float__` or `__int__`, which are not among the recorded overrides.
+            Operand::Object(view)
+                if matches!(view.kind(), Kind::Instance | Kind::Decimal | Kind::Uuid) =>
+            {
+                let name = view.class.short_name();
+                return Err(Error::not_computed(format_args!("a '{name}' object as a number")));
+            }
+            _ => None,
+        })
+    }
+
+    fn integer(&mut self, spec: &Spec, letter: u8, argument: &Datum) -> Result<()> {
+        let is_decimal = b"diu".contains(&letter);
+        let value = match self.number(argument)? {
+            Some(Number::Float(value)) if is_decimal => match BigInt::from_f64(value.trunc()) {
+                None if value.is_nan() => raise!(Value, "cannot convert float NaN to integer"),
+                None => raise!(Overflow, "cannot convert float infinity to integer"),
+                whole => whole,
+            },
+            number => number.and_then(|number| number.to_big()),
+        };
+        let Some(value) = value else {
+            let wanted = if is_decimal { "a real number" } else { "an integer" };
+            let (letter, name) = (char::from(letter), self.heap.type_name(argument)?);
+            raise!(Type, "%{letter} format: {wanted} is required, not {name}");
+        };
+        let (radix, digits) = match letter {
+            b'x' => ("0x", format!("{:x}", value.abs())),
+            b'X' => ("0X", format!("{:X}", value.abs())),
+            b'o' => ("0o", format!("{:o}", value.abs())),
+            _ => ("", int::repr(&value.abs())),
+        };
+        let zeros = spec.precision.unwrap_or(0).saturating_sub(digits.len());
+        self.heap.spend(zeros)?;
+        let prefix = [spec.sign(value.is_negative()), if spec.has(b'#') { radix } else { "" }];
+        self.pad(spec, &prefix.concat(), ("0".repeat(zeros) + &digits).as_bytes(), true)
+    }
+
+    fn float(&mut self, spec: &Spec, letter: u8, argument: &Datum) -> Result<()> {
+        let value = match self.heap.view(argument)?.filter(|view| view.kind() == Kind::Decimal) {
+            Some(view) => decimal::approximate(&view)?,
+            None => match self.number(argument)? {
+                Some(number) => number.to_float()?,
+                None => raise!(Type, "must be real number, not {}", self.heap.type_name(argument)?),
+            },
+        };
+        let precision = spec.precision.unwrap_or(6);
+        self.heap.spend(precision)?;
+        let mut digits =
+            float_digits(value.abs(), letter.to_ascii_lowercase(), precision, spec.has(b'#'));
+        if letter.is_ascii_uppercase() {
+            digits.make_ascii_uppercase();
+        }
+        self.pad(
+            spec,
+            spec.sign(value.is_sign_negative() && !value.is_nan()),
+            digits.as_bytes(),
+            true,
+        )
+    }
+
+    fn pad(&mut self, spec: &Spec, prefix: &str, body: &[u8], is_number: bool) -> Result<()> {
+        let missing = spec.width.saturating_sub(prefix.len() + text::length(body));
+        self.heap.spend(missing.saturating_add(body.len()))?;
+        let (prefix, spaces) = (prefix.as_bytes(), vec![b' '; missing]);
+        self.formatted.extend(match (spec.has(b'-'), spec.has(b'0') && is_number) {
+            (true, _) => [prefix, body, &spaces].concat(),
+            (_, true) => [prefix, &vec![b'0'; missing], body].concat(),
+            _ => [&spaces, prefix, body].concat(),
+        });
+        Ok(())
+    }
+}
+
+/// A magnitude in the style of C's `%e`, `%f` or `%g`. The alternate form keeps the point and zeros.
+fn float_digits(value: f64, style: u8, precision: usize, alternate: bool) -> String {
+    if !value.is_finite() {
+        return value.to_string().to_lowercase();
+    }
+    let zeros = |places: usize| "0".repeat(places.saturating_sub(FLOAT_DIGITS));
+    let fixed =
+        |places: usize| (format!("{value:.*}", places.min(FLOAT_DIGITS)) + &zeros(places), None);
+    let scientific = |places: usize| {
+        let text = format!("{value:.*e}", places.min(FLOAT_DIGITS));
+        let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
+        (mantissa.to_owned() + &zeros(places), exponent.parse::<i64>().ok())
+    };
+    let (mut mantissa, exponent) = match style {
+        b'f' => fixed(precision),
+        b'e' => scientific(precision),
+        _ => match (precision.max(1) as i64, scientific(precision.max(1) - 1)) {
+            (digits, (_, Some(exponent))) if (-4..digits).contains(&exponent) => {
+                fixed((digits - 1 - exponent) as usize)
+            }
+            (_, scientific) => scientific,
+        },
+    };
+    match (alternate, mantissa.contains('.')) {
+        (true, false) => mantissa.push('.'),
+        (false, true) if style == b'g' => {
+            mantissa.truncate(mantissa.trim_end_matches('0').trim_end_matches('.').len());
+        }
+        _ => {}
+    }
+    mantissa + &exponent.map_or_else(String::new, |exponent| format!("e{exponent:+03}"))
+}

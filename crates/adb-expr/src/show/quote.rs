@@ -1,0 +1,86 @@
+//! The literals for `str` and `bytes`.
+
+use std::sync::OnceLock;
+
+use regex_syntax::hir::{Class, ClassUnicodeRange, HirKind};
+
+use super::printer::{Printed, Printer};
+use crate::{Text, text};
+
+/// The version of Unicode in each Python from 3.11 on.
+const UNICODE_VERSIONS: [&str; 4] = ["14.0", "15.0", "15.1", "16.0"];
+
+impl Printer<'_> {
+    pub(super) fn str_literal(&mut self, text: &Text) -> Printed {
+        let python = (!text.bytes.is_ascii()).then(|| self.heap.python());
+        self.literal(text, false, |rest| {
+            let character = text::characters(rest).next().unwrap_or(rest);
+            let code = text::decode(character);
+            let shown = char::from_u32(code)
+                .filter(|&it| python.is_some_and(|python| is_printable(it, python)));
+            (character.len(), shown.map_or_else(|| text::escape(code), String::from))
+        })
+    }
+
+    /// A `bytearray` escapes single quotes even between double ones.
+    pub(super) fn bytes_literal(&mut self, text: &Text, escapes_single: bool) -> Printed {
+        self.write("b")?;
+        self.literal(text, escapes_single, |rest| (1, text::escape(rest[0].into())))
+    }
+
+    /// `beyond_ascii` gives the length and the spelling of the character that a text begins with.
+    fn literal(
+        &mut self,
+        text: &Text,
+        escapes_single: bool,
+        beyond_ascii: impl Fn(&[u8]) -> (usize, String),
+    ) -> Printed {
+        let mut rest = &text.bytes[..];
+        let has = |quote| memchr::memchr(quote, rest).is_some();
+        let quote = if has(b'\'') && !has(b'"') { "\"" } else { "'" };
+        let is_plain = |byte: &&u8| match byte {
+            b'\'' => quote != "'" && !escapes_single,
+            b'\\' => false,
+            _ => (b' '..=b'~').contains(byte),
+        };
+        self.write(quote)?;
+        while let Some(&byte) = rest.first() {
+            let plain = rest.iter().take(self.room.saturating_add(1)).take_while(is_plain).count();
+            let (length, spelling) = match byte {
+                _ if plain > 0 => (plain, String::from_utf8_lossy(&rest[..plain])),
+                b'\n' => (1, "\\n".into()),
+                b'\r' => (1, "\\r".into()),
+                b'\t' => (1, "\\t".into()),
+                b'\\' => (1, "\\\\".into()),
+                b'\'' => (1, "\\'".into()),
+                ..0x80 => (1, text::escape(byte.into()).into()),
+                _ => {
+                    let (length, spelling) = beyond_ascii(rest);
+                    (length, spelling.into())
+                }
+            };
+            self.write(&spelling)?;
+            rest = &rest[length..];
+        }
+        self.write(quote)?;
+        text.cut_from.map_or(Ok(()), |_| self.omit())
+    }
+}
+
+/// `str.isprintable`, which is false for characters that are newer than the Python.
+fn is_printable(character: char, python: u32) -> bool {
+    static RANGES: [OnceLock<Vec<ClassUnicodeRange>>; UNICODE_VERSIONS.len()] =
+        [const { OnceLock::new() }; UNICODE_VERSIONS.len()];
+    let version = (python.saturating_sub(11) as usize).min(UNICODE_VERSIONS.len() - 1);
+    let ranges = RANGES[version].get_or_init(|| {
+        let age = UNICODE_VERSIONS[version];
+        let class =
+            regex_syntax::parse(&format!(r"[\p{{Age:{age}}}--[\p{{Other}}\p{{Separator}}]]"));
+        match class.map(|class| class.into_kind()) {
+            Ok(HirKind::Class(Class::Unicode(class))) => class.ranges().to_vec(),
+            _ => Vec::new(),
+        }
+    });
+    let next = ranges.partition_point(|range| range.end() < character);
+    ranges.get(next).is_some_and(|range| range.start() <= character)
+}

@@ -1,0 +1,151 @@
+use std::cmp::Ordering;
+
+use crate::Datum;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Node {
+    Constant(Datum),
+    Name(String),
+    Attribute(Box<Node>, String),
+    Subscript(Box<Node>, Box<Node>),
+    Slice(Box<[Node; 3]>),
+    List(Vec<Element>),
+    Tuple(Vec<Element>),
+    Set(Vec<Element>),
+    Dict(Vec<Entry>),
+    Not(Box<Node>),
+    Unary(Unary, Box<Node>),
+    Binary(Binary, Box<Node>, Box<Node>),
+    And(Vec<Node>),
+    Or(Vec<Node>),
+    Compare(Box<Node>, Vec<(Comparison, Node)>),
+    Conditional { test: Box<Node>, then: Box<Node>, otherwise: Box<Node> },
+    Call(Builtin, Vec<Node>),
+}
+
+/// `x` or `*x` in a display.
+#[derive(Clone, Debug)]
+pub(crate) enum Element {
+    One(Node),
+    Unpacked(Node),
+}
+
+/// `k: v` or `**x` in a display.
+#[derive(Clone, Debug)]
+pub(crate) enum Entry {
+    One(Node, Node),
+    Unpacked(Node),
+}
+
+/// The functions that can be called.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Builtin {
+    Len,
+}
+
+impl Builtin {
+    pub const ALL: [Self; 1] = [Self::Len];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Len => "len",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unary {
+    Minus,
+    Plus,
+    Invert,
+}
+
+impl Unary {
+    /// Its symbol and its special method.
+    pub fn spelling(self) -> [&'static str; 2] {
+        match self {
+            Self::Minus => ["-", "__neg__"],
+            Self::Plus => ["+", "__pos__"],
+            Self::Invert => ["~", "__invert__"],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    MatrixMultiply,
+    Divide,
+    FloorDivide,
+    Modulo,
+    Power,
+    ShiftLeft,
+    ShiftRight,
+    And,
+    Or,
+    Xor,
+}
+
+impl Binary {
+    /// Its symbol, the special method of its left operand, and that of its right one.
+    pub fn spelling(self) -> [&'static str; 3] {
+        match self {
+            Self::Add => ["+", "__add__", "__radd__"],
+            Self::Subtract => ["-", "__sub__", "__rsub__"],
+            Self::Multiply => ["*", "__mul__", "__rmul__"],
+            Self::MatrixMultiply => ["@", "__matmul__", "__rmatmul__"],
+            Self::Divide => ["/", "__truediv__", "__rtruediv__"],
+            Self::FloorDivide => ["//", "__floordiv__", "__rfloordiv__"],
+            Self::Modulo => ["%", "__mod__", "__rmod__"],
+            Self::Power => ["** or pow()", "__pow__", "__rpow__"],
+            Self::ShiftLeft => ["<<", "__lshift__", "__rlshift__"],
+            Self::ShiftRight => [">>", "__rshift__", "__rrshift__"],
+            Self::And => ["&", "__and__", "__rand__"],
+            Self::Or => ["|", "__or__", "__ror__"],
+            Self::Xor => ["^", "__xor__", "__rxor__"],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Comparison {
+    Equal,
+    NotEqual,
+    Order(Order),
+    Is,
+    IsNot,
+    In,
+    NotIn,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Order {
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+impl Order {
+    /// Its symbol, the special method of its left operand, and that of its right one.
+    pub fn spelling(self) -> [&'static str; 3] {
+        match self {
+            Self::Less => ["<", "__lt__", "__gt__"],
+            Self::AtMost => ["<=", "__le__", "__ge__"],
+            Self::Greater => [">", "__gt__", "__lt__"],
+            Self::AtLeast => [">=", "__ge__", "__le__"],
+        }
+    }
+
+    /// Whether it holds between two values that are in this order, or in none.
+    pub fn holds(self, ordering: Option<Ordering>) -> bool {
+        ordering.is_some_and(match self {
+            Self::Less => Ordering::is_lt,
+            Self::AtMost => Ordering::is_le,
+            Self::Greater => Ordering::is_gt,
+            Self::AtLeast => Ordering::is_ge,
+        })
+    }
+}
