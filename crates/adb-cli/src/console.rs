@@ -3,15 +3,23 @@
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
+use adb_engine::Info;
 use adb_trace::visible;
 use serde::Serialize;
 
-use crate::text::Page;
+use crate::text::{Page, overview};
 
 /// Says something in adb's own voice, on standard error.
 pub fn say(message: &str) {
     // There is nowhere left to report a failure to print.
     let _ = writeln!(io::stderr(), "adb: {}", visible(message));
+}
+
+/// Says on standard error what a trace lacks, if anything.
+pub fn warn_about(info: &Info) {
+    let mut page = page_for(&io::stderr());
+    overview::warnings(&mut page, info);
+    let _ = page.write_to(&mut io::stderr());
 }
 
 /// Whether the reader of the output has gone, as `head` does when it has seen enough.

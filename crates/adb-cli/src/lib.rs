@@ -1,8 +1,10 @@
 //! The `adb` command, as a library so that the Python extension can run it too.
 
 mod console;
+mod events;
 mod info;
 mod record;
+mod replay;
 mod summary;
 mod text;
 
@@ -35,7 +37,9 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Record(record::Arguments),
+    Replay(replay::Arguments),
     Info(info::Arguments),
+    Events(events::Arguments),
 }
 
 /// Runs the command and returns its exit status.
@@ -54,13 +58,15 @@ pub fn run(arguments: Vec<OsString>, python: Option<PathBuf>) -> i32 {
     };
     let outcome = match command {
         Command::Record(record) => record.run(&arguments, python),
+        Command::Replay(replay) => replay.run(),
         Command::Info(info) => info.run(),
+        Command::Events(events) => events.run(),
     };
     match outcome {
         Ok(status) => status,
         Err(error) if console::is_closed_pipe(&error) => SUCCESS,
         Err(error) => {
-            console::say(&format!("{error:#}"));
+            console::say(&error.to_string());
             WRONG_CALL
         }
     }

@@ -1,5 +1,24 @@
-//! A debugging session over a trace.
+//! A debugging session over a trace: moving in both directions, breakpoints, and looking at values.
+//!
+//! [`Session`] takes commands and returns plain data. This crate neither prints nor knows a protocol.
 
+mod breakpoints;
+mod commands;
+mod error;
+mod events;
 mod info;
+mod reply;
+mod scope;
+mod session;
+mod shown;
+mod sources;
+mod suggest;
+mod timeline;
 
+pub use adb_expr::Doubt;
+pub use commands::{Completions, reference};
+pub use error::{Error, Result};
+pub use events::{Fields, event_kind};
 pub use info::{Info, SourceInfo};
+pub use reply::*;
+pub use session::Session;

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 
 use self::bootstrap::Bootstrap;
 use crate::{console, summary};
@@ -53,8 +53,9 @@ impl Arguments {
         let python = python.or_else(find_python).context(
             "cannot find Python; activate the environment that your agent runs in, and try again",
         )?;
-        let bootstrap = Bootstrap::create(&self)
-            .context("cannot create a temporary folder; set TMPDIR to a writable one")?;
+        let bootstrap = Bootstrap::create(&self).map_err(|cause| {
+            anyhow!("cannot create a temporary folder: {cause}; set TMPDIR to a writable one")
+        })?;
         let mut command = Command::new(&python);
         command.args(program).env("PYTHONPATH", bootstrap.python_path()?);
 
@@ -62,8 +63,8 @@ impl Arguments {
             let (old, new) = (self.output.display(), kept.display());
             console::say(&format!("the earlier {old} is now {new}"));
         }
-        let ending = child::run(&mut command).with_context(|| {
-            format!("cannot run {}; check that it is a working Python", python.display())
+        let ending = child::run(&mut command).map_err(|cause| {
+            anyhow!("cannot run {}: {cause}; check that it is a working Python", python.display())
         })?;
         match bootstrap.into_failure(&python) {
             Some(reason) => console::say(&format!("the program ran unrecorded: {reason}")),

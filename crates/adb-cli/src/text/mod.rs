@@ -1,7 +1,65 @@
 //! Text for people.
 
+mod code;
+pub mod events;
+mod graph;
+mod help;
 pub mod overview;
 mod page;
 pub mod units;
+mod values;
 
-pub use page::Page;
+use adb_engine::Reply;
+
+pub use self::page::Page;
+use self::page::{BAD, FAINT, PLAIN};
+
+/// How much of a value to read for a list of values: more than any terminal's line can show.
+pub const PREVIEW_LENGTH: usize = 400;
+
+pub fn reply(page: &mut Page, reply: &Reply) {
+    match reply {
+        Reply::Moved(movement) => code::movement(page, movement),
+        Reply::Breakpoint(breakpoint) => code::breakpoint(page, breakpoint),
+        Reply::Breakpoints { breakpoints } => {
+            none_if(page, breakpoints.is_empty(), "No breakpoints are set.");
+            breakpoints.iter().for_each(|breakpoint| code::breakpoint(page, breakpoint));
+        }
+        Reply::Deleted { deleted } => {
+            page.put(PLAIN, format!("Deleted {}.", units::count(deleted.len(), "breakpoint")))
+                .end();
+        }
+        Reply::Stack { stack, .. } => code::stack(page, stack),
+        Reply::Selected { frame } => code::selected(page, frame),
+        Reply::Listing(listing) => code::listing(page, listing),
+        Reply::Value(value) => values::whole(page, value),
+        Reply::Variables { variables } => values::variables(page, variables),
+        Reply::State(state) => graph::state(page, state),
+        Reply::Messages { source, messages, certainty } => {
+            graph::messages(page, source, messages, *certainty);
+        }
+        Reply::Tools { tools } => graph::tools(page, tools),
+        Reply::Stores { stores } => graph::stores(page, stores),
+        Reply::Tasks { tasks } => graph::tasks(page, tasks),
+        Reply::Task { task, stop } => {
+            stop.iter().for_each(|stop| code::stop(page, stop));
+            graph::task(page, task);
+        }
+        Reply::Output { output } => events::output(page, output),
+        Reply::Event { event } => events::row(page, event, 0, adb_engine::Fields::All),
+        Reply::Info(info) => overview::info(page, info),
+        Reply::Help { commands, names } => help::help(page, commands, names),
+        Reply::Quit {} => {}
+    }
+}
+
+pub fn error(page: &mut Page, message: &str) {
+    page.put(BAD, "error: ").block(PLAIN, message);
+}
+
+/// Says so if a list is empty, as silence would look like a fault.
+fn none_if(page: &mut Page, is_empty: bool, message: &str) {
+    if is_empty {
+        page.put(FAINT, message).end();
+    }
+}

@@ -70,6 +70,25 @@ impl Page {
         self
     }
 
+    /// Adds prose, broken between words, with each line beginning at the current column.
+    pub fn wrap(&mut self, style: Style, text: &str) -> &mut Self {
+        const READABLE_WIDTH: usize = 100;
+        let indent = self.column;
+        for word in text.split(' ') {
+            if self.column > indent && self.column + word.width() >= self.width.min(READABLE_WIDTH)
+            {
+                self.end().tab(indent);
+            }
+            let gap = if self.column > indent { " " } else { "" };
+            self.put(PLAIN, gap).put(style, word);
+        }
+        self.end()
+    }
+
+    pub fn column(&self) -> usize {
+        self.column
+    }
+
     /// Pads the current line up to a column.
     pub fn tab(&mut self, column: usize) -> &mut Self {
         self.put(PLAIN, " ".repeat(column.saturating_sub(self.column)))

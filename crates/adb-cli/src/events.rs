@@ -1,0 +1,56 @@
+//! `adb events`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use adb_engine::{Fields, Session};
+use adb_trace::EventKind;
+
+use crate::{SUCCESS, console, text};
+
+/// List a trace's events: nodes, checkpoints, model and tool calls, output
+#[derive(clap::Args)]
+#[command(
+    before_help = "  adb events trace.adb\n  adb events trace.adb --kind tool_start,tool_end --values"
+)]
+pub struct Arguments {
+    /// A file that `adb record` wrote
+    trace: PathBuf,
+    /// List only the events of these kinds
+    #[arg(long = "kind", value_name = "KIND", value_delimiter = ',', value_parser = adb_engine::event_kind)]
+    kinds: Vec<EventKind>,
+    /// Show every field of each event
+    #[arg(long)]
+    values: bool,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    pub fn run(self) -> anyhow::Result<i32> {
+        let mut session = Session::open(&self.trace)?;
+        let mut page = console::page_for(&io::stdout());
+        let mut output = BufWriter::new(io::stdout().lock());
+        let fields = match (self.values, self.json) {
+            (true, _) => Fields::All,
+            (false, true) => Fields::None,
+            (false, false) => Fields::Principal,
+        };
+        if !self.json {
+            session.shorten_values(text::PREVIEW_LENGTH);
+        }
+        let info = session.info();
+        console::warn_about(&info);
+        for event in session.events(&self.kinds, fields) {
+            if self.json {
+                console::write_json(&mut output, &event?)?;
+            } else {
+                text::events::row(&mut page, &event?, info.end, fields);
+                page.write_to(&mut output)?;
+            }
+        }
+        output.flush()?;
+        Ok(SUCCESS)
+    }
+}

@@ -1,0 +1,130 @@
+//! `adb replay`.
+
+mod prompt;
+
+use std::io::{self, BufRead, IsTerminal, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+
+use adb_engine::{Reply, Session};
+use serde::Serialize;
+
+use crate::{FOUND_SOMETHING, SUCCESS, console, text};
+
+/// Step through a trace, forward and backward
+#[derive(clap::Args)]
+#[command(
+    before_help = "  adb replay trace.adb\n  \
+                   adb replay trace.adb -c 'break agent.py:42' -c continue -c locals",
+    after_help = "Piped input is read as commands. The command `help` lists them all."
+)]
+pub struct Arguments {
+    /// A file that `adb record` wrote
+    trace: PathBuf,
+    /// Give a line-by-line prompt
+    #[arg(long)]
+    plain: bool,
+    /// Run this command and exit; may be given several times
+    #[arg(short, long = "command", value_name = "COMMAND")]
+    commands: Vec<String>,
+    /// Answer each command with one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    pub fn run(self) -> anyhow::Result<i32> {
+        let mut session = Session::open(&self.trace)?;
+        if !self.json {
+            session.shorten_values(text::PREVIEW_LENGTH);
+        }
+        if self.commands.is_empty() && !self.json && io::stdin().is_terminal() {
+            prompt::run(session)?;
+            return Ok(SUCCESS);
+        }
+        console::warn_about(&session.info());
+        match self.commands.is_empty() {
+            true => run_all(&mut session, piped_commands(), self.json),
+            false => run_all(&mut session, self.commands.into_iter().map(Ok), self.json),
+        }
+    }
+}
+
+/// How one command went.
+#[derive(PartialEq, Eq)]
+enum Outcome {
+    Succeeded,
+    Failed,
+    Quit,
+}
+
+#[derive(Serialize)]
+struct JsonReply<'a> {
+    ok: bool,
+    #[serde(flatten)]
+    reply: Option<&'a Reply>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a String>,
+}
+
+fn run_all(
+    session: &mut Session,
+    commands: impl Iterator<Item = io::Result<String>>,
+    json: bool,
+) -> anyhow::Result<i32> {
+    let mut status = SUCCESS;
+    for command in commands {
+        match answer(session, &command?, json)? {
+            Outcome::Succeeded => {}
+            Outcome::Failed => status = FOUND_SOMETHING,
+            Outcome::Quit => break,
+        }
+    }
+    Ok(status)
+}
+
+/// The lines of standard input, read one at a time, without blanks and comments.
+fn piped_commands() -> impl Iterator<Item = io::Result<String>> {
+    let lines = io::stdin().lock().split(b'\n');
+    lines
+        .map(|line| {
+            Ok(String::from_utf8_lossy(&line?).trim_start_matches('\u{feff}').trim().into())
+        })
+        .filter(|line| !line.as_ref().is_ok_and(|line: &String| is_blank(line)))
+}
+
+fn is_blank(line: &str) -> bool {
+    line.is_empty() || line.starts_with('#')
+}
+
+/// Runs one command and prints its reply.
+fn answer(session: &mut Session, command: &str, json: bool) -> io::Result<Outcome> {
+    // A fault in adb costs one command, not the user's position and breakpoints.
+    let result = match panic::catch_unwind(AssertUnwindSafe(|| session.execute(command))) {
+        Ok(result) => result.map_err(|error| error.to_string()),
+        Err(_) => Err("adb has a bug in this command; please report it with the trace".into()),
+    };
+    let mut output = io::stdout().lock();
+    match &result {
+        _ if json => {
+            let (reply, error) = (result.as_ref().ok(), result.as_ref().err());
+            console::write_json(&mut output, &JsonReply { ok: result.is_ok(), reply, error })?;
+        }
+        Ok(reply) => {
+            let mut page = console::page_for(&output);
+            text::reply(&mut page, reply);
+            page.write_to(&mut output)?;
+        }
+        Err(message) => {
+            let mut page = console::page_for(&io::stderr());
+            text::error(&mut page, message);
+            page.write_to(&mut io::stderr())?;
+        }
+    }
+    output.flush()?;
+    Ok(match result {
+        Ok(Reply::Quit {}) => Outcome::Quit,
+        Ok(_) => Outcome::Succeeded,
+        Err(_) => Outcome::Failed,
+    })
+}

@@ -1,0 +1,90 @@
+//! The interactive prompt: line editing, history and completion.
+
+use std::path::PathBuf;
+use std::{env, fs, io};
+
+use adb_engine::Session;
+use adb_trace::visible;
+use rustyline::completion::Completer;
+use rustyline::error::ReadlineError;
+use rustyline::history::FileHistory;
+use rustyline::{CompletionType, Config, Context, Editor};
+
+use super::{Outcome, answer, is_blank};
+use crate::{console, text};
+
+const HISTORY_LENGTH: usize = 1000;
+
+/// The editor owns the session, as it completes from it.
+struct Helper(Session);
+
+impl Completer for Helper {
+    type Candidate = String;
+
+    fn complete(
+        &self,
+        line: &str,
+        cursor: usize,
+        _: &Context<'_>,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
+        let mut found = self.0.complete(&line[..cursor]);
+        // The editor prints candidates as they are.
+        found.candidates.retain(|name| visible(name) == *name && !name.contains('\n'));
+        Ok((found.start, found.candidates))
+    }
+}
+
+impl rustyline::hint::Hinter for Helper {
+    type Hint = String;
+}
+impl rustyline::highlight::Highlighter for Helper {}
+impl rustyline::validate::Validator for Helper {}
+impl rustyline::Helper for Helper {}
+
+pub fn run(session: Session) -> anyhow::Result<()> {
+    let mut page = console::page_for(&io::stdout());
+    text::overview::greeting(&mut page, &session.info());
+    page.write_to(&mut io::stdout())?;
+
+    let config = Config::builder()
+        .completion_type(CompletionType::List)
+        .completion_show_all_if_ambiguous(true)
+        .max_history_size(HISTORY_LENGTH)?;
+    signal_hook::flag::register(signal_hook::consts::SIGINT, session.interrupter())?;
+    let mut editor = Editor::<_, FileHistory>::with_config(config.build())?;
+    editor.set_helper(Some(Helper(session)));
+    // History is a convenience, so a home that is missing or read-only is no error.
+    let history = history_file();
+    let _ = history.as_ref().map(|file| editor.load_history(file));
+
+    loop {
+        let typed = match editor.readline("(adb) ") {
+            Ok(typed) => typed,
+            Err(ReadlineError::Interrupted) => continue,
+            Err(ReadlineError::Io(error)) if error.kind() == io::ErrorKind::InvalidData => continue,
+            Err(ReadlineError::Eof) => return Ok(()),
+            Err(error) => return Err(error.into()),
+        };
+        if editor.add_history_entry(typed.trim())? {
+            let _ = history.as_ref().map(|file| editor.append_history(file));
+        }
+        let Some(Helper(session)) = editor.helper_mut() else { return Ok(()) };
+        let typed = match session.repetition() {
+            Some(command) if typed.trim().is_empty() => command.to_owned(),
+            _ => typed,
+        };
+        // A paste can bring several lines at once.
+        for command in typed.lines().map(str::trim).filter(|line| !is_blank(line)) {
+            if answer(session, command, false)? == Outcome::Quit {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn history_file() -> Option<PathBuf> {
+    let chosen = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let folder = chosen.or_else(|| Some(env::home_dir()?.join(".local/state")))?.join("adb");
+    fs::create_dir_all(&folder).ok()?;
+    Some(folder.join("history"))
+}

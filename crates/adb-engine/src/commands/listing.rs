@@ -1,0 +1,72 @@
+//! `list`.
+
+use adb_trace::SourceId;
+
+use crate::breakpoints::split_location;
+use crate::sources::{line_counts, short_name};
+use crate::{Error, ListedLine, Listing, Reply, Result, Session};
+
+/// How many lines are shown on each side of the one that is asked for.
+const CONTEXT: u32 = 5;
+
+pub fn list(session: &mut Session, text: &str) -> Result<Reply> {
+    let trace = &session.timeline.trace;
+    let current =
+        match session.timeline.nearest_frame(session.cursor.entry, session.cursor.position)? {
+            Some(place) => Some((trace.code(place.code)?.source, place.line)),
+            None => None,
+        };
+    let (source, first, last) = choose(session, text, current)?;
+    let (file, texts) = (trace.source(source)?, session.texts.lines(trace, source)?);
+    let counts = line_counts(trace, source);
+    let breakpoints = || session.breakpoints.all.values();
+    let lines: Vec<_> = (1..)
+        .zip(texts.iter())
+        .filter(|(line, _)| (first..=last).contains(line))
+        .map(|(line, text)| ListedLine {
+            line,
+            source: text.clone(),
+            runs: counts.get(&line).copied().unwrap_or(0),
+            current: current == Some((source, line)),
+            breakpoint: breakpoints().any(|it| (it.source, it.line) == (source, line)),
+        })
+        .collect();
+    if lines.is_empty() {
+        let name = short_name(trace, &file.path);
+        return Err(Error::NotFound(match texts.len() {
+            0 => format!("the trace has no text for {name}, which was empty or could not be read"),
+            length => format!("{name} ends at line {length}; `list .` shows the current line"),
+        }));
+    }
+    let listing = Listing { file: file.path.clone(), modified: file.modified, lines };
+    session.cursor.listed = Some((source, last.saturating_add(1)));
+    Ok(Reply::Listing(listing))
+}
+
+/// The file to list, and its first and last line.
+fn choose(
+    session: &Session,
+    text: &str,
+    current: Option<(SourceId, u32)>,
+) -> Result<(SourceId, u32, u32)> {
+    let from = |source, first: u32| (source, first, first.saturating_add(2 * CONTEXT));
+    let around = |source, line: u32| from(source, line.saturating_sub(CONTEXT).max(1));
+    Ok(match (text, session.cursor.listed, current) {
+        ("", Some((source, next)), _) => from(source, next),
+        ("" | ".", _, Some((source, line))) => around(source, line),
+        ("" | ".", _, None) => from(session.file(None)?, 1),
+        _ => match split_location(text) {
+            None => from(session.file(Some(text))?, 1),
+            Some((file, line, "")) => around(session.file(file)?, line),
+            Some((file, first, rest)) => {
+                let last = rest.strip_prefix(',').and_then(|last| last.trim().parse().ok());
+                let problem = || Error::usage("give the last line after the first, as in `10,30`");
+                (
+                    session.file(file)?,
+                    first,
+                    last.filter(|&last| last >= first).ok_or_else(problem)?,
+                )
+            }
+        },
+    })
+}

@@ -1,0 +1,144 @@
+//! Commands: one [`table`], and a handler for each row, by topic.
+
+mod breakpoints;
+mod complete;
+mod help;
+mod listing;
+mod messages;
+mod movement;
+mod output;
+mod stack;
+mod state;
+mod table;
+mod tasks;
+mod variables;
+
+use std::num::NonZeroUsize;
+
+pub use self::complete::{Completions, complete};
+pub use self::help::reference;
+use crate::suggest::nearest_or;
+use crate::{Error, Reply, Result, Session};
+
+/// Runs a command, given the text after its name.
+type Handler = fn(&mut Session, &str) -> Result<Reply>;
+
+/// One row of the table.
+struct Command {
+    name: &'static str,
+    aliases: &'static [&'static str],
+    /// How its arguments are written. A command without any is refused some.
+    arguments: &'static str,
+    summary: &'static str,
+    details: &'static str,
+    repeat: Repeat,
+    completion: Completion,
+    run: Handler,
+}
+
+/// What Enter does after a command.
+#[derive(Clone, Copy)]
+enum Repeat {
+    /// What it did before the command.
+    Unchanged,
+    /// The same again.
+    Whole,
+    /// The command without its arguments.
+    Name,
+}
+
+/// What a command's arguments are completed from.
+#[derive(Clone, Copy)]
+enum Completion {
+    Nothing,
+    Commands,
+    Expression,
+    Location,
+    Names(adb_trace::SpanKind),
+    Words(&'static [&'static str]),
+}
+
+impl Command {
+    fn all() -> impl Iterator<Item = &'static Self> {
+        table::TOPICS.iter().flat_map(|(_, commands)| *commands)
+    }
+
+    fn named(name: &str) -> Result<&'static Self> {
+        let found = Self::all().find(|row| row.name == name || row.aliases.contains(&name));
+        found.ok_or_else(|| {
+            let names: Vec<_> = Self::all().map(|command| command.name).collect();
+            let remedy = "`help` lists them, and `print` shows a value";
+            Error::NotFound(format!(
+                "`{name}` is not a command; {}",
+                nearest_or(name, &names, remedy)
+            ))
+        })
+    }
+
+    fn usage(&self) -> String {
+        format!("{} {}", self.name, self.arguments).trim_end().into()
+    }
+}
+
+pub fn execute(session: &mut Session, line: &str) -> Result<Reply> {
+    let (name, arguments) = split(line);
+    let command = Command::named(name)?;
+    let outcome = match command.arguments.is_empty() && !arguments.is_empty() {
+        true => Err(Error::usage(format!("unexpected `{arguments}`"))),
+        false => (command.run)(session, arguments),
+    };
+    let reply = outcome.map_err(|error| match error {
+        Error::Usage { problem, .. } => Error::Usage { problem, usage: command.usage() },
+        error => error,
+    })?;
+    match command.repeat {
+        Repeat::Unchanged => {}
+        Repeat::Whole => session.repetition = Some(line.into()),
+        Repeat::Name => session.repetition = Some(command.name.into()),
+    }
+    Ok(reply)
+}
+
+/// A command's name and the rest. No space is needed before punctuation, as in `print(x)`.
+fn split(line: &str) -> (&str, &str) {
+    let line = line.trim();
+    let is_in_name = |letter: char| letter.is_alphanumeric() || "-_?".contains(letter);
+    let end = match line.find(|letter| !is_in_name(letter)) {
+        Some(0) => line.find(char::is_whitespace),
+        end => end,
+    };
+    let (name, rest) = line.split_at(end.unwrap_or(line.len()));
+    (name, rest.trim_start())
+}
+
+/// An optional count, which is 1 by default.
+fn count(text: &str) -> Result<usize> {
+    if text.is_empty() {
+        return Ok(1);
+    }
+    let count = text.parse().map(NonZeroUsize::get);
+    count.map_err(|_| Error::usage(format!("`{text}` is not a number from 1 up")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_ends_at_a_space_or_at_punctuation() {
+        assert_eq!(split("  reverse-step\t 3 "), ("reverse-step", "3"));
+        assert_eq!(split("print(x)"), ("print", "(x)"));
+        assert_eq!(split("p$state"), ("p", "$state"));
+        assert_eq!(split("$state x"), ("$state", "x"));
+        assert_eq!(split(""), ("", ""));
+    }
+
+    #[test]
+    fn no_two_commands_share_a_name() {
+        for command in Command::all() {
+            for name in command.aliases.iter().chain([&command.name]) {
+                assert!(std::ptr::eq(Command::named(name).unwrap(), command), "{name}");
+            }
+        }
+    }
+}

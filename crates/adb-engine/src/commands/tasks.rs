@@ -1,0 +1,130 @@
+//! `tasks`, `task` and `tools`.
+
+use adb_trace::{EventKind, Span, SpanId, SpanKind};
+use rustc_hash::FxHashSet;
+
+use crate::info::is_user_task;
+use crate::session::Cursor;
+use crate::suggest::{nearest_or, some_of};
+use crate::{Error, Progress, Reason, Reply, Result, Session, TaskDetails, TaskRow, ToolRow, Work};
+
+/// The spans that the selected level of the stack is in.
+type Lineage = FxHashSet<SpanId>;
+
+pub fn tasks(session: &mut Session, name: &str) -> Result<Reply> {
+    let lineage = lineage(session);
+    let spans = named(session, SpanKind::Task, name)?;
+    let rows = spans.into_iter().map(|task| task_row(session, task, &lineage));
+    Ok(Reply::Tasks { tasks: rows.collect::<Result<_>>()? })
+}
+
+pub fn task(session: &mut Session, text: &str) -> Result<Reply> {
+    if text.is_empty() {
+        let task = details(session, session.view().task()?, &lineage(session))?;
+        return Ok(Reply::Task { task: task.into(), stop: None });
+    }
+    let index = text.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+    let &id = index.and_then(|index| session.tasks.get(index)).ok_or_else(|| {
+        match session.tasks.len() {
+            0 => Error::NotFound("this trace has no tasks, as no graph ran; try `step`".into()),
+            last => Error::usage(format!("give a number from 1 to {last}, as `tasks` lists them")),
+        }
+    })?;
+    let trace = &session.timeline.trace;
+    let position = trace.span(id)?.start.min(trace.end());
+    let task = details(session, id, &Lineage::from_iter([id]))?;
+    let stop = session.stop(position, Reason::Node)?;
+    session.cursor = Cursor::at(&session.timeline, position)?;
+    Ok(Reply::Task { task: task.into(), stop: Some(stop.into()) })
+}
+
+pub fn tools(session: &mut Session, name: &str) -> Result<Reply> {
+    let (timeline, lineage) = (&session.timeline, lineage(session));
+    let rows = named(session, SpanKind::Tool, name)?.into_iter().map(|call| {
+        Ok(ToolRow {
+            work: work(session, call, &lineage)?,
+            node: timeline.node(call)?,
+            args: session.show_field(timeline.start_event(call)?.as_ref(), "args")?,
+        })
+    });
+    Ok(Reply::Tools { tools: rows.collect::<Result<_>>()? })
+}
+
+/// The different names of the spans of a kind, in order.
+pub fn names(session: &Session, kind: SpanKind) -> Vec<&str> {
+    let mut names: Vec<_> = spans(session, kind).map(|(_, span)| span.name.as_str()).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+fn spans(session: &Session, kind: SpanKind) -> impl Iterator<Item = (SpanId, &Span)> {
+    let all = (0..).map(SpanId).zip(session.timeline.trace.spans());
+    all.filter(move |(_, span)| span.kind == kind && (kind != SpanKind::Task || is_user_task(span)))
+}
+
+/// The spans of a kind that have a name, or all of them.
+fn named(session: &Session, kind: SpanKind, name: &str) -> Result<Vec<SpanId>> {
+    let found = spans(session, kind).filter(|(_, span)| name.is_empty() || span.name == name);
+    let found: Vec<_> = found.map(|(id, _)| id).collect();
+    if found.is_empty() && !name.is_empty() {
+        let remedy = match &names(session, kind)[..] {
+            [] => "nor did any other".into(),
+            names => nearest_or(name, names, &format!("those that did are {}", some_of(names))),
+        };
+        let kind: &str = kind.into();
+        return Err(Error::NotFound(format!("no {kind} named `{name}` ran; {remedy}")));
+    }
+    Ok(found)
+}
+
+fn lineage(session: &Session) -> Lineage {
+    session.timeline.strands.lineage(session.cursor.entry.span()).collect()
+}
+
+fn work(session: &Session, id: SpanId, lineage: &Lineage) -> Result<Work> {
+    let (span, position) = (session.timeline.trace.span(id)?, session.cursor.position);
+    let (output, error) = session.outcome(id)?;
+    Ok(Work {
+        name: span.name.clone(),
+        position: span.start,
+        end: span.end,
+        status: span.outcome.map_or("unfinished", Into::into),
+        progress: match span.end {
+            _ if lineage.contains(&id) => Progress::Current,
+            _ if position < span.start => Progress::Future,
+            Some(end) if end < position => Progress::Past,
+            _ => Progress::Running,
+        },
+        duration_micros: span.end_micros.map(|end| end.saturating_sub(span.start_micros)),
+        output,
+        error,
+    })
+}
+
+fn task_row(session: &Session, id: SpanId, lineage: &Lineage) -> Result<TaskRow> {
+    let span = session.timeline.trace.span(id)?;
+    Ok(TaskRow {
+        number: session.task_number(id),
+        work: work(session, id, lineage)?,
+        depth: session.timeline.strands.depth(id),
+        step: span.step,
+        path: span.path.clone(),
+    })
+}
+
+fn details(session: &Session, id: SpanId, lineage: &Lineage) -> Result<TaskDetails> {
+    let timeline = &session.timeline;
+    let (start, end) = (timeline.start_event(id)?, timeline.end_event(id)?);
+    let mut retries = Vec::new();
+    for event in timeline.events(timeline.strands.extent(id), |kind| kind == EventKind::NodeRetry) {
+        retries.extend(session.show_error(Some(&event?).filter(|event| event.span == id))?);
+    }
+    Ok(TaskDetails {
+        row: task_row(session, id, lineage)?,
+        input: session.show_field(start.as_ref(), "input")?,
+        triggers: session.show_field(start.as_ref(), "triggers")?,
+        writes: session.show_field(end.as_ref(), "writes")?,
+        retries,
+    })
+}

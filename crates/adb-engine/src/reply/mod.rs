@@ -1,0 +1,90 @@
+//! What commands return. Serialized, this is the JSON that scripts rely on: add fields, and rename none.
+
+mod code;
+mod graph;
+mod values;
+
+use serde::Serialize;
+
+pub use self::code::*;
+pub use self::graph::*;
+pub use self::values::*;
+use crate::Info;
+
+/// The answer to one command.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+#[allow(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum Reply {
+    /// To any movement.
+    Moved(Box<Movement>),
+    /// To `break`: the new breakpoint.
+    Breakpoint(BreakpointRow),
+    /// To `breakpoints`.
+    Breakpoints { breakpoints: Vec<BreakpointRow> },
+    /// To `delete`: the ids that are gone.
+    Deleted { deleted: Vec<u32> },
+    /// To `where`: innermost first.
+    Stack { position: u64, stack: Vec<Level> },
+    /// To `up`, `down` and `frame`: the level that is now selected.
+    Selected { frame: Level },
+    /// To `list`.
+    Listing(Listing),
+    /// To `print`.
+    Value(Shown),
+    /// To `locals`, `args` and `globals`.
+    Variables { variables: Vec<Variable> },
+    /// To `state`.
+    State(State),
+    /// To `messages`: where they were found, and the doubt about the list itself.
+    Messages {
+        source: String,
+        messages: Vec<Message>,
+        #[serde(flatten)]
+        certainty: Certainty,
+    },
+    /// To `tools`.
+    Tools { tools: Vec<ToolRow> },
+    /// To `store`.
+    Stores { stores: Vec<StoreContents> },
+    /// To `tasks`.
+    Tasks { tasks: Vec<TaskRow> },
+    /// To `task`: with a number, also where that went.
+    Task { task: Box<TaskDetails>, stop: Option<Box<Stop>> },
+    /// To `output`.
+    Output { output: Vec<Output> },
+    /// To `event`.
+    Event { event: Box<EventRow> },
+    /// To `info`.
+    Info(Box<Info>),
+    /// To `help`: every command, or the one that was named.
+    Help { commands: Vec<CommandHelp>, names: Vec<NameHelp> },
+    /// To `quit`: the front end should stop.
+    Quit {},
+}
+
+/// What one command is for.
+#[derive(Clone, Debug, Serialize)]
+pub struct CommandHelp {
+    /// Its full name.
+    pub name: &'static str,
+    /// Its other names.
+    pub aliases: &'static [&'static str],
+    /// The heading that it is listed under.
+    pub topic: &'static str,
+    /// Its name with its arguments.
+    pub usage: String,
+    /// What it does, in one line.
+    pub summary: &'static str,
+    /// The rest, in Markdown; possibly nothing.
+    pub details: &'static str,
+}
+
+/// What one `$` name means.
+#[derive(Clone, Debug, Serialize)]
+pub struct NameHelp {
+    /// The name, with its dollar.
+    pub name: &'static str,
+    /// What it stands for.
+    pub summary: &'static str,
+}

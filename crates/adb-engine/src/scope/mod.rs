@@ -1,0 +1,234 @@
+//! What names mean at a position: Python's own here, and the graph's `$` names in [`graph`].
+
+mod graph;
+mod store;
+
+use adb_expr::{Datum, Doubt, Expr, Heap, Scope};
+use adb_trace::{Code, CodeId, Frame, Kind, ObjectId, Place, Position, Value};
+
+pub use self::graph::{GRAPH_NAMES, field, unread_keys};
+use crate::suggest::nearest_or;
+use crate::timeline::{Direction, Entry, Timeline};
+use crate::{Error, Result};
+
+/// One level of the stack at one position.
+#[derive(Clone, Copy)]
+pub struct View<'t> {
+    pub timeline: &'t Timeline,
+    pub position: Position,
+    pub entry: Entry,
+}
+
+/// A name with its value, and the doubt about whether it had that value.
+pub struct Binding {
+    pub name: String,
+    pub value: Datum,
+    pub doubt: Option<Doubt>,
+}
+
+/// What a frame's own variables say about a name.
+enum Variable {
+    Bound(Datum),
+    Unbound,
+    Undeclared,
+}
+
+impl<'t> View<'t> {
+    pub fn new(timeline: &'t Timeline, position: Position, entry: Entry) -> Self {
+        Self { timeline, position, entry }
+    }
+
+    /// Evaluates an expression. An unknown name is answered with the nearest ones.
+    pub fn evaluate(&self, heap: &Heap<'_>, expression: &Expr) -> Result<Datum> {
+        match expression.evaluate(heap, self) {
+            Err(adb_expr::Error::Name(name)) => {
+                let remedy = match self.place()? {
+                    Some(_) => "`locals` and `globals` list the names that are",
+                    None if self.timeline.has_lines => "no code has run yet, so `step` first",
+                    None => "this trace has no variables, only `$state` and the other `$` names",
+                };
+                let remedy = nearest_or(&name, &self.names()?, remedy);
+                Err(Error::NotFound(format!("the name `{name}` is not in scope here; {remedy}")))
+            }
+            result => Ok(result?),
+        }
+    }
+
+    /// The frame whose names are in scope: the nearest on the stack, or else the last module's.
+    pub fn place(&self) -> Result<Option<Place>> {
+        if let Some(place) = self.timeline.nearest_frame(self.entry, self.position)? {
+            return Ok(Some(place));
+        }
+        let is_module = |code| self.timeline.trace.code(code).is_ok_and(|c| c.name == "<module>");
+        // A recording that began inside a function has no module body.
+        self.last_place(is_module)?.map_or_else(|| self.last_place(|_| true), |last| Ok(Some(last)))
+    }
+
+    fn last_place(&self, wanted: impl Fn(CodeId) -> bool) -> Result<Option<Place>> {
+        let found = self.timeline.find_step(
+            0..self.position,
+            Direction::Backward,
+            |chunk| chunk.summary().lines.iter().any(|&(code, ..)| wanted(code)),
+            |_, step| step.place.is_some_and(|place| wanted(place.code)),
+        )?;
+        Ok(found.and_then(|(_, step)| step.place))
+    }
+
+    /// The frame's variables that have values; in a module or a class body, its names too.
+    pub fn locals(&self, heap: &Heap<'_>) -> Result<Vec<Binding>> {
+        let Some((frame, code)) = self.frame()? else { return Ok(Vec::new()) };
+        let mut locals = Vec::new();
+        for (index, name) in code.variables.iter().enumerate() {
+            let value = self.slot(heap, &frame, code, index)?;
+            let doubt = heap.take_doubt();
+            locals.extend(value.map(|value| Binding { name: name.clone(), value, doubt }));
+        }
+        if let Some(namespace) = frame.namespace {
+            locals.extend(self.bindings(heap, namespace)?);
+        }
+        Ok(locals)
+    }
+
+    /// The globals of the frame's module.
+    pub fn globals(&self, heap: &Heap<'_>) -> Result<Vec<Binding>> {
+        self.frame()?.map_or(Ok(Vec::new()), |(frame, _)| self.bindings(heap, frame.globals))
+    }
+
+    /// Every name that an expression can use here.
+    pub fn names(&self) -> Result<Vec<String>> {
+        let heap = Heap::new(&self.timeline.trace);
+        let bindings = self.locals(&heap)?.into_iter().chain(self.globals(&heap)?);
+        let mut names: Vec<_> = bindings.map(|binding| binding.name).collect();
+        if let Some((_, code)) = self.frame()? {
+            for (_, outer) in self.enclosing(code)? {
+                names.extend(outer.variables.iter().cloned());
+            }
+        }
+        names.extend(GRAPH_NAMES.iter().map(|(name, _)| name.to_string()));
+        Ok(names)
+    }
+
+    /// The frame whose names are in scope, with its code.
+    pub fn frame(&self) -> Result<Option<(Frame, &'t Code)>> {
+        let Some(place) = self.place()? else { return Ok(None) };
+        let trace = &self.timeline.trace;
+        Ok(Some((trace.frame(place.frame, self.position)?, trace.code(place.code)?)))
+    }
+
+    fn python_name(&self, heap: &Heap<'_>, name: &str) -> Result<Option<Datum>> {
+        let Some((frame, code)) = self.frame()? else { return Ok(None) };
+        let unbound = |code: &Code| {
+            Error::NotFound(format!(
+                "`{name}` is a variable of {} and has no value here; move past the line that sets it",
+                code.name
+            ))
+        };
+        match self.variable(heap, &frame, code, name)? {
+            Variable::Bound(value) => return Ok(Some(value)),
+            // A module's or a class's variables belong to its comprehensions, and hide nothing outside them.
+            Variable::Unbound if frame.namespace.is_none() => return Err(unbound(code)),
+            _ => {}
+        }
+        if let Some(namespace) = frame.namespace.filter(|&namespace| namespace != frame.globals)
+            && let Some(value) = heap.get(&self.object(heap, namespace)?, name)?
+        {
+            return Ok(Some(value));
+        }
+        for (outer, code) in self.enclosing(code)? {
+            match self.variable(heap, &outer, code, name)? {
+                Variable::Bound(value) => return Ok(Some(value)),
+                Variable::Unbound => return Err(unbound(code)),
+                Variable::Undeclared => {}
+            }
+        }
+        Ok(heap.get(&self.object(heap, frame.globals)?, name)?)
+    }
+
+    /// The frames on the stack of the functions that `inner` is written inside, innermost function first.
+    fn enclosing(&self, inner: &Code) -> Result<Vec<(Frame, &'t Code)>> {
+        const NESTED: &str = ".<locals>.";
+        let (trace, mut frames) = (&self.timeline.trace, Vec::new());
+        if !inner.qualified_name.contains(NESTED) {
+            return Ok(frames);
+        }
+        for entry in self.timeline.stack(self.entry, self.position) {
+            let Some(place) = entry?.place() else { continue };
+            let code = trace.code(place.code)?;
+            let rest = inner.qualified_name.strip_prefix(&code.qualified_name);
+            if code.source == inner.source && rest.is_some_and(|rest| rest.starts_with(NESTED)) {
+                frames.push((trace.frame(place.frame, self.position)?, code));
+            }
+        }
+        frames.sort_by_key(|(_, code)| std::cmp::Reverse(code.qualified_name.len()));
+        Ok(frames)
+    }
+
+    fn variable(
+        &self,
+        heap: &Heap<'_>,
+        frame: &Frame,
+        code: &Code,
+        name: &str,
+    ) -> Result<Variable> {
+        let mut variable = Variable::Undeclared;
+        // An inlined comprehension's variable can share its name with a closure variable.
+        for (index, _) in code.variables.iter().enumerate().filter(|(_, other)| *other == name) {
+            match self.slot(heap, frame, code, index)? {
+                Some(value) => return Ok(Variable::Bound(value)),
+                None => variable = Variable::Unbound,
+            }
+        }
+        Ok(variable)
+    }
+
+    fn slot(
+        &self,
+        heap: &Heap<'_>,
+        frame: &Frame,
+        code: &Code,
+        index: usize,
+    ) -> Result<Option<Datum>> {
+        let trace = &self.timeline.trace;
+        let load = |value: Option<&Value>| {
+            let value = value.filter(|value| **value != Value::Unbound);
+            Ok(value.map(|value| heap.load(value, self.position)).transpose()?)
+        };
+        let value = frame.variables().get(index);
+        if let Some(&Value::Object(id)) = value
+            && code.cells.iter().any(|&cell| cell as usize == index)
+            && let cell = trace.object(id, self.position)?
+            && trace.class(cell.class)?.kind == Kind::Cell
+        {
+            if !trace.is_certain(id, cell.class, self.position)? {
+                heap.note(Doubt::Interval);
+            }
+            return load(cell.values.first());
+        }
+        load(value)
+    }
+
+    fn object(&self, heap: &Heap<'_>, id: ObjectId) -> Result<Datum> {
+        Ok(heap.load(&Value::Object(id), self.position)?)
+    }
+
+    fn bindings(&self, heap: &Heap<'_>, namespace: ObjectId) -> Result<Vec<Binding>> {
+        let mut bindings = Vec::new();
+        let entries = heap.entries(&self.object(heap, namespace)?)?.unwrap_or_default();
+        let doubt = heap.take_doubt();
+        for (key, value) in entries {
+            let name = heap.as_text(&key)?;
+            let name = name.filter(|name| !(name.starts_with("__") && name.ends_with("__")));
+            bindings.extend(name.map(|name| Binding { name, value, doubt }));
+        }
+        Ok(bindings)
+    }
+}
+
+impl Scope for View<'_> {
+    fn look_up(&self, heap: &Heap<'_>, name: &str) -> Result<Option<Datum>, adb_expr::Error> {
+        match name.starts_with('$') {
+            true => Ok(self.graph_name(heap, name)?),
+            false => Ok(self.python_name(heap, name)?),
+        }
+    }
+}

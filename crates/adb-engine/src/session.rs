@@ -1,0 +1,135 @@
+//! The facade that every front end uses.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use adb_trace::{Place, Position, SourceId, SpanId, Trace};
+
+use crate::breakpoints::Breakpoints;
+use crate::commands::{self, Completions};
+use crate::info::is_user_task;
+use crate::scope::View;
+use crate::sources::{self, Texts};
+use crate::timeline::{Entry, Timeline};
+use crate::{Info, Location, Reply, Result};
+
+/// An open trace, a position in it, and breakpoints.
+pub struct Session {
+    pub(crate) timeline: Timeline,
+    pub(crate) texts: Texts,
+    pub(crate) breakpoints: Breakpoints,
+    pub(crate) cursor: Cursor,
+    /// The user's tasks in order of start. A task's number is its index here, plus one.
+    pub(crate) tasks: Vec<SpanId>,
+    pub(crate) preview_length: Option<usize>,
+    pub(crate) repetition: Option<String>,
+}
+
+/// Where the user is looking. A movement replaces all of it.
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    pub position: Position,
+    /// The selected level of the stack, and its index.
+    pub entry: Entry,
+    pub level: usize,
+    /// The line at which a bare `list` goes on.
+    pub listed: Option<(SourceId, u32)>,
+}
+
+impl Cursor {
+    pub fn at(timeline: &Timeline, position: Position) -> Result<Self> {
+        Ok(Self { position, entry: timeline.innermost(position)?, level: 0, listed: None })
+    }
+}
+
+impl Session {
+    /// Opens a trace at its start. Only the index is read.
+    pub fn open(path: &Path) -> Result<Self> {
+        let timeline = Timeline::new(Trace::open(path)?)?;
+        let spans = (0..).map(SpanId).zip(timeline.trace.spans());
+        Ok(Self {
+            tasks: spans.filter(|(_, span)| is_user_task(span)).map(|(id, _)| id).collect(),
+            cursor: Cursor::at(&timeline, 0)?,
+            timeline,
+            texts: Texts::default(),
+            breakpoints: Breakpoints::default(),
+            preview_length: None,
+            repetition: None,
+        })
+    }
+
+    /// Runs one command, as `docs/commands.md` describes them.
+    pub fn execute(&mut self, line: &str) -> Result<Reply> {
+        self.timeline.interrupted.store(false, Ordering::Relaxed);
+        commands::execute(self, line)
+    }
+
+    /// The command that Enter on an empty line stands for: the last movement or `list`.
+    pub fn repetition(&self) -> Option<&str> {
+        self.repetition.as_deref()
+    }
+
+    /// The ways to go on from the beginning of a command.
+    pub fn complete(&self, typed: &str) -> Completions {
+        self.timeline.interrupted.store(false, Ordering::Relaxed);
+        commands::complete(self, typed)
+    }
+
+    /// What the trace holds.
+    pub fn info(&self) -> Info {
+        Info::of(&self.timeline.trace)
+    }
+
+    /// Cuts each value in a list of values to about this many characters. `print` is never cut.
+    pub fn shorten_values(&mut self, length: usize) {
+        self.preview_length = Some(length);
+    }
+
+    /// A flag that stops the running command when it is set, from any thread or a signal handler.
+    pub fn interrupter(&self) -> Arc<AtomicBool> {
+        self.timeline.interrupted.clone()
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        View::new(&self.timeline, self.cursor.position, self.cursor.entry)
+    }
+
+    pub(crate) fn task_number(&self, task: SpanId) -> Option<usize> {
+        self.tasks.binary_search(&task).ok().map(|index| index + 1)
+    }
+
+    pub(crate) fn locate(&self, place: Option<Place>) -> Result<Location> {
+        let Some(place) = place else { return Ok(Location::default()) };
+        let code = self.timeline.trace.code(place.code)?;
+        let function = Some(code.name.clone());
+        Ok(Location { function, ..self.locate_line(code.source, place.line)? })
+    }
+
+    pub(crate) fn locate_line(&self, source: SourceId, line: u32) -> Result<Location> {
+        let trace = &self.timeline.trace;
+        let file = trace.source(source)?;
+        Ok(Location {
+            file: Some(file.path.clone()),
+            short_file: Some(sources::short_name(trace, &file.path).into()),
+            line: Some(line),
+            function: None,
+            source: self.texts.line(trace, source, line)?,
+            modified: file.modified,
+        })
+    }
+
+    /// The file that is named; by default the one that was last listed, the selected frame's, or the script.
+    pub(crate) fn file(&self, name: Option<&str>) -> Result<SourceId> {
+        let (timeline, trace) = (&self.timeline, &self.timeline.trace);
+        if let Some(name) = name {
+            return sources::find(trace, name);
+        }
+        if let Some((source, _)) = self.cursor.listed {
+            return Ok(source);
+        }
+        let at_the_end = View::new(timeline, trace.end(), Entry::Span(SpanId::PROCESS));
+        let place = self.view().place()?.map_or_else(|| at_the_end.place(), |p| Ok(Some(p)))?;
+        Ok(trace.code(place.ok_or_else(sources::no_code)?.code)?.source)
+    }
+}

@@ -1,0 +1,87 @@
+//! Turning recorded values into text, each with its own doubt.
+
+use adb_expr::{Datum, Doubt, Heap};
+use adb_trace::{Event, SourceId};
+
+use crate::scope::field;
+use crate::{Error, Failure, Result, Session, Shown, TracebackEntry};
+
+/// A traceback is cut here, which is far past Python's own recursion limit.
+const TRACEBACK_LIMIT: usize = 10_000;
+
+impl Session {
+    pub(crate) fn heap(&self) -> Heap<'_> {
+        Heap::new(&self.timeline.trace)
+    }
+
+    /// One of several values, so one that cannot be shown says why and spoils no other.
+    /// `doubt` is what was met on the way to it.
+    pub(crate) fn show(&self, value: &Datum, doubt: Option<Doubt>) -> Result<Shown> {
+        let heap = self.heap();
+        let repr = match self.preview_length {
+            Some(length) => heap.preview(value, length),
+            None => heap.repr(value),
+        };
+        match repr.map_err(Error::from) {
+            Ok(repr) => Ok(Shown { repr, certainty: doubt.or(heap.doubt()).into() }),
+            Err(error) if error.is_about_a_value() => {
+                Ok(Shown { repr: format!("<{error}>"), certainty: Some(Doubt::Cut).into() })
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A field as its event had it.
+    pub(crate) fn show_field(&self, event: Option<&Event>, name: &str) -> Result<Option<Shown>> {
+        let (Some(event), heap) = (event, self.heap()) else { return Ok(None) };
+        field(&heap, event, name, 0)?.map(|value| self.show(&value, heap.doubt())).transpose()
+    }
+
+    /// The exception in an event's `error` field.
+    pub(crate) fn show_error(&self, event: Option<&Event>) -> Result<Option<Failure>> {
+        let Some(event) = event else { return Ok(None) };
+        let error = field(&self.heap(), event, "error", 0)?.filter(|error| !error.is_none());
+        error.map(|error| self.show_exception(&error)).transpose()
+    }
+
+    pub(crate) fn show_exception(&self, exception: &Datum) -> Result<Failure> {
+        let (heap, mut traceback) = (self.heap(), Vec::new());
+        let mut next = part(&heap, exception, "__traceback__")?;
+        while let Some(entry) = next.filter(|_| traceback.len() < TRACEBACK_LIMIT) {
+            let text = |name| Ok::<_, Error>(text_of(&heap, &entry, name)?.unwrap_or_default());
+            let (file, function) = (text("file")?, text("function")?);
+            let line = part(&heap, &entry, "tb_lineno")?.and_then(|line| heap.as_int(&line));
+            let line = line.and_then(|line| line.try_into().ok()).unwrap_or(0);
+            let source = self.line_in(&file, line)?;
+            traceback.push(TracebackEntry { file, line, function, source });
+            next = part(&heap, &entry, "tb_next")?;
+        }
+        Ok(Failure { exception: self.show(exception, heap.doubt())?, traceback })
+    }
+
+    fn line_in(&self, path: &str, line: u32) -> Result<Option<String>> {
+        let trace = &self.timeline.trace;
+        match (0..).map(SourceId).zip(trace.sources()).find(|(_, source)| source.path == path) {
+            Some((source, _)) => self.texts.line(trace, source, line),
+            None => Ok(None),
+        }
+    }
+}
+
+/// A mapping's entry or an object's attribute, unless it is missing, unknowable or `None`.
+pub fn part(heap: &Heap<'_>, whole: &Datum, name: &str) -> Result<Option<Datum>> {
+    let found = match heap.get(whole, name) {
+        Ok(None) => heap.attribute(whole, name),
+        found => found,
+    };
+    match found.map_err(Error::from) {
+        Ok(found) => Ok(found.filter(|value| !value.is_none())),
+        Err(error) if error.is_about_a_value() => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// A [`part`] that is a string.
+pub fn text_of(heap: &Heap<'_>, whole: &Datum, name: &str) -> Result<Option<String>> {
+    Ok(part(heap, whole, name)?.map(|value| heap.as_text(&value)).transpose()?.flatten())
+}

@@ -1,0 +1,19 @@
+//! What a mistyped name was probably meant to be.
+
+/// The end of an error message: the names nearest to `typed`, or else `fallback`.
+pub fn nearest_or<T: AsRef<str>>(typed: &str, names: &[T], fallback: &str) -> String {
+    match &adb_expr::nearest(typed, names.iter().map(AsRef::as_ref))[..] {
+        [] => fallback.into(),
+        nearest => format!("did you mean `{}`?", nearest.join("` or `")),
+    }
+}
+
+/// The first few of some names, for a message.
+pub fn some_of<T: AsRef<str>>(names: &[T]) -> String {
+    const SHOWN: usize = 10;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

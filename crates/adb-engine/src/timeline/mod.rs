@@ -1,0 +1,160 @@
+//! Searching a trace in either direction, unpacking only the chunks whose summaries match.
+
+mod frames;
+mod stack;
+mod stepping;
+mod strands;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use adb_trace::{Chunk, Event, EventKind, Position, Step, Trace};
+use rustc_hash::FxHashMap;
+
+pub use self::stack::Entry;
+pub use self::strands::Strands;
+use crate::{Error, Result};
+
+/// Which way time runs. Every movement is written once, for both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+impl Direction {
+    pub fn reversed(self) -> Self {
+        match self {
+            Self::Forward => Self::Backward,
+            Self::Backward => Self::Forward,
+        }
+    }
+
+    /// The part of `within` that lies past a position.
+    pub fn beyond(self, position: Position, within: Range<Position>) -> Range<Position> {
+        match self {
+            Self::Forward => within.start.max(position.saturating_add(1))..within.end,
+            Self::Backward => within.start..within.end.min(position),
+        }
+    }
+
+    /// Whether `position` is reached after `other`.
+    pub fn is_past(self, position: Position, other: Position) -> bool {
+        match self {
+            Self::Forward => position > other,
+            Self::Backward => position < other,
+        }
+    }
+
+    /// Whichever of two positions is reached last.
+    pub fn further(self, a: Position, b: Position) -> Position {
+        if self.is_past(a, b) { a } else { b }
+    }
+
+    /// Goes through ascending items in the order in which they are reached.
+    pub fn walk<I: DoubleEndedIterator>(self, mut items: I) -> impl Iterator<Item = I::Item> {
+        std::iter::from_fn(move || match self {
+            Self::Forward => items.next(),
+            Self::Backward => items.next_back(),
+        })
+    }
+}
+
+/// A trace, with what is worked out once from its index.
+pub struct Timeline {
+    pub trace: Trace,
+    pub strands: Strands,
+    /// Whether any line of user code was recorded.
+    pub has_lines: bool,
+    /// Set from outside to stop a long search.
+    pub interrupted: Arc<AtomicBool>,
+    /// For each kind of event, the positions of the chunks that have one.
+    event_chunks: FxHashMap<EventKind, Vec<Range<Position>>>,
+}
+
+impl Timeline {
+    pub fn new(trace: Trace) -> Result<Self> {
+        let mut event_chunks = FxHashMap::<_, Vec<_>>::default();
+        for summary in trace.chunks(0..trace.end()).map(Chunk::summary) {
+            for (kind, _) in &summary.events {
+                event_chunks.entry(*kind).or_default().push(summary.positions());
+            }
+        }
+        let (strands, has_lines) = (Strands::new(&trace)?, trace.line_steps() > 0);
+        Ok(Self { trace, strands, has_lines, interrupted: Arc::default(), event_chunks })
+    }
+
+    /// Every position that has a step.
+    pub fn whole(&self) -> Range<Position> {
+        1..self.trace.end()
+    }
+
+    pub fn check_interrupt(&self) -> Result<()> {
+        if self.interrupted.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// The first step that passes a test, looking only into the chunks that `may_have` one.
+    pub fn find_step(
+        &self,
+        within: Range<Position>,
+        direction: Direction,
+        may_have: impl Fn(Chunk<'_>) -> bool,
+        test: impl Fn(Position, &Step) -> bool,
+    ) -> Result<Option<(Position, Step)>> {
+        for chunk in direction.walk(self.trace.chunks(within.clone())).filter(|&c| may_have(c)) {
+            self.check_interrupt()?;
+            let (steps, all) = (chunk.steps()?, chunk.summary().positions());
+            let found = direction
+                .walk(within.start.max(all.start)..within.end.min(all.end))
+                .filter_map(|at| Some((at, *steps.get((at - all.start) as usize)?)))
+                .find(|(position, step)| test(*position, step));
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
+        Ok(None)
+    }
+
+    /// The last event of a kind that passes a test.
+    pub fn last_event(
+        &self,
+        kind: EventKind,
+        within: Range<Position>,
+        test: impl Fn(&Event) -> bool,
+    ) -> Result<Option<Event>> {
+        let chunks = self.event_chunks.get(&kind).map_or(&[][..], Vec::as_slice);
+        let chunks = chunks[..chunks.partition_point(|chunk| chunk.start < within.end)].iter();
+        let chunks = chunks.rev().take_while(|chunk| chunk.end > within.start);
+        for chunk in chunks.flat_map(|positions| self.trace.chunks(positions.clone())) {
+            self.check_interrupt()?;
+            let events = chunk.events()?;
+            let earlier = &events[..events.partition_point(|event| event.position < within.end)];
+            let mut candidates = earlier.iter().rev().take_while(|e| e.position >= within.start);
+            if let Some(event) = candidates.find(|event| event.kind == kind && test(event)) {
+                return Ok(Some(event.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The events of the wanted kinds, in order.
+    pub fn events(
+        &self,
+        within: Range<Position>,
+        wanted: impl Fn(EventKind) -> bool + Copy,
+    ) -> impl Iterator<Item = Result<Event>> {
+        self.trace
+            .chunks(within.clone())
+            .filter(move |chunk| chunk.summary().events.iter().any(|&(kind, _)| wanted(kind)))
+            .flat_map(move |chunk| {
+                match self.check_interrupt().and_then(|()| Ok(chunk.events()?)) {
+                    Ok(events) => (events.iter())
+                        .filter(|event| wanted(event.kind) && within.contains(&event.position))
+                        .map(|event| Ok(event.clone()))
+                        .collect(),
+                    Err(error) => vec![Err(error)],
+                }
+            })
+    }
+}

@@ -1,0 +1,126 @@
+//! Writes the trace of an imaginary program, whose every frame has the one variable `n`.
+
+use adb_engine::{Movement, Reply, Session, Shown};
+use adb_trace::*;
+use proptest::test_runner::{Config, RngSeed};
+use tempfile::TempDir;
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub struct Script {
+    pub log: Log,
+    pub globals: ObjectId,
+    pub dict: ClassId,
+    folder: TempDir,
+}
+
+impl Script {
+    pub fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let metadata =
+            Metadata { lines: true, verified_until: Position::MAX, ..Metadata::default() };
+        let mut log = Log::create(&folder.path().join("trace.adb"), metadata).unwrap();
+        let source = log.add_source("/app/main.py".into(), SourceText::Given("pass\n".repeat(9)));
+        log.add_code(Code {
+            source,
+            name: "f".into(),
+            variables: vec!["n".into()],
+            ..Code::default()
+        });
+        let (name, module) = ("dict".into(), "builtins".into());
+        let dict = log.add_class(Class { name, module, kind: Kind::Dict, ..Class::default() });
+        let globals = log.new_object();
+        log.snapshot(globals, dict, 0);
+        Self { log, globals, dict, folder }
+    }
+
+    pub fn frame(&mut self, caller: Option<CallSite>) -> ObjectId {
+        let frame = self.log.new_object();
+        let values = self.log.snapshot(frame, ClassId::FRAME, Frame::VARIABLES + 1);
+        Frame::header(CodeId(0), caller, self.globals, None).iter().for_each(|it| values.push(it));
+        values.push(&Value::Unbound);
+        frame
+    }
+
+    pub fn assign(&mut self, frame: ObjectId, value: Value) {
+        self.log.splice(frame, Frame::VARIABLES..Frame::VARIABLES + 1, 1).push(&value);
+    }
+
+    pub fn step(&mut self, kind: StepKind, span: SpanId, frame: ObjectId, line: u32) -> Position {
+        let position = self.log.position();
+        self.log.step(Step { kind, span, place: Some(Place { frame, code: CodeId(0), line }) });
+        position
+    }
+
+    pub fn begin(
+        &mut self,
+        kind: SpanKind,
+        parent: SpanId,
+        caller: Option<CallSite>,
+    ) -> (SpanId, Span) {
+        let span =
+            Span { caller, ..Span::new(Some(parent), kind, "it".into(), self.log.position(), 0) };
+        let id = self.log.add_span(span.clone());
+        if let Some(event) = EventKind::starting(kind) {
+            self.log.event(event, "it".into(), id, None, Vec::new());
+        }
+        (id, span)
+    }
+
+    pub fn end(&mut self, (id, span): (SpanId, Span)) {
+        let (end, outcome) = (Some(self.log.position()), Some(Outcome::Done));
+        if let Some(event) = EventKind::ending(span.kind, Outcome::Done) {
+            self.log.event(event, "it".into(), id, None, Vec::new());
+        }
+        self.log.update_span(id, Span { end, outcome, ..span });
+    }
+
+    pub fn replay(self) -> Replay {
+        self.log.finish(Status::Finished).unwrap();
+        let session = Session::open(&self.folder.path().join("trace.adb")).unwrap();
+        Replay { session, _folder: self.folder }
+    }
+}
+
+pub struct Replay {
+    pub session: Session,
+    _folder: TempDir,
+}
+
+impl Replay {
+    #[track_caller]
+    pub fn run(&mut self, command: &str) -> Reply {
+        self.session.execute(command).unwrap()
+    }
+
+    #[track_caller]
+    pub fn movement(&mut self, command: &str) -> Movement {
+        match self.run(command) {
+            Reply::Moved(movement) => *movement,
+            other => panic!("{command} did not move: {other:?}"),
+        }
+    }
+
+    #[track_caller]
+    pub fn go(&mut self, command: &str) -> Position {
+        self.movement(command).stop.position
+    }
+
+    /// Where a movement stops, time after time, until it runs off the trace.
+    pub fn stops(&mut self, command: &str) -> Vec<Position> {
+        std::iter::repeat_with(|| self.movement(command).stop)
+            .take_while(|stop| stop.kind.is_some())
+            .map(|stop| stop.position)
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn print(&mut self, expression: &str) -> Shown {
+        match self.run(&format!("print {expression}")) {
+            Reply::Value(value) => value,
+            other => panic!("{expression} gave no value: {other:?}"),
+        }
+    }
+}
