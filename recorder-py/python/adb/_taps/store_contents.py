@@ -32,7 +32,8 @@ class Snapshots:
         if not self._claim(number):
             return
         if is_in_memory(store):
-            self._record(store, number, _items_in_memory(store), complete=_is_langgraphs_own(store))
+            items = _items_in_memory(store)
+            self._record(store, number, items, complete=_is_langgraphs_own(store) and number not in self._written)
         elif _is_langgraphs_own(store) and not in_event_loop():
             try:
                 found = store.search((), **_EVERYTHING)

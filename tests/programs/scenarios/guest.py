@@ -1,0 +1,169 @@
+"""What a program could notice of the taps. Each scenario returns what it saw."""
+
+import asyncio
+import contextvars
+import gc
+import logging
+import threading
+import traceback
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Annotated, Any, TypedDict
+
+from langgraph.channels import LastValue
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.func import entrypoint, task
+from langgraph.graph import START, StateGraph
+from langgraph.types import interrupt
+
+THREAD = {"configurable": {"thread_id": "t"}}
+
+
+class State(TypedDict):
+    thing: Any
+
+
+def graph_of(node, schema=State, **options):
+    return StateGraph(schema).add_node("node", node).add_edge(START, "node").compile(name="graph", **options)
+
+
+def touchy(touches):
+    def alarm(name, result):
+        return lambda *_: touches.append(name) or result
+
+    results = {"repr": "", "str": "", "len": 1, "bool": True, "eq": False, "hash": 1, "deepcopy": None}
+    return type("Touchy", (), {f"__{name}__": alarm(name, result) for name, result in results.items()})()
+
+
+def touched():
+    touches = []
+    thing = touchy(touches)
+
+    @task
+    def make():
+        return thing
+
+    @entrypoint()
+    def flow(_):
+        interrupt(make().result())
+
+    graph_of(lambda state: {"thing": thing}).invoke({"thing": thing})
+    flow.invoke(thing)
+    logger = logging.Logger("quiet")
+    logger.addHandler(logging.NullHandler())
+    logger.warning(thing, thing, 1)
+    return touches
+
+
+def own_channel():
+    reads = []
+
+    class Counted(LastValue):
+        def get(self):
+            reads.append(1)
+            return super().get()
+
+    class Custom(TypedDict):
+        thing: Annotated[int, Counted]
+
+    graph_of(lambda state: {"thing": 2}, Custom, checkpointer=InMemorySaver()).invoke({"thing": 1}, THREAD)
+    return len(reads)
+
+
+def frames_of(error):
+    return [frame.name for frame in traceback.extract_tb(error.__traceback__)]
+
+
+def fail(*_):
+    raise ValueError("failed")
+
+
+def tracebacks():
+    seen = []
+    graph = graph_of(fail)
+    for call in (graph.invoke, lambda state: asyncio.run(graph.ainvoke(state))):
+        try:
+            call({"thing": 1})
+        except ValueError as error:
+            seen.append(frames_of(error))
+    with ThreadPoolExecutor() as pool:
+        seen.append(frames_of(pool.submit(fail).exception()))
+    thread = threading.Thread(target=lambda: seen.append([frame.name for frame in traceback.extract_stack()]))
+    thread.start()
+    thread.join()
+    return seen
+
+
+def frozen_error():
+    @dataclass(frozen=True)
+    class FrozenError(BaseException):
+        code: int
+
+    def refuse():
+        raise FrozenError(7)
+
+    class Refusing(logging.Handler):
+        def emit(self, record):
+            refuse()
+
+    logger = logging.Logger("refusing")
+    logger.addHandler(Refusing())
+    try:
+        logger.error("hello")
+    except FrozenError as error:
+        return error.code
+
+
+class Thing:
+    pass
+
+
+def lifetimes():
+    made = []
+
+    def node(state):
+        thing = Thing()
+        made.append(weakref.ref(thing))
+        return {"undeclared": thing}
+
+    graph = graph_of(node)
+    graph.invoke({"thing": 1})
+    made.append(weakref.ref(graph))
+    del graph
+    gc.collect()
+    return [reference() is None for reference in made]
+
+
+def in_threads():
+    seen = []
+
+    def work(label):
+        print(label)
+        seen.append(len(contextvars.copy_context()))
+
+    with ThreadPoolExecutor(1) as pool:
+
+        async def node(state):
+            thread = threading.Thread(target=work, args=("in a thread",))
+            thread.start()
+            thread.join()
+            pool.submit(work, "in a pool").result()
+            await asyncio.get_running_loop().run_in_executor(None, work, "in an executor")
+
+        asyncio.run(graph_of(node).ainvoke({"thing": 1}))
+        pool.submit(work, "afterwards").result()
+    return seen
+
+
+def configured():
+    config = {
+        "configurable": {"thread_id": "t", "tenant": "MADE-UP-tenant", "api_key": "MADE-UP-key"},
+        "metadata": {"team": "search", "auth_token": "MADE-UP-token"},
+    }
+    graph = graph_of(lambda state: None, checkpointer=InMemorySaver(), interrupt_before=["node"])
+    graph.invoke({"thing": 1}, config)
+    return graph.invoke(None, config)
+
+
+SCENARIOS = [touched, own_channel, tracebacks, frozen_error, lifetimes, in_threads, configured]
