@@ -1,7 +1,7 @@
 use std::cell::Cell;
 use std::num::NonZeroU64;
 
-use adb_trace::{Bytes, Class, Kind, Position, TextKind, Trace, Value};
+use adb_trace::{Bytes, Class, Kind, Object, ObjectId, Position, TextKind, Trace, Value};
 use num_bigint::BigInt;
 
 use crate::datum::{ClassRef, NUMPY_SCALAR, builtin_class};
@@ -18,6 +18,8 @@ pub(crate) const DEPTH_LIMIT: usize = 20_000;
 /// Reads values from a trace, and remembers the gravest doubt that it has met.
 pub struct Heap<'t> {
     pub(crate) trace: &'t Trace,
+    /// The object that was read last, since one operation asks several things of its operand.
+    latest: Cell<Option<(ObjectId, Position, Object)>>,
     doubt: Cell<Option<Doubt>>,
     budget: Cell<usize>,
     depth: Cell<usize>,
@@ -26,7 +28,13 @@ pub struct Heap<'t> {
 impl<'t> Heap<'t> {
     /// A reader with no doubts yet. Making one costs nothing.
     pub fn new(trace: &'t Trace) -> Self {
-        Self { trace, doubt: None.into(), budget: BUDGET.into(), depth: 0.into() }
+        Self {
+            trace,
+            latest: None.into(),
+            doubt: None.into(),
+            budget: BUDGET.into(),
+            depth: 0.into(),
+        }
     }
 
     /// Why something that was read so far may be wrong.
@@ -61,6 +69,9 @@ impl<'t> Heap<'t> {
             }
             Value::Object(id) => Datum::Recorded(id, position),
             Value::Class(id) => Datum::Class(id, position),
+            Value::Opaque { class, .. } if self.trace.class(class)?.is("builtins.ellipsis") => {
+                Datum::Ellipsis
+            }
             Value::Opaque { class, address } => Datum::Opaque { class, address, position },
         })
     }
@@ -111,6 +122,15 @@ impl<'t> Heap<'t> {
             || matches!((datum, short_name), (Datum::Bool(_), "int") | (_, "object")))
     }
 
+    pub(crate) fn object(&self, id: ObjectId, position: Position) -> Result<Object> {
+        // Any other is dropped first: the trace must copy an object to change one that is held.
+        let latest = self.latest.take().filter(|latest| (latest.0, latest.1) == (id, position));
+        let object =
+            latest.map_or_else(|| self.trace.object(id, position), |latest| Ok(latest.2))?;
+        self.latest.set(Some((id, position, object.clone())));
+        Ok(object)
+    }
+
     pub(crate) fn class(&self, class: ClassRef) -> Result<&'t Class> {
         Ok(match class {
             ClassRef::Recorded(id) => self.trace.class(id)?,
@@ -122,7 +142,7 @@ impl<'t> Heap<'t> {
     /// The class of an object; none for a scalar or a class.
     pub(crate) fn class_of(&self, datum: &Datum) -> Result<Option<&'t Class>> {
         let class = match *datum {
-            Datum::Recorded(id, at) => ClassRef::Recorded(self.trace.object(id, at)?.class),
+            Datum::Recorded(id, at) => ClassRef::Recorded(self.object(id, at)?.class),
             Datum::Computed(ref object) => object.class,
             Datum::Opaque { class, .. } => ClassRef::Recorded(class),
             _ => return Ok(None),

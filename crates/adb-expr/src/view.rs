@@ -29,7 +29,7 @@ impl Heap<'_> {
     pub(crate) fn view(&self, datum: &Datum) -> Result<Option<View<'_>>> {
         let (origin, values, certain) = match *datum {
             Datum::Recorded(id, position) => {
-                let object = self.trace.object(id, position)?;
+                let object = self.object(id, position)?;
                 let certain = self.trace.is_certain(id, object.class, position)?;
                 let values = Values::Recorded(object.values, position);
                 (ClassRef::Recorded(object.class), values, certain)
@@ -224,7 +224,10 @@ impl<'h> View<'h> {
     }
 
     pub fn malformed(&self) -> Error {
-        self.heap.trace.damaged(format!("a {} is malformed", self.class.short_name())).into()
+        self.heap
+            .trace
+            .damaged(format!("an object of class {} is malformed", self.class.short_name()))
+            .into()
     }
 }
 

@@ -59,13 +59,11 @@ impl Heap<'_> {
         let slots =
             slots.filter_map(|name| view.field(name).transpose().map(|it| Ok((name.clone(), it?))));
         let dicts = DICTS[..2].iter().filter_map(|name| view.dict(name).transpose());
-        slots.chain(dicts.flat_map(move |dict| {
-            let (dict, failure) =
-                dict.map_or_else(|error| (None, Some(Err(error))), |it| (Some(it), None));
-            let count = dict.as_ref().map_or(0, View::len);
-            let entries =
-                (0..count).filter_map(move |index| Some(self.named(dict.as_ref()?, index)));
-            failure.into_iter().chain(entries)
+        slots.chain(dicts.flat_map(move |dict| -> Box<dyn Iterator<Item = _>> {
+            match dict {
+                Ok(dict) => Box::new((0..dict.len()).map(move |index| self.named(&dict, index))),
+                Err(error) => Box::new(std::iter::once(Err(error))),
+            }
         }))
     }
 
@@ -95,12 +93,9 @@ impl Heap<'_> {
 
     /// `owner.name`.
     pub(crate) fn dot(&self, owner: &Datum, name: &str) -> Result<Datum> {
-        if matches!(owner, Datum::Opaque { .. })
-            && let Found::Value(value) = self.find_attribute(owner, name)?
-        {
-            return Ok(value);
-        }
-        self.dispatch([(owner, "__getattribute__")], || match self.find_attribute(owner, name)? {
+        const HOOK: &str = "__getattribute__";
+        let hook = self.class_of(owner)?.filter(|class| class.defines(HOOK)).map(|_| (owner, HOOK));
+        self.dispatch(hook, || match self.find_attribute(owner, name)? {
             Found::Value(value) => Ok(value),
             Found::Code(what) => Err(Error::Unknown(format!(
                 "'{name}' is a {what}, and adb never runs the program's code; \

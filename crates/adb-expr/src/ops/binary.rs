@@ -28,7 +28,7 @@ impl Heap<'_> {
                 _ => None,
             };
             let Some(result) = result else {
-                self.require_known_arithmetic(symbol, datum)?;
+                self.require_known_operators(symbol, datum)?;
                 raise!(Type, "bad operand type for unary {symbol}: '{}'", self.type_name(datum)?);
             };
             Ok(result)
@@ -44,8 +44,8 @@ impl Heap<'_> {
         let [symbol, method, reflected] = operator.spelling();
         self.dispatch([(left, method), (right, reflected)], || {
             let Some(result) = self.apply(operator, left, right)? else {
-                self.require_known_arithmetic(symbol, left)?;
-                self.require_known_arithmetic(symbol, right)?;
+                self.require_known_operators(symbol, left)?;
+                self.require_known_operators(symbol, right)?;
                 let (left, right) = (self.type_name(left)?, self.type_name(right)?);
                 raise!(Type, "unsupported operand type(s) for {symbol}: '{left}' and '{right}'");
             };
@@ -58,7 +58,7 @@ impl Heap<'_> {
     }
 
     /// Refuses a value that has operators beyond those that are worked out here.
-    fn require_known_arithmetic(&self, symbol: &str, datum: &Datum) -> Result<()> {
+    pub(super) fn require_known_operators(&self, symbol: &str, datum: &Datum) -> Result<()> {
         let kind = self.class_of(datum)?.map(|class| class.kind);
         if matches!(kind, Some(Kind::Decimal | Kind::NdArray | Kind::Counter | Kind::Array))
             || matches!(datum, Datum::Class(..) | Datum::DType(_))
@@ -102,7 +102,9 @@ impl Heap<'_> {
             (Or, Operand::Object(ours), Operand::Object(theirs))
                 if ours.kind().is_mapping() && theirs.kind().is_mapping() =>
             {
-                self.merge(ours, theirs)
+                // An `OrderedDict` reads the other's values by subscript.
+                let hook = (ours.kind() == Kind::OrderedDict).then_some((right, "__getitem__"));
+                self.dispatch(hook, || self.merge(ours, theirs))
             }
             _ => datetime::binary(operator, &ours, &theirs),
         }

@@ -207,6 +207,12 @@ impl Heap<'_> {
     }
 
     fn bytes_contain(&self, bytes: &[u8], member: &Datum) -> Result<bool> {
+        if self
+            .class_of(member)?
+            .is_some_and(|class| matches!(class.kind, Kind::Array | Kind::NdArray))
+        {
+            return Err(Error::not_computed("a search for an array's memory"));
+        }
         match (self.operand(member)?.binary_data()?, self.as_index(member)?) {
             (Some(part), _) => Ok(memmem::find(bytes, &part).is_some()),
             (_, Some(byte @ 0..256)) => Ok(bytes.contains(&(byte as u8))),

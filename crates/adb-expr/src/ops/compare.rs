@@ -39,7 +39,8 @@ impl Heap<'_> {
 
     #[inline]
     fn is_numpy(&self, datum: &Datum) -> Result<bool> {
-        Ok(self.class_of(datum)?.is_some_and(|class| class.kind == Kind::NdArray))
+        Ok(self.class_of(datum)?.is_some_and(|class| class.kind == Kind::NdArray)
+            && self.operand(datum)?.kind().is_some())
     }
 
     /// `left is right`.
@@ -240,6 +241,8 @@ impl Heap<'_> {
             };
             outcome.map_or_else(
                 || {
+                    self.require_known_operators(symbol, left)?;
+                    self.require_known_operators(symbol, right)?;
                     let (left, right) = (self.type_name(left)?, self.type_name(right)?);
                     raise!(
                         Type,

@@ -13,6 +13,7 @@ use adb_trace::{Bytes, Kind};
 
 use crate::types::complex::Complex;
 use crate::types::number::Number;
+use crate::types::numpy::NdArray;
 use crate::view::{ClassExt, View};
 use crate::{Datum, Heap, Result};
 
@@ -78,6 +79,7 @@ pub(crate) fn base_scalar(view: &View) -> Result<Option<Datum>> {
     match view.kind() {
         Kind::Scalar => view.required("__value__").map(Some),
         Kind::Enum if SCALARS.iter().any(|base| view.class.inherits(base)) => view.field("value"),
+        Kind::NdArray => Ok(NdArray::of(view)?.as_text()),
         _ => Ok(None),
     }
 }

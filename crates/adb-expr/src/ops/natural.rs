@@ -40,7 +40,7 @@ impl Heap<'_> {
                 });
             }
             Datum::Recorded(id, position) if name == "__class__" => {
-                return Ok(Some(Datum::Class(self.trace.object(id, position)?.class, position)));
+                return Ok(Some(Datum::Class(self.object(id, position)?.class, position)));
             }
             _ => {}
         }

@@ -31,6 +31,9 @@ impl Heap<'_> {
                 kind if kind.is_mapping() => self.in_mapping(owner, &view, key),
                 Kind::List => self.in_sequence(&view, key, "list"),
                 Kind::Tuple => self.in_sequence(&view, key, "tuple"),
+                Kind::Deque if self.as_index(key)?.is_none() => {
+                    raise!(Type, "sequence index must be integer, not '{}'", self.type_name(key)?)
+                }
                 Kind::Deque => self.in_sequence(&view, key, "deque"),
                 Kind::Range => range::subscript(&view, key),
                 Kind::Array => array::subscript(&view, key),
@@ -43,9 +46,7 @@ impl Heap<'_> {
     fn in_sequence(&self, view: &View, key: &Datum, what: &str) -> Result<Datum> {
         match self.select(key, view.len(), what)? {
             Selection::One(index) => view.item(index),
-            Selection::Many(_) if view.kind() == Kind::Deque => {
-                raise!(Type, "sequence index must be integer, not 'slice'")
-            }
+
             Selection::Many(stride) => {
                 self.spend_items(stride.len())?;
                 let items = stride.indexes().map(|index| view.item(index));

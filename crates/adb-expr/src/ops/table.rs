@@ -15,6 +15,9 @@ use crate::{Datum, Heap, Result};
 const FINGERPRINT_DEPTH: u8 = 3;
 const FINGERPRINT_BREADTH: usize = 8;
 
+const UNHASHABLE: [&str; 3] =
+    ["collections.abc.Mapping", "collections.UserList", "types.SimpleNamespace"];
+
 /// A dict under construction. A set is one whose values are not used.
 pub(crate) struct Table<'h> {
     heap: &'h Heap<'h>,
@@ -145,7 +148,8 @@ impl Heap<'_> {
             Kind::FrozenSet => true,
             Kind::Slice => self.python() >= 12,
             Kind::NdArray => NdArray::of(&view)?.is_scalar,
-            Kind::ByteArray | Kind::Array => false,
+            Kind::ByteArray | Kind::Array | Kind::Model => false,
+            Kind::Instance => !UNHASHABLE.iter().any(|base| view.class.inherits(base)),
             kind => !holds_items(kind) && !kind.is_mapping(),
         };
         if !is_hashable {

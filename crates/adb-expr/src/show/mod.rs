@@ -9,7 +9,7 @@ mod quote;
 
 use adb_trace::Kind;
 
-use self::printer::Printer;
+use self::printer::{Printer, Repr};
 use crate::ops::base_scalar;
 use crate::types::numpy::NdArray;
 use crate::types::uuid::Uuid;
@@ -23,16 +23,30 @@ const LENGTH_LIMIT: usize = 300_000_000;
 impl Heap<'_> {
     /// What `repr` gives. One that is past a limit has `…` for the rest, and notes [`Doubt::Cut`].
     pub fn repr(&self, datum: &Datum) -> Result<String> {
-        let (shown, is_whole) = Printer::print(self, datum, LENGTH_LIMIT)?;
-        if !is_whole {
+        self.whole_repr(datum).map(|repr| repr.text)
+    }
+
+    fn whole_repr(&self, datum: &Datum) -> Result<Repr> {
+        let repr = Printer::print(self, datum, LENGTH_LIMIT)?;
+        if !repr.is_whole {
             self.note(Doubt::Cut);
         }
-        Ok(shown)
+        Ok(repr)
+    }
+
+    /// A `repr` that stands for text the program would have made, and so is in doubt if adb
+    /// spells any of it in its own way.
+    fn programs_repr(&self, datum: &Datum) -> Result<String> {
+        let repr = self.whole_repr(datum)?;
+        if !repr.is_pythons {
+            self.note(Doubt::Opaque);
+        }
+        self.spend(repr.text.len()).map(|()| repr.text)
     }
 
     /// The beginning of a `repr`, which ends in `…` if there is more. It reads only what it shows.
     pub fn preview(&self, datum: &Datum, max_chars: usize) -> Result<String> {
-        Printer::print(self, datum, max_chars).map(|(shown, _)| shown)
+        Printer::print(self, datum, max_chars).map(|repr| repr.text)
     }
 
     /// What `str` gives, with any surrogates escaped.
@@ -49,13 +63,14 @@ impl Heap<'_> {
     }
 
     fn str_bytes(&self, datum: &Datum) -> Result<Vec<u8>> {
-        if let Datum::Str(text) = datum {
-            return Ok(self.read(text).into());
-        }
-        self.dispatch([(datum, "__str__")], || {
+        let shown: Vec<u8> = self.dispatch([(datum, "__str__")], || {
+            if let Datum::Str(text) = datum {
+                return Ok(self.read(text).into());
+            }
             let own = self.view(datum)?.map(|view| self.descend(|| self.own_str(&view)));
-            own.transpose()?.flatten().map_or_else(|| Ok(self.repr(datum)?.into()), Ok)
-        })
+            own.transpose()?.flatten().map_or_else(|| Ok(self.programs_repr(datum)?.into()), Ok)
+        })?;
+        self.spend(shown.len()).map(|()| shown)
     }
 
     /// What `str` gives for an object, if that is not its `repr`.
@@ -70,34 +85,28 @@ impl Heap<'_> {
             Kind::Uuid => Uuid::of(view)?.to_string().into(),
             Kind::Enum => match base_scalar(view)?.filter(|_| class.inherits("enum.ReprEnum")) {
                 Some(value) => self.str_bytes(&value)?,
-                None if view.required("name")?.is_none() => {
-                    format!("{}({})", class.short_name(), self.repr(&view.required("value")?)?)
-                        .into()
-                }
+                None if view.required("name")?.is_none() => format!(
+                    "{}({})",
+                    class.short_name(),
+                    self.programs_repr(&view.required("value")?)?
+                )
+                .into(),
                 None => format!("{}.{}", class.short_name(), view.string("name")?).into(),
             },
             Kind::Exception => self.exception_str(view)?,
-            Kind::Model => {
-                let field = |field: Result<(String, Datum)>| {
-                    field.and_then(|(name, value)| Ok(format!("{name}={}", self.repr(&value)?)))
-                };
-                self.own_attributes(view).map(field).collect::<Result<Vec<_>>>()?.join(" ").into()
-            }
             Kind::NdArray => match NdArray::of(view)? {
                 array if array.is_scalar && array.data.is_some() => match array.element(0)? {
                     Datum::Float(value) if array.dtype.size < 8 => float::repr(value as f32).into(),
                     value => self.str_bytes(&value)?,
                 },
-                _ => return self.approximated_by_repr(),
+                _ => return Ok(None),
             },
-            Kind::TimeZone => return self.approximated_by_repr(),
+            Kind::TimeZone => {
+                self.note(Doubt::Opaque);
+                return Ok(None);
+            }
             _ => return Ok(None),
         }))
-    }
-
-    fn approximated_by_repr(&self) -> Result<Option<Vec<u8>>> {
-        self.note(Doubt::Opaque);
-        Ok(None)
     }
 
     fn exception_str(&self, view: &View) -> Result<Vec<u8>> {
@@ -114,23 +123,24 @@ impl Heap<'_> {
         if inherits("builtins.OSError")
             && let Some((number, reason)) = detail("errno")?.zip(detail("strerror")?)
         {
-            let mut message = format!("[Errno {}] {}", self.str(&number)?, self.str(&reason)?);
+            let str = |datum| self.str_bytes(datum).map(|bytes| text::to_string(&bytes));
+            let mut message = format!("[Errno {}] {}", str(&number)?, str(&reason)?);
             for (field, separator) in [("filename", ": "), ("filename2", " -> ")] {
                 if let Some(file) = detail(field)? {
-                    message = [message, self.repr(&file)?].join(separator);
+                    message = [message, self.programs_repr(&file)?].join(separator);
                 }
             }
             return Ok(message.into());
         }
         match &self.items(&arguments)?.unwrap_or_default()[..] {
             [] => Ok(Vec::new()),
-            [key] if inherits("builtins.KeyError") => Ok(self.repr(key)?.into()),
+            [key] if inherits("builtins.KeyError") => Ok(self.programs_repr(key)?.into()),
             [message] => self.str_bytes(message),
             _ => {
                 if ELABORATE.into_iter().any(inherits) {
                     self.note(Doubt::Opaque);
                 }
-                Ok(self.repr(&arguments)?.into())
+                Ok(self.programs_repr(&arguments)?.into())
             }
         }
     }

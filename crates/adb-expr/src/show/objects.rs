@@ -74,10 +74,11 @@ impl Printer<'_> {
     }
 
     pub(super) fn opaque(&mut self, class: &Class) -> Printed {
+        self.is_pythons = false;
         match class.kind {
             Kind::Function => self.write(&format!("<function {}>", class.name)),
             Kind::Module => self.write(&format!("<module '{}'>", class.name)),
-            _ if class.is("builtins.ellipsis") => self.write("Ellipsis"),
+
             _ if class.is("builtins.NotImplementedType") => self.write("NotImplemented"),
             _ => {
                 self.heap.note(Doubt::Opaque);

@@ -172,11 +172,11 @@ impl Formatter<'_> {
     fn text(&mut self, spec: &Spec, letter: u8, argument: &Datum) -> Result<()> {
         let whole = match letter {
             b's' => self.heap.str_bytes(argument)?,
-            b'r' => self.heap.repr(argument)?.into(),
+            b'r' => self.heap.programs_repr(argument)?.into(),
             _ => {
                 let ascii =
                     |it: char| if it.is_ascii() { it.into() } else { text::escape(it.into()) };
-                self.heap.repr(argument)?.chars().map(ascii).collect::<String>().into()
+                self.heap.programs_repr(argument)?.chars().map(ascii).collect::<String>().into()
             }
         };
         self.heap.spend(whole.len())?;

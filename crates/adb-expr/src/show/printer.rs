@@ -30,6 +30,12 @@ impl From<Error> for Stop {
 
 pub(super) type Printed = Result<(), Stop>;
 
+pub(super) struct Repr {
+    pub text: String,
+    pub is_whole: bool,
+    pub is_pythons: bool,
+}
+
 pub(super) struct Printer<'h> {
     pub heap: &'h Heap<'h>,
     shown: String,
@@ -37,25 +43,26 @@ pub(super) struct Printer<'h> {
     pub room: usize,
     /// Each object met so far, and whether its `repr` is still being written.
     met: FxHashMap<Address, bool>,
+    /// Whether all so far is spelled as Python spells it.
+    pub is_pythons: bool,
     repeats: usize,
     depth: usize,
 }
 
 impl<'h> Printer<'h> {
-    /// At most `room` characters of a `repr`, and whether that is all of it.
-    pub fn print(heap: &'h Heap<'h>, datum: &Datum, room: usize) -> Result<(String, bool), Error> {
+    /// At most `room` characters of a `repr`.
+    pub fn print(heap: &'h Heap<'h>, datum: &Datum, room: usize) -> Result<Repr, Error> {
         let (shown, met) = Default::default();
-        let mut printer = Self { heap, shown, room, met, repeats: 0, depth: 0 };
-        match printer.value(datum) {
-            Ok(()) => Ok((printer.shown, true)),
-            Err(Stop::Failed(error)) => Err(error),
-            Err(Stop::Full) => {
-                if printer.room > 0 || printer.shown.pop().is_some() {
-                    printer.shown.push_str(ELLIPSIS);
-                }
-                Ok((printer.shown, false))
-            }
+        let mut printer = Self { heap, shown, room, met, is_pythons: true, repeats: 0, depth: 0 };
+        let is_whole = match printer.value(datum) {
+            Ok(()) => true,
+            Err(Stop::Full) => false,
+            Err(Stop::Failed(error)) => return Err(error),
+        };
+        if !is_whole && (printer.room > 0 || printer.shown.pop().is_some()) {
+            printer.shown.push_str(ELLIPSIS);
         }
+        Ok(Repr { text: printer.shown, is_whole, is_pythons: printer.is_pythons })
     }
 
     pub fn write(&mut self, text: &str) -> Printed {
@@ -133,6 +140,7 @@ impl<'h> Printer<'h> {
         if view.class.incomplete {
             self.heap.note(Doubt::Opaque);
         }
+        self.is_pythons &= is_spelled_as_in_python(view);
         self.depth += 1;
         with_stack(|| self.object(view))?;
         self.depth -= 1;
@@ -159,4 +167,12 @@ fn cycle_marker(view: &View) -> Option<String> {
         }
         _ => "...".into(),
     })
+}
+
+fn is_spelled_as_in_python(view: &View) -> bool {
+    match view.kind() {
+        Kind::Instance => view.class.is("types.SimpleNamespace"),
+        Kind::NdArray => view.item_count() == 0,
+        kind => !matches!(kind, Kind::Model | Kind::Traceback | Kind::Cell | Kind::Namespace),
+    }
 }

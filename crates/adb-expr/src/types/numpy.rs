@@ -3,6 +3,7 @@
 use adb_trace::{Bytes, Kind};
 
 use super::dtype::DType;
+use super::number::EXACT_IN_FLOAT;
 use super::slice::{Selection, Stride};
 use crate::datum::ClassRef;
 use crate::error::raise;
@@ -51,12 +52,16 @@ impl NdArray {
         bytes.map(|bytes| self.dtype.decode(bytes)).ok_or_else(not_recorded)
     }
 
+    /// The value of a `str_` or a `bytes_`, which are subclasses of Python's own.
+    pub fn as_text(&self) -> Option<Datum> {
+        let is_text = self.is_scalar && b"US".contains(&self.dtype.family);
+        is_text.then(|| self.element(0).ok()).flatten()
+    }
+
     pub fn len(&self) -> Result<usize> {
         match self.shape.first() {
             Some(&length) => Ok(length),
-            None if self.is_scalar && b"US".contains(&self.dtype.family) => {
-                Err(Error::not_computed("the length of a NumPy string"))
-            }
+
             None => raise!(Type, "len() of unsized object"),
         }
     }
@@ -103,6 +108,10 @@ fn not_recorded() -> Error {
 fn scalar(notation: &str, bytes: &[u8]) -> Datum {
     let values = vec![Datum::str(notation), Datum::Bytes(Text::whole(bytes))];
     Datum::computed(ClassRef::NumpyScalar, values)
+}
+
+fn boolean(heap: &Heap, outcome: &Datum) -> Result<Datum> {
+    Ok(scalar("|b1", &[heap.truth(outcome)?.into()]))
 }
 
 /// Indexing by integers and slices, one for each of the leading axes.
@@ -171,6 +180,14 @@ fn unpack(heap: &Heap, datum: &Datum) -> Result<(Datum, Option<DType>)> {
 
 /// Compares two numbers of which one is NumPy's, in the type that NumPy 2 brings them to.
 pub(crate) fn compare(heap: &Heap, how: Comparison, left: &Datum, right: &Datum) -> Result<Datum> {
+    let is_equality = matches!(how, Comparison::Equal | Comparison::NotEqual);
+    if let (number, other @ (Datum::None | Datum::Str(_)))
+    | (other @ (Datum::None | Datum::Str(_)), number) = (left, right)
+        && is_equality
+    {
+        let outcome = heap.compare(how, &unpack(heap, number)?.0, other)?;
+        return if other.is_none() { Ok(outcome) } else { boolean(heap, &outcome) };
+    }
     let operands = [unpack(heap, left)?, unpack(heap, right)?];
     let dtypes = || operands.iter().filter_map(|(_, dtype)| dtype.as_ref());
     let is_single = dtypes().all(|dtype| (dtype.family, dtype.size) == (b'f', 4));
@@ -188,14 +205,14 @@ pub(crate) fn compare(heap: &Heap, how: Comparison, left: &Datum, right: &Datum)
         _ => Ok(value.clone()),
     };
     let outcome = heap.compare(how, &promote(&operands[0].0)?, &promote(&operands[1].0)?)?;
-    Ok(scalar("|b1", &[heap.truth(&outcome)?.into()]))
+    boolean(heap, &outcome)
 }
 
 /// Arithmetic on `float64` and `int64` scalars, where it neither overflows nor divides by zero.
 pub(crate) fn binary(heap: &Heap, operator: Binary, left: &Datum, right: &Datum) -> Result<Datum> {
     let operands = [unpack(heap, left)?, unpack(heap, right)?];
     let is_plain = |(value, dtype): &(Datum, Option<DType>)| match (value, dtype) {
-        (Datum::Int(value), _) if value.unsigned_abs() > super::number::EXACT_IN_FLOAT => false,
+        (Datum::Int(value), _) if value.unsigned_abs() > EXACT_IN_FLOAT => false,
         (Datum::BigInt(_), _) => false,
         (_, dtype) => dtype.as_ref().is_none_or(|it| matches!(&*it.notation, "<f8" | "<i8")),
     };
