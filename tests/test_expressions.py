@@ -36,8 +36,8 @@ members - frozen == {3, 'x'}; frozen & {2}; frozen == {1, 2}; {1, 2} in {frozen}
 queue[-1]; queue[1:]; queue + queue; queue * 2; queue.maxlen; queue == [1, 2, 3]
 ordered == {'a': 2, 'b': 1}; ordered | {'c': 3}; {'c': 3} | ordered; groups | {}; groups['a']; counts['z']; counts | {}
 chain['a']; chain['b']; chain['z']; len(chain); 'b' in chain; wrapped['a']; wrapped['z']; rows[-1]; len(rows); not rows
-plan in nested; {space}; rows in members; point.y; point[0]; point + (3,); point == (1, [2]); point._fields; point.z; name + '!'
-name == 'ann'; len(name)
+point.y; point[0]; point + (3,); point == (1, [2]); point._fields; point.z; name + '!'
+name == 'ann'; len(name); plan in nested; order in nested; key in nested; {space}; rows in members; np.__name__
 order.items; order == reorder; order is reorder; order < reorder; order.__dict__; key.name; {key: 1}[key]; len(order)
 plan.steps; plan.note; plan._tries; plan == replan; plan.nothing; space.b; space == space; account.owner
 account.currency; Account.currency; account.__class__.__name__; account == account; account + 1; not account
@@ -53,7 +53,7 @@ relative.parent; path == path.parent / path.name; path < relative; wave.imag; wa
 span[-1]; span[1:4]; span[::-1]; len(span); 8 in span; 8.0 in span; span == span[:]; numbers[cut]; cut.step
 buffer[0]; buffer[1:]; buffer + data; data + buffer; buffer == b"a'\0"; packed[1]; packed[::2]; len(packed); 3 in packed
 grid.shape; grid.dtype; grid[1]; grid[1, -1]; grid[:, 0]; grid[2]; len(grid); grid.size; not grid; grid[1][0] + 1
-np.__name__; singles[0]; singles[0] == 0.1; words[1]; words.dtype; large.shape; score > 0.5; score * 2; numbers[grid[0, 1]]
+singles[0]; singles[0] == 0.1; words[1]; words.dtype; large.shape; score > 0.5; score * 2; numbers[grid[0, 1]]
 error.args; error.__cause__; error.__context__; error.__traceback__.tb_lineno; no_file.errno; no_file.filename
 '%s %s %s %s %s' % (day, noon, moment, east, delay); '%s %s %s %s' % (price, ident, path, wave); '%.1f' % price
 '%s %s %s %s %s' % (color, level, role, access, name); '%s|%s|%s' % (error, error.__cause__, no_file)

@@ -146,6 +146,8 @@ impl Heap<'_> {
                     .descend(|| view.items().try_for_each(|it| self.require_hashable(&it?)));
             }
             Kind::FrozenSet => true,
+            // One that leaves `__eq__` alone keeps the hash of its identity.
+            Kind::Dataclass => view.class.defines("__eq__"),
             Kind::Slice => self.python() >= 12,
             Kind::NdArray => NdArray::of(&view)?.is_scalar,
             Kind::ByteArray | Kind::Array | Kind::Model => false,
