@@ -62,7 +62,7 @@ pub fn enter<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> (Option<T>, Ve
     BUSY.store(false, Relaxed);
     match outcome {
         Ok(result) if !recorder.heap.log.is_broken() => {
-            (result, std::mem::take(&mut recorder.heap.released))
+            (result, recorder.heap.hand_back())
         }
         _ => {
             drop(guard);

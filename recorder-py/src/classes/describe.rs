@@ -46,7 +46,7 @@ const OPERATORS: &[&str] = &[
     "rrshift",
     "rand",
     "rfloordiv",
-    "rmod",
+    "rmatmul", "rmod",
     "rmul",
     "ror",
     "rshift",
@@ -247,7 +247,7 @@ fn overrides(ty: &Type, kind: Kind, bases: &[Base<'_>]) -> Vec<String> {
             let is_operator =
                 OPERATORS.contains(&name.trim_matches('_')) && method.as_scalar().is_none();
             let is_implied = match (kind, &*name) {
-                (Kind::Dataclass, "__eq__" | "__hash__") => is_generated(method),
+                (Kind::Dataclass, "__eq__") => is_generated(method),
                 // An enum's class copies the methods of `enum` and of the type that it mixes in.
                 (Kind::Enum, _) => !is_defined_outside_enum(method),
                 _ => false,

@@ -167,7 +167,9 @@ fn small_array(array: &Obj, base: &Type) -> Option<Owned> {
     let is_plain = element_type(array, base)?
         .to_text()?
         .contains(['b', 'i', 'u', 'f', 'c', 'S', 'U', 'M', 'm']);
-    is_plain.then(|| buffers::contents(array, base, SMALL_ARRAY_BYTES))?
+    // Each of NumPy's scalar types has a buffer of its own, and their common base has none.
+    let exporter = array.ty().resolution_order().find(|ty| !ty.is_dynamic() && ty.extends(base)).unwrap_or(base);
+    is_plain.then(|| buffers::contents(array, exporter, SMALL_ARRAY_BYTES))?
 }
 
 /// What `str` gives for a POSIX path, which `pathlib` computes in Python and only on demand.

@@ -56,15 +56,6 @@ impl Deref for LiveFrame {
     }
 }
 
-impl OwnedFrame {
-    /// The innermost frame of this thread.
-    #[inline]
-    pub fn current() -> Option<Self> {
-        // SAFETY: the recorder holds the GIL, and the running frame owns its frame object.
-        unsafe { Obj::from_ptr(ffi::PyEval_GetFrame().cast()) }.map(|frame| Self(frame.owned()))
-    }
-}
-
 impl Obj {
     pub fn as_frame(&self) -> Option<&Frame> {
         // SAFETY: `Frame` is transparent, and the cast follows the check of its type.
@@ -88,6 +79,13 @@ impl Obj {
 }
 
 impl Frame {
+    /// Lends out the innermost frame of this thread.
+    #[inline]
+    pub fn with_current<T>(work: impl FnOnce(&Self) -> Option<T>) -> Option<T> {
+        // SAFETY: the recorder holds the GIL. The running frame owns its frame object, and outlasts this call.
+        work(unsafe { ffi::PyEval_GetFrame().cast::<Self>().as_ref() }?)
+    }
+
     #[inline]
     fn raw(&self) -> *mut ffi::PyFrameObject {
         self.0.ptr().cast()
@@ -205,7 +203,7 @@ impl LiveFrame {
     /// Whether a variable's reference goes away when the frame returns.
     pub fn releases_on_return(&self, index: usize) -> bool {
         // One reference to the frame object is the interpreter's and one is ours. A third keeps the variables.
-        let outlives_return = self.reference_count() > 2 + usize::from(cfg!(not(Py_3_12)));
+        let outlives_return = self.reference_count() > 2;
         let slots =
             Slots::of(self).filter(|_| index < self.variables.names.len() && !outlives_return);
         // SAFETY: the index is a variable's.

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCFunction, PyDict};
 
 use super::Obj;
-use super::frame::{Frame, OwnedFrame};
+use super::frame::Frame;
 
 /// The word of a `PyFrameObject` that points to its `_PyInterpreterFrame`.
 const INTERPRETER_FRAME: usize = 3;
@@ -86,18 +86,15 @@ fn trace_flags(frame: &Frame) -> *mut [u8; 2] {
 /// Finds known objects in a frame where the layout says that they are, and trusts it only if so.
 pub fn self_test(py: Python<'_>, wanted: bool) -> PyResult<bool> {
     let inspect = PyCFunction::new_closure(py, None, None, |expected, _| {
-        OwnedFrame::current().is_some_and(|frame| {
-            let slots = Slots::presumed(&frame);
+        Frame::with_current(|frame| {
+            let slots = Slots::presumed(frame);
             // SAFETY: the sample has three variables. Their words and the flags are compared, not followed.
             let word = |index| unsafe { (*slots.first.add(index)).addr() & !BORROWED };
             // SAFETY: as above; a frame object is longer than this.
-            let flags = unsafe { *trace_flags(&frame) };
-            flags == [1, 0]
-                && Obj::of(expected)
-                    .tuple_items()
-                    .zip(1..)
-                    .all(|(object, index)| word(index) == object.address())
-        })
+            let [lines, _opcodes] = unsafe { *trace_flags(frame) };
+            let mut expected = Obj::of(expected).tuple_items().zip(1..);
+            Some(lines == 1 && expected.all(|(object, index)| word(index) == object.address()))
+        }) == Some(true)
     })?;
     let sample = c"lambda inspect, first, second: inspect(first, second)";
     let sample = py.eval(sample, Some(&PyDict::new(py)), None)?;

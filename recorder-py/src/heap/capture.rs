@@ -162,7 +162,7 @@ impl Heap {
             id,
             layout,
             slots: Vec::new(),
-            certain_until: self.horizon(),
+            certain_until: self.log.position(),
             holders: 0,
             doomed: 0,
             debt: Default::default(),
@@ -176,6 +176,7 @@ impl Heap {
         self.sweep_cost += Shadow::BASE_COST;
         if !is_text {
             self.unread.push_back(handle);
+            self.just_checked.push(handle);
         }
         handle
     }

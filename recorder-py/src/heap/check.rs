@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use adb_trace::Position;
+
 use super::{Handle, Heap, Slot};
 use crate::classes::Layout;
 use crate::cpython::{Obj, Owned};
@@ -11,9 +13,14 @@ pub(super) const FREE_COST: usize = 256;
 
 impl Heap {
     /// Brings one object's shadow up to date.
-    #[inline]
     pub(super) fn check(&mut self, handle: Handle) {
-        let horizon = self.horizon();
+        self.check_until(handle, self.log.position());
+        self.just_checked.push(handle);
+    }
+
+    /// `horizon` is the first position that this check cannot vouch for.
+    #[inline]
+    fn check_until(&mut self, handle: Handle, horizon: Position) {
         let shadow = &self.shadows[handle.index()];
         let (Some(object), Some(layout), false) = (&shadow.object, &shadow.layout, shadow.frozen)
         else {
@@ -42,7 +49,7 @@ impl Heap {
     }
 
     /// Checks an object that has probably changed, or if that costs too much, notes that it has.
-    pub(super) fn check_or_suspect(&mut self, handle: Handle) {
+    pub fn check_or_suspect(&mut self, handle: Handle) {
         let cost = self.shadows[handle.index()].cost();
         if cost <= FREE_COST || self.budget.spend(cost) {
             self.check(handle);
@@ -159,18 +166,19 @@ impl Heap {
         count.is_some_and(|count| count != shadow.slots.len())
     }
 
-    /// Checks every tracked object.
-    pub(super) fn sweep(&mut self) {
+    /// Checks every tracked object, just before a step.
+    fn sweep(&mut self) {
+        let horizon = self.log.position() + 1;
         for index in 0..self.shadows.capacity() {
             let Some(shadow) = self.shadows.get(index) else { continue };
             if shadow.is_dead() {
                 self.orphans.push((Handle(index as u32), 1));
             } else {
-                self.check(Handle(index as u32));
+                self.check_until(Handle(index as u32), horizon);
             }
         }
         self.release_orphans();
-        self.log.metadata().verified_until = self.horizon();
+        self.log.metadata().verified_until = horizon;
         self.dirty = false;
     }
 
@@ -184,21 +192,23 @@ impl Heap {
         if budget.spend_on_caution(cost, unverified)
             || (self.dirty && worth_a_sweep && budget.spend(cost))
         {
-            self.at_step = true;
             self.sweep();
-            self.at_step = false;
+        }
+        let horizon = self.log.position() + 1;
+        while let Some(handle) = self.just_checked.pop() {
+            if let Some(shadow) = self.shadows.get_mut(handle.index()) {
+                shadow.certain_until = horizon;
+            }
         }
     }
 
     /// Captures a value for the event at the next position. What was tracked already is checked,
     /// since the library may have changed it, as when it stamps a message with an id.
     pub fn capture_for_event(&mut self, value: &Obj) -> Slot {
-        self.at_step = true;
         let slot = self.capture(Some(value), &Slot::Empty);
         if let Some(handle) = slot.handle() {
             self.inspect(handle, &mut { FREE_COST });
         }
-        self.at_step = false;
         slot
     }
 
@@ -209,7 +219,6 @@ impl Heap {
 
     /// Checks everything for the last time, and gives up the objects.
     pub fn close(mut self) -> (adb_trace::Log, Vec<Owned>) {
-        self.at_step = true;
         self.sweep();
         self.into_parts()
     }

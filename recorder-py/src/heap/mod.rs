@@ -29,7 +29,7 @@ use crate::cpython::{Obj, Owned};
 pub struct Heap {
     pub log: Log,
     /// Objects whose release may run a finalizer, to be dropped once the recorder is out of the way.
-    pub released: Vec<Owned>,
+    released: Vec<Owned>,
     /// Whether code has run, since the last sweep, whose effects no probe saw.
     pub dirty: bool,
     classes: Classes,
@@ -48,8 +48,8 @@ pub struct Heap {
     expired: usize,
     /// The latest long list that begins with each object.
     lists_by_head: FxHashMap<usize, Handle>,
-    /// Whether the next position will be taken before the program runs on, so a check now vouches for it.
-    at_step: bool,
+    /// What has been checked since the program last ran. If a step is taken now, those checks vouch for it too.
+    just_checked: Vec<Handle>,
 }
 
 struct Shadow {
@@ -106,7 +106,7 @@ impl Heap {
             orphans: Vec::new(),
             expired: 0,
             lists_by_head: FxHashMap::default(),
-            at_step: false,
+            just_checked: Vec::new(),
         }
     }
 
@@ -135,8 +135,16 @@ impl Heap {
             .filter(|_| shadow.object.as_ref().is_some_and(|object| object.ty().has_dict()))
     }
 
-    /// The first position that a check made now cannot vouch for.
-    fn horizon(&self) -> Position {
-        self.log.position() + Position::from(self.at_step)
+    /// The program is about to run on. Returns the objects to drop first.
+    #[inline]
+    pub fn hand_back(&mut self) -> Vec<Owned> {
+        self.just_checked.clear();
+        std::mem::take(&mut self.released)
+    }
+
+    /// Whether [`hand_back`](Self::hand_back) may set off finalizers.
+    #[inline]
+    pub fn has_released(&self) -> bool {
+        !self.released.is_empty()
     }
 }

@@ -24,6 +24,7 @@ fn report<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Option<T> {
 
 /// What died on the last line is finalized first, as it would have been unrecorded.
 #[inline]
-fn report_line(frame: &Frame, line: u32) {
-    while report(|recorder| recorder.line(frame, line)) == Some(false) {}
+fn report_line(frame: &Frame, line: u32) -> Option<()> {
+    while !report(|recorder| recorder.line(frame, line))? {}
+    Some(())
 }

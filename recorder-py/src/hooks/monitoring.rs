@@ -10,7 +10,7 @@ use pyo3::types::{PyDict, PyList};
 use super::{report, report_line};
 use crate::active;
 use crate::cpython::callbacks::{Callback, make_callback};
-use crate::cpython::frame::OwnedFrame;
+use crate::cpython::frame::Frame;
 use crate::cpython::{Obj, Owned};
 use crate::recorder::{Exit, Verdict};
 
@@ -148,7 +148,7 @@ impl Callback for Enter {
         let outcome = report(|recorder| {
             let is_users = recorder.codes.is_users(code);
             if is_users {
-                recorder.enter(&*OwnedFrame::current()?, code);
+                Frame::with_current(|frame| recorder.enter(frame, code));
             }
             Some((is_users, std::mem::take(&mut recorder.codes.fresh)))
         });
@@ -170,18 +170,17 @@ impl Callback for Throw {
 
 impl Callback for Line {
     fn call(_: &Obj, line: usize, _: Option<&Obj>) -> bool {
-        OwnedFrame::current().inspect(|frame| report_line(frame, line as u32));
+        Frame::with_current(|frame| report_line(frame, line as u32));
         true
     }
 }
 
 impl Callback for Instruction {
     fn call(_: &Obj, offset: usize, _: Option<&Obj>) -> bool {
-        let Some(frame) = OwnedFrame::current() else { return true };
-        let verdict = report(|recorder| recorder.instruction(&frame, offset / 2));
-        if let Some(Verdict::RepeatLine(line)) = verdict {
-            report_line(&frame, line);
-        }
+        let verdict = Frame::with_current(|frame| match report(|recorder| recorder.instruction(frame, offset / 2))? {
+            Verdict::RepeatLine(line) => report_line(frame, line).map(|()| Verdict::KeepReporting),
+            verdict => Some(verdict),
+        });
         verdict != Some(Verdict::StopReporting)
     }
 }
@@ -189,7 +188,7 @@ impl Callback for Instruction {
 fn report_exit(code: &Obj, exit: Option<Exit<'_>>) -> bool {
     report(|recorder| {
         recorder.codes.known(code)?;
-        recorder.exit(&*OwnedFrame::current()?, exit?)
+        Frame::with_current(|frame| recorder.exit(frame, exit?))
     });
     true
 }
@@ -216,7 +215,7 @@ impl Callback for Raise {
     fn call(code: &Obj, _: usize, exception: Option<&Obj>) -> bool {
         report(|recorder| {
             recorder.codes.known(code)?;
-            recorder.raise(&*OwnedFrame::current()?, exception?)
+            Frame::with_current(|frame| recorder.raise(frame, exception?))
         });
         true
     }

@@ -37,11 +37,9 @@ impl Tracer for Hook {
     fn trace(frame: &Frame, event: TraceEvent<'_>) {
         match event {
             TraceEvent::Line => report_line(frame, frame.line()),
-            TraceEvent::Opcode => {
-                drop(report(|recorder| recorder.instruction(frame, frame.instruction())))
-            }
-            event => drop(report(|recorder| frame_event(recorder, frame, event))),
-        }
+            TraceEvent::Opcode => report(|recorder| recorder.instruction(frame, frame.instruction()).map(drop)),
+            event => report(|recorder| frame_event(recorder, frame, event)),
+        };
     }
 }
 

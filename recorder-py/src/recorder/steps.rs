@@ -71,7 +71,7 @@ impl Recorder {
         let (top, heap) = (self.threads.current.stack.last_mut()?, &mut self.heap);
         top.catch_up(heap);
         heap.release_orphans();
-        if !heap.released.is_empty() {
+        if heap.has_released() {
             heap.dirty = true;
             return Some(false);
         }
@@ -108,6 +108,8 @@ impl Recorder {
         self.surface(frame)?;
         let (mut top, heap) = (self.threads.current.stack.pop()?, &mut self.heap);
         top.catch_up(heap);
+        // Python goes on to change a module's names, which should not cast doubt on the time before.
+        top.namespace.handle().inspect(|&namespace| heap.check_or_suspect(namespace));
         let is_coroutine = top.code.flavor == Flavor::Coroutine;
         match exit {
             Exit::Return(value) => top.step_with(StepKind::Return, Some(value), heap),
