@@ -44,6 +44,10 @@ def test_a_subagent_nests_in_the_tool_that_started_it(traces):
     assert lineage == ["lead", "tools", "task", "helper", "tools", "add"]
 
 
+def test_calls_in_gathered_coroutines_nest_in_their_tool(traces):
+    assert [event.span.lineage for event in traces["gathered"].events("llm_start")] == 2 * [["poll", "Scripted"]]
+
+
 def test_a_chain_outside_any_graph(traces):
     trace = traces["chain"]
     sequence, template = trace.events("chain_start")

@@ -90,6 +90,10 @@ def test_subgraphs_nest_in_their_tasks(traces):
     assert trace.events("topology")[0]["subgraphs"][0] == "child"
 
 
+def test_a_path_goes_through_the_coroutines_that_a_node_starts(traces):
+    assert sorted(paths(traces["nested_in_coroutines"])) == ["1:caller", "1:caller#2/1:second", "1:caller/1:second"]
+
+
 def test_a_command_for_the_parent_is_no_failure(traces):
     trace = traces["to_parent"]
     assert {span.outcome for span in trace.spans.values() if span.kind in ("run", "task", "chain")} == {"done"}

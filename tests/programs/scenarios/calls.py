@@ -1,5 +1,6 @@
 """Models, tools, retrievers and the agents that are made of them."""
 
+import asyncio
 import json
 import threading
 from contextlib import contextmanager
@@ -71,6 +72,18 @@ def deep_agent():
     }
     model = scripted(calling("task", subagent_type="helper", description="Add 2 and 3."), "it is five")
     return create_deep_agent(model=model, subagents=[helper], name="lead").invoke(QUESTION)["messages"][-1].content
+
+
+async def gathered():
+    async def ask(word):
+        return await scripted(word).ainvoke(word)
+
+    @tool
+    async def poll(question: str) -> str:
+        """Asks two models."""
+        return " ".join(reply.content for reply in await asyncio.gather(ask("yes"), ask("no")))
+
+    return await poll.ainvoke({"question": "well?"})
 
 
 def chain():
@@ -181,6 +194,7 @@ SCENARIOS = [
     agent,
     agent_awaited,
     deep_agent,
+    gathered,
     chain,
     retriever,
     failures,

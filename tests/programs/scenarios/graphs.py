@@ -99,6 +99,18 @@ def nested():
     return line(("child", inner), caller, name="outer").invoke({"log": []})
 
 
+async def nested_in_coroutines():
+    inner = line(second, name="inner")
+
+    async def delegate():
+        return await inner.ainvoke({"log": []})
+
+    async def caller(state):
+        await asyncio.gather(delegate(), delegate())
+
+    return await line(caller).ainvoke({"log": []})
+
+
 def to_parent():
     def leave(state):
         return Command(graph=Command.PARENT, goto="second", update={"log": ["left"]})
@@ -277,6 +289,7 @@ SCENARIOS = [
     fan_out,
     fan_out_awaited,
     nested,
+    nested_in_coroutines,
     to_parent,
     attributed,
     functional,

@@ -5,21 +5,21 @@ from __future__ import annotations
 import sys
 
 from adb import _native
-from adb._native import SPAN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable
-    from contextvars import Token
+    from contextvars import ContextVar, Token
     from typing import Any
 
     Function = Callable[..., Any]
     After = Callable[[Any, BaseException | None], None]
     """Told a call's result, or its exception."""
-    Visit = tuple[int | None, After | None] | None
-    """What an observer wants of a call: the span to run it in, and whom to tell how it went."""
+    Visit = tuple[dict[ContextVar[int], int] | None, After | None] | None
+    """What an observer wants of a call: the variables to set for its length, and whom to tell how it went."""
     Observer = Callable[..., Visit]
     """Called with a call's own arguments, just before it."""
+    Tokens = list[Token[int]] | None
 
 _ABSENT = object()
 _CO_COROUTINE = 0x80
@@ -91,10 +91,10 @@ class Patches:
 
     def _wrap(self, original: Function, subject: str, observer: Observer) -> Function:
         def wrapper(*args: Any, **kwargs: Any) -> Any:
-            token = after = None
+            tokens = after = None
             try:
                 if self.active and (visit := observer(*args, **kwargs)):
-                    token = None if visit[0] is None else SPAN.set(visit[0])
+                    tokens = _set_all(visit[0])
                     after = visit[1]
             except Exception as error:
                 report(subject, error)
@@ -102,11 +102,11 @@ class Patches:
                 result = original(*args, **kwargs)
             except BaseException as error:
                 hide_frame(error)
-                self._leave(subject, token, after, None, error)
+                self._leave(subject, tokens, after, None, error)
                 raise
             else:
-                if token or after:
-                    self._leave(subject, token, after, result, None)
+                if tokens or after:
+                    self._leave(subject, tokens, after, result, None)
                 return result
             finally:
                 # A traceback keeps this frame alive, as the caller of its own.
@@ -119,12 +119,12 @@ class Patches:
         self, original: Function, subject: str, observer: Observer, prelude: Callable[..., Awaitable[None]] | None
     ) -> Function:
         async def wrapper(*args: Any, **kwargs: Any) -> Any:
-            token = after = None
+            tokens = after = None
             try:
                 if self.active and prelude is not None:
                     await prelude(*args, **kwargs)
                 if self.active and (visit := observer(*args, **kwargs)):
-                    token = None if visit[0] is None else SPAN.set(visit[0])
+                    tokens = _set_all(visit[0])
                     after = visit[1]
             except Exception as error:
                 report(subject, error)
@@ -132,10 +132,10 @@ class Patches:
                 result = await original(*args, **kwargs)
             except BaseException as error:
                 hide_frame(error)
-                self._leave(subject, token, after, None, error)
+                self._leave(subject, tokens, after, None, error)
                 raise
             else:
-                self._leave(subject, token, after, result, None)
+                self._leave(subject, tokens, after, result, None)
                 return result
             finally:
                 del args, kwargs
@@ -144,15 +144,19 @@ class Patches:
         return wrapper
 
     def _leave(
-        self, subject: str, token: Token[int] | None, after: After | None, result: object, error: BaseException | None
+        self, subject: str, tokens: Tokens, after: After | None, result: object, error: BaseException | None
     ) -> None:
-        if token is not None:
+        for token in tokens or ():
             reset(token)
         if after is not None and self.active:
             try:
                 after(result, error)
             except Exception as failure:
                 report(subject, failure)
+
+
+def _set_all(settings: dict[ContextVar[int], int] | None) -> Tokens:
+    return None if settings is None else [variable.set(value) for variable, value in settings.items()]
 
 
 def reset(token: Token[Any]) -> None:

@@ -36,6 +36,7 @@ class _Run(Scope):
         super().__init__(span, path)
         self.name = name
         self.unreadable = unreadable
+        self.context = {_native.SPAN: span}
         self.took_input = False
 
     def event(self, kind: str, name: str, fields: dict[str, object]) -> None:
@@ -103,7 +104,7 @@ class RunTap:
                 run.event("topology", name, {"graph": number, **topology.describe(graph)})
             except Exception as error:
                 report("the nodes and edges of graphs", error)
-        return span, partial(self._entered, run, loop)
+        return run.context, partial(self._entered, run, loop)
 
     def _calling_graph(self) -> Any:
         """A loop holds no reference to its graph."""
@@ -130,7 +131,7 @@ class RunTap:
 
     def _exit(self, loop: Any, _kind: object, raised: BaseException | None, _traceback: object) -> Visit:
         run = self._runs.get(id(loop))
-        return None if run is None else (run.span, partial(self._exited, run, loop, raised))
+        return None if run is None else (run.context, partial(self._exited, run, loop, raised))
 
     def _exited(
         self, run: _Run, loop: Any, raised: BaseException | None, suppressed: object, error: BaseException | None
@@ -154,7 +155,7 @@ class RunTap:
         if run is None:
             return None
         run.begun.clear()
-        return run.span, None
+        return run.context, None
 
     def _put_checkpoint(self, loop: Any, metadata: Any) -> Visit:
         run = self._runs.get(id(loop))
@@ -184,7 +185,7 @@ class RunTap:
             return None
         if task_id == _NULL_TASK:
             run.event("writes", "__input__", {"task": task_id, "writes": list(writes), "cached": False})
-        return run.span, None
+        return run.context, None
 
     def _output_writes(self, loop: Any, task_id: str, writes: Any, *, cached: bool = False) -> None:
         if (run := self._runs.get(id(loop))) is not None and (task := loop.tasks.get(task_id)) is not None:

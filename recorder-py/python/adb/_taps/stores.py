@@ -115,12 +115,10 @@ class StoreTap:
         token = _INSIDE.set(1)
         try:
             self._snapshots.take(store, number)
-        except BaseException:
+        finally:
             reset(token)
-            raise
 
         def returned(result: object, error: BaseException | None) -> None:
-            reset(token)
             if error is not None:
                 return
             arguments = dict(zip(_PARAMETERS[operation], args, strict=False)) | kwargs
@@ -129,7 +127,7 @@ class StoreTap:
             else:
                 self._record(number, operation, arguments, result)
 
-        return None, returned
+        return {_INSIDE: 1}, returned
 
     def _record_batch(self, store: object, number: int, operations: Any, results: Any) -> None:
         if type(operations) not in (list, tuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
     from adb._taps.patches import Visit
 
 _NO_RETURN = object()
+
+_TASK: ContextVar[int] = ContextVar("adb_task")
+"""The innermost task's span. `SPAN` moves on from it, to runs and to the coroutines that user code starts."""
+threads.carry(_TASK)
 
 
 class Scope:
@@ -77,7 +82,7 @@ class TaskTap:
 
     def path_for_run(self) -> str:
         """What the paths start with in a run that begins here."""
-        task = self._running.get(threads.look_up(_native.SPAN))
+        task = self._running.get(threads.look_up(_TASK))
         if task is None:
             return ""
         task.runs += 1
@@ -94,11 +99,11 @@ class TaskTap:
         span = _native.begin("task", task.name, fields, parent=parent, step=loop.step, path=path)
         scope.begun[task.path] = (span, path)
         self._running[span] = running = _Running(span, path, task)
-        return span, partial(self._end, running, task)
+        return {_native.SPAN: span, _TASK: span}, partial(self._end, running, task)
 
     def _end(self, running: _Running, task: Any, result: object, error: BaseException | None) -> None:
         self._running.pop(running.span, None)
-        if error is None and running.output is _NO_RETURN:
+        if error is None and running.first_writer is None:
             running.returned(result)
         fields: dict[str, object] = {"writes": list(task.writes)}
         if running.output is not _NO_RETURN:
@@ -109,12 +114,12 @@ class TaskTap:
             outcomes.end_by(running.span, error, fields)
 
     def _write(self, writer: object, input: object, *_args: object, **_kwargs: object) -> None:
-        running = self._running.get(_native.SPAN.get(None))
+        running = self._running.get(_TASK.get(None))
         if running is not None and writer is running.first_writer and running.output is _NO_RETURN:
             running.returned(input)
 
     def _configure(self, _config: object, patch: dict[str, object]) -> None:
-        if "__pregel_resuming" in patch and (running := self._running.get(_native.SPAN.get(None))) is not None:
+        if "__pregel_resuming" in patch and (running := self._running.get(_TASK.get(None))) is not None:
             fields: dict[str, object] = {"attempt": running.attempt, "error": sys.exception()}
             running.attempt += 1
             running.output = _NO_RETURN

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     Handover = tuple[int | None, dict[ContextVar[int], int]]
 
 _SUBJECT = "which task a thread works for"
-_carried: list[ContextVar[int]] = [_native.SPAN]
+_carried: list[ContextVar[int]] = []
 
 
 class _Inherited(_thread._local):
