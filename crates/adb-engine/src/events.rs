@@ -18,8 +18,9 @@ pub enum Fields {
 }
 
 /// The fields that say most about their events, the most telling first.
-const PRINCIPAL: [&str; 15] = [
+const PRINCIPAL: [&str; 16] = [
     "error",
+    "key",
     "text",
     "msg",
     "token",

@@ -4,6 +4,7 @@
 
 mod breakpoints;
 mod commands;
+mod digest;
 mod error;
 mod events;
 mod info;

@@ -3,6 +3,7 @@
 use adb_expr::{Datum, Doubt, Heap};
 use adb_trace::{Event, SourceId};
 
+use crate::digest::digest;
 use crate::scope::field;
 use crate::{Error, Failure, Result, Session, Shown, TracebackEntry};
 
@@ -19,10 +20,10 @@ impl Session {
     pub(crate) fn show(&self, value: &Datum, doubt: Option<Doubt>) -> Result<Shown> {
         let heap = self.heap();
         let repr = match self.preview_length {
-            Some(length) => heap.preview(value, length),
-            None => heap.repr(value),
+            Some(length) => digest(&heap, value, length),
+            None => heap.repr(value).map_err(Error::from),
         };
-        match repr.map_err(Error::from) {
+        match repr {
             Ok(repr) => Ok(Shown { repr, certainty: doubt.or(heap.doubt()).into() }),
             Err(error) if error.is_about_a_value() => {
                 Ok(Shown { repr: format!("<{error}>"), certainty: Some(Doubt::Cut).into() })

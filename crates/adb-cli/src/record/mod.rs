@@ -108,7 +108,7 @@ fn close(trace: &Path, exit_code: i32) {
     if !trace.exists() {
         let trace = trace.display();
         return console::say(&format!(
-            "{trace} was not written: Python ended before recording began, or the file was removed"
+            "{trace} was not written: the recorder did not start, or the file was removed"
         ));
     }
     if let Err(error) = adb_trace::record_exit(trace, exit_code) {

@@ -11,6 +11,8 @@ use serde::Serialize;
 
 use crate::{FOUND_SOMETHING, SUCCESS, console, text};
 
+const PROMPT: &str = "(adb) ";
+
 /// Step through a trace, forward and backward
 #[derive(clap::Args)]
 #[command(
@@ -27,6 +29,9 @@ pub struct Arguments {
     /// Run this command and exit; may be given several times
     #[arg(short, long = "command", value_name = "COMMAND")]
     commands: Vec<String>,
+    /// Print each command before its reply, as a transcript
+    #[arg(long, conflicts_with = "json")]
+    echo: bool,
     /// Answer each command with one line of JSON
     #[arg(long)]
     json: bool,
@@ -44,9 +49,31 @@ impl Arguments {
         }
         console::warn_about(&session.info());
         match self.commands.is_empty() {
-            true => run_all(&mut session, piped_commands(), self.json),
-            false => run_all(&mut session, self.commands.into_iter().map(Ok), self.json),
+            true => self.run_all(&mut session, piped_commands()),
+            false => self.run_all(&mut session, self.commands.iter().cloned().map(Ok)),
         }
+    }
+
+    fn run_all(
+        &self,
+        session: &mut Session,
+        commands: impl Iterator<Item = io::Result<String>>,
+    ) -> anyhow::Result<i32> {
+        let mut status = SUCCESS;
+        for command in commands {
+            let command = command?;
+            if self.echo {
+                let mut page = console::page_for(&io::stdout());
+                text::echo(&mut page, PROMPT, &command);
+                page.write_to(&mut io::stdout())?;
+            }
+            match answer(session, &command, self.json)? {
+                Outcome::Succeeded => {}
+                Outcome::Failed => status = FOUND_SOMETHING,
+                Outcome::Quit => break,
+            }
+        }
+        Ok(status)
     }
 }
 
@@ -65,22 +92,6 @@ struct JsonReply<'a> {
     reply: Option<&'a Reply>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a String>,
-}
-
-fn run_all(
-    session: &mut Session,
-    commands: impl Iterator<Item = io::Result<String>>,
-    json: bool,
-) -> anyhow::Result<i32> {
-    let mut status = SUCCESS;
-    for command in commands {
-        match answer(session, &command?, json)? {
-            Outcome::Succeeded => {}
-            Outcome::Failed => status = FOUND_SOMETHING,
-            Outcome::Quit => break,
-        }
-    }
-    Ok(status)
 }
 
 /// The lines of standard input, read one at a time, without blanks and comments.

@@ -10,7 +10,7 @@ use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
 
-use super::{Outcome, answer, is_blank};
+use super::{Outcome, PROMPT, answer, is_blank};
 use crate::{console, text};
 
 const HISTORY_LENGTH: usize = 1000;
@@ -58,7 +58,7 @@ pub fn run(session: Session) -> anyhow::Result<()> {
     let _ = history.as_ref().map(|file| editor.load_history(file));
 
     loop {
-        let typed = match editor.readline("(adb) ") {
+        let typed = match editor.readline(PROMPT) {
             Ok(typed) => typed,
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Io(error)) if error.kind() == io::ErrorKind::InvalidData => continue,

@@ -67,11 +67,15 @@ pub fn breakpoint(page: &mut Page, breakpoint: &BreakpointRow) {
 
 pub fn stack(page: &mut Page, stack: &[Level]) {
     let width = widest(stack.iter().map(|level| format!("> #{}  ", level.index)));
+    let places = stack.iter().filter_map(|Level { location, name, .. }| {
+        Some(format!("{}:{} in {name}", location.short_file.as_ref()?, location.line?))
+    });
+    let source_column = width + widest(places);
     for entry in stack {
         page.put(STRONG, if entry.selected { "> " } else { "  " });
         level(page, entry, width);
         if let Some(source) = &entry.location.source {
-            page.put(PLAIN, "  ").fit(FAINT, source.trim(), 0);
+            page.tab(source_column).put(PLAIN, "  ").fit(FAINT, source.trim(), 0);
         }
         page.end();
     }

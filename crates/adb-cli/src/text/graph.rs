@@ -19,7 +19,8 @@ pub fn state(page: &mut Page, state: &State) {
     const APPENDED: usize = 10;
     let when = match state.step {
         Some(step @ 0..) => format!("after step {step}"),
-        _ => "before its input".into(),
+        Some(_) => "before its input".into(),
+        None => "at its latest checkpoint".into(),
     };
     page.put(GRAPH, &state.graph).put(FAINT, format!(" {when} (@{})", state.checkpoint)).end();
     none_if(page, state.state.is_empty(), "There are no keys to show.");

@@ -12,7 +12,7 @@ mod values;
 use adb_engine::Reply;
 
 pub use self::page::Page;
-use self::page::{BAD, FAINT, PLAIN};
+use self::page::{BAD, FAINT, PLAIN, STRONG};
 
 /// How much of a value to read for a list of values: more than any terminal's line can show.
 pub const PREVIEW_LENGTH: usize = 400;
@@ -51,6 +51,10 @@ pub fn reply(page: &mut Page, reply: &Reply) {
         Reply::Help { commands, names } => help::help(page, commands, names),
         Reply::Quit {} => {}
     }
+}
+
+pub fn echo(page: &mut Page, prompt: &str, command: &str) {
+    page.put(FAINT, prompt).put(STRONG, command).end();
 }
 
 pub fn error(page: &mut Page, message: &str) {

@@ -12,8 +12,7 @@ pub fn set(session: &mut Session, text: &str) -> Result<Reply> {
     let request = Request::parse(text)?;
     let (trace, source) = (&session.timeline.trace, session.file(request.file)?);
     let (counts, line) = (line_counts(trace, source), request.line);
-    let name = format!("{}:{line}", short_name(trace, &trace.source(source)?.path));
-    let Some(&runs) = counts.get(&line) else {
+    if !counts.contains_key(&line) {
         let around = [counts.range(..line).next_back(), counts.range(line..).next()];
         let remedy = match around.map(|entry| entry.map(|(line, _)| line)) {
             [Some(above), Some(below)] => {
@@ -24,10 +23,8 @@ pub fn set(session: &mut Session, text: &str) -> Result<Reply> {
             }
             [None, None] => "nor did any other line of that file".into(),
         };
-        return Err(Error::NotFound(format!("{name} never ran; {remedy}")));
-    };
-    if let Some(hit) = request.hit.filter(|hit| hit.get() > runs) {
-        return Err(Error::NotFound(format!("{name} has no hit {hit}; its last is `hit {runs}`")));
+        let file = short_name(trace, &trace.source(source)?.path);
+        return Err(Error::NotFound(format!("{file}:{line} never ran; {remedy}")));
     }
     let breakpoint = Breakpoint::new(source, &request)?;
     let described = row(session, 0, &breakpoint)?;

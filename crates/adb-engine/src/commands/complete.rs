@@ -1,8 +1,11 @@
 //! Completing a command that is being typed.
 
+use std::collections::BTreeSet;
+
 use adb_expr::Expr;
 
 use super::{Command, Completion, split, tasks};
+use crate::breakpoints::split_location;
 use crate::sources::short_name;
 use crate::{Result, Session};
 
@@ -43,9 +46,25 @@ fn candidates<'a>(session: &Session, typed: &'a str) -> Result<(&'a str, Vec<Str
         Completion::Location if !rest.contains(" if ") => {
             trace.sources().iter().map(|source| short_name(trace, &source.path).into()).collect()
         }
-        Completion::Location | Completion::Expression => return in_expression(session, rest),
+        Completion::Location => {
+            let (word, names) = in_expression(session, rest)?;
+            let is_attribute = rest[..rest.len() - word.len()].ends_with('.');
+            let there = if is_attribute { Vec::new() } else { variables_at(session, rest)? };
+            return Ok((word, [names, there].concat()));
+        }
+        Completion::Expression => return in_expression(session, rest),
     };
     Ok((rest, candidates))
+}
+
+/// The variables of the code at a breakpoint's line, which is seldom where the session is.
+fn variables_at(session: &Session, location: &str) -> Result<Vec<String>> {
+    let Some((file, line, _)) = split_location(location) else { return Ok(Vec::new()) };
+    let (trace, source) = (&session.timeline.trace, session.file(file)?);
+    let lines = trace.chunks(0..trace.end()).flat_map(|chunk| &chunk.summary().lines);
+    let ids: BTreeSet<_> = lines.filter(|(_, at, _)| *at == line).map(|&(id, ..)| id).collect();
+    let codes = ids.into_iter().flat_map(|id| trace.code(id)).filter(|code| code.source == source);
+    Ok(codes.flat_map(|code| code.variables.clone()).collect())
 }
 
 /// Names in scope, or after a dotted name its attributes.

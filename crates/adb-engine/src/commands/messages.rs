@@ -3,7 +3,7 @@
 use adb_expr::{Datum, Expr, Heap};
 use adb_trace::SpanKind;
 
-use super::state::keys;
+use super::state::{ROOT, keys};
 use crate::scope::field;
 use crate::shown::{part, text_of};
 use crate::{Error, Message, Reply, Result, Session, ToolCall};
@@ -54,7 +54,11 @@ fn in_the_state(session: &Session, heap: &Heap<'_>) -> Result<(String, Vec<Datum
         let items = conversation(&probe, &key.value)?;
         if let Some(items) = items.filter(|items| key.name == "messages" || !items.is_empty()) {
             key.doubt.or(probe.doubt()).into_iter().for_each(|doubt| heap.note(doubt));
-            return Ok((format!("the state's {}", key.name), items));
+            let source = match key.name.as_str() {
+                ROOT => "$state".into(),
+                name => format!("$state['{name}']"),
+            };
+            return Ok((source, items));
         }
     }
     Err(Error::NotFound("the state holds no messages here; name some with `messages EXPR`".into()))

@@ -8,7 +8,7 @@ use crate::scope::{Binding, field, unread_keys};
 use crate::{Change, Error, Reply, Result, Session, State, StateKey, StoreContents, StoreItem};
 
 /// LangGraph's name for the one channel of a state that has no keys.
-const ROOT: &str = "__root__";
+pub const ROOT: &str = "__root__";
 
 type Keys = FxHashMap<String, Binding>;
 
@@ -88,7 +88,7 @@ fn compare(
 ) -> Result<StateKey> {
     let heap = session.heap();
     let differs = |old: Option<&Binding>| match old {
-        Some(old) => heap.same(&old.value, &now.value).map(|same| !same),
+        Some(old) => same(&heap, &old.value, &now.value).map(|same| !same),
         None => Ok(false),
     };
     let (changed, mutated) = (differs(before)?, differs(committed)?);
@@ -107,6 +107,17 @@ fn compare(
     })
 }
 
+/// Values that are too large to compare count as different, with a doubt.
+fn same(heap: &Heap<'_>, old: &Datum, new: &Datum) -> Result<bool> {
+    match heap.same(old, new).map_err(Error::from) {
+        Err(error) if error.is_about_a_value() => {
+            heap.note(Doubt::Cut);
+            Ok(false)
+        }
+        same => same,
+    }
+}
+
 /// The items that were added to a list, if nothing else happened to it.
 fn appended(heap: &Heap<'_>, old: &Datum, new: &Datum) -> Result<Option<Vec<Datum>>> {
     if !(heap.is_instance(old, "list")? && heap.is_instance(new, "list")?) {
@@ -114,7 +125,7 @@ fn appended(heap: &Heap<'_>, old: &Datum, new: &Datum) -> Result<Option<Vec<Datu
     }
     let (Some(old), Some(mut new)) = (heap.items(old)?, heap.items(new)?) else { return Ok(None) };
     for (old, new) in old.iter().zip(&new) {
-        if !heap.same(old, new)? {
+        if !same(heap, old, new)? {
             return Ok(None);
         }
     }

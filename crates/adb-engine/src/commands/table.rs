@@ -14,7 +14,7 @@ pub static TOPICS: [(&str, &[Command]); 5] = [
     ("The session", SESSION),
 ];
 
-/// What a row leaves unsaid.
+/// What a row leaves unsaid. Only `quit` keeps this handler.
 const ROW: Command = Command {
     name: "",
     aliases: &[],
