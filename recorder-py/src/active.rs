@@ -61,9 +61,7 @@ pub fn enter<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> (Option<T>, Ve
     let outcome = catch_unwind(AssertUnwindSafe(|| work(recorder)));
     BUSY.store(false, Relaxed);
     match outcome {
-        Ok(result) if !recorder.heap.log.is_broken() => {
-            (result, recorder.heap.hand_back())
-        }
+        Ok(result) if !recorder.heap.log.is_broken() => (result, recorder.heap.hand_back()),
         _ => {
             drop(guard);
             (None, give_up(outcome.is_err()))

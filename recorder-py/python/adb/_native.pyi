@@ -11,7 +11,10 @@ from typing import Any, Literal, final
 from uuid import UUID
 
 SPAN: ContextVar[int]
-"""The run or task that the current context belongs to. Set it around the work, and reset it after."""
+"""The run or task that the current context belongs to. Set it around the work, and reset it after.
+
+The recorder sets it too, inside a coroutine that runs as an asyncio task of its own.
+"""
 
 class RecordError(Exception):
     """A recording could not be started."""

@@ -17,11 +17,14 @@ const MACHINERY: &[&str] = &[
     "_pyio",
     "_weakrefset",
     "adb",
+    "anthropic",
     "anyio",
     "asyncio",
     "concurrent",
     "contextlib",
     "functools",
+    "httpx._client",
+    "httpx2._client",
     "importlib",
     "langchain_core.callbacks",
     "langchain_core.tracers",
@@ -37,6 +40,7 @@ const MACHINERY: &[&str] = &[
     "langsmith",
     "logging",
     "multiprocessing",
+    "openai",
     "os",
     "pydantic._internal",
     "pydantic.fields",
@@ -168,7 +172,11 @@ fn small_array(array: &Obj, base: &Type) -> Option<Owned> {
         .to_text()?
         .contains(['b', 'i', 'u', 'f', 'c', 'S', 'U', 'M', 'm']);
     // Each of NumPy's scalar types has a buffer of its own, and their common base has none.
-    let exporter = array.ty().resolution_order().find(|ty| !ty.is_dynamic() && ty.extends(base)).unwrap_or(base);
+    let exporter = array
+        .ty()
+        .resolution_order()
+        .find(|ty| !ty.is_dynamic() && ty.extends(base))
+        .unwrap_or(base);
     is_plain.then(|| buffers::contents(array, exporter, SMALL_ARRAY_BYTES))?
 }
 

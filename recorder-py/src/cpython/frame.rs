@@ -109,6 +109,11 @@ impl Frame {
 
     /// The mapping that holds the names of a module body or a class body.
     pub fn namespace(&self) -> Option<Owned> {
+        // Up to 3.12 the public way also writes to the mapping, which can be the program's own kind.
+        Slots::of(self).map_or_else(|| self.locals(), |slots| slots.namespace().map(Obj::owned))
+    }
+
+    fn locals(&self) -> Option<Owned> {
         // SAFETY: this is a frame.
         unsafe { Owned::from_result(ffi::PyFrame_GetLocals(self.raw())) }
     }
@@ -186,7 +191,7 @@ impl LiveFrame {
     #[cold]
     fn each_variable_by_name(&self, visit: &mut dyn FnMut(usize, Option<&Obj>)) {
         #[cfg(not(Py_3_12))]
-        let snapshot = self.namespace();
+        let snapshot = self.locals();
         for (index, name) in self.variables.names.iter().enumerate() {
             #[cfg(Py_3_12)]
             // SAFETY: this is a frame, and the name is a string.

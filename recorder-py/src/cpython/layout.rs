@@ -17,6 +17,10 @@ const INTERPRETER_FRAME: usize = 3;
 /// The word of an `_PyInterpreterFrame` where its variables begin. Its operand stack follows them.
 const LOCALS_PLUS: usize = if cfg!(Py_3_14) { 10 } else { 9 };
 
+/// The words of an `_PyInterpreterFrame` that hold its globals, and the mapping with a body's names.
+const GLOBALS: usize = if cfg!(Py_3_12) { 3 } else { 1 };
+const NAMESPACE: usize = GLOBALS + 2;
+
 /// From 3.14 a slot's low bit marks a reference that the slot does not own.
 const BORROWED: usize = cfg!(Py_3_14) as usize;
 
@@ -59,6 +63,12 @@ impl<'a> Slots<'a> {
         unsafe { Obj::from_ptr((*self.first.add(index)).map_addr(|address| address & !BORROWED)) }
     }
 
+    /// The mapping with the names of a module body or a class body.
+    pub fn namespace(self) -> Option<&'a Obj> {
+        // SAFETY: the frame owns what this word points to, if anything.
+        unsafe { Obj::from_ptr(*self.first.sub(LOCALS_PLUS - NAMESPACE)) }
+    }
+
     /// Whether a variable holds a reference of its own.
     ///
     /// # Safety
@@ -93,7 +103,13 @@ pub fn self_test(py: Python<'_>, wanted: bool) -> PyResult<bool> {
             // SAFETY: as above; a frame object is longer than this.
             let [lines, _opcodes] = unsafe { *trace_flags(frame) };
             let mut expected = Obj::of(expected).tuple_items().zip(1..);
-            Some(lines == 1 && expected.all(|(object, index)| word(index) == object.address()))
+            // SAFETY: as above.
+            let globals = unsafe { *slots.first.sub(LOCALS_PLUS - GLOBALS) };
+            Some(
+                lines == 1
+                    && globals == frame.globals()?.ptr()
+                    && expected.all(|(object, index)| word(index) == object.address()),
+            )
         }) == Some(true)
     })?;
     let sample = c"lambda inspect, first, second: inspect(first, second)";

@@ -33,6 +33,13 @@ impl Graph {
         })
     }
 
+    /// Adds an edge from the node that is being traversed.
+    fn link(&mut self, child: &Obj) {
+        let child = self.node(child, None);
+        self.nodes[child].outside -= 1;
+        self.edges.push(child);
+    }
+
     /// The tracked objects that nothing outside reaches.
     fn garbage(self) -> Vec<Handle> {
         let mut alive: Vec<bool> = self.nodes.iter().map(|node| node.outside != 0).collect();
@@ -56,10 +63,10 @@ impl Graph {
 impl Heap {
     pub fn release_cycles(&mut self) {
         self.classes.forget_dead();
-        for handle in self.graph().garbage() {
-            self.check(handle);
-            self.expire(handle);
-        }
+        let garbage = self.graph().garbage();
+        // A check after an expiry would take the expired object in again.
+        garbage.iter().for_each(|&handle| self.check(handle));
+        garbage.iter().for_each(|&handle| self.expire(handle));
         self.release_orphans();
     }
 
@@ -76,11 +83,17 @@ impl Heap {
             let first = graph.edges.len();
             parent.each_referent(parent.ty(), |child| {
                 if self.tracked(child).is_some() || self.is_worth_entering(&parent, child) {
-                    let child = graph.node(child, None);
-                    graph.nodes[child].outside -= 1;
-                    graph.edges.push(child);
+                    graph.link(child);
                 }
             });
+            // 3.13 can show the collector an instance's attributes and not the dict that was made of them.
+            let dict = graph.nodes[next].handle.and_then(|handle| self.instance_dict(handle));
+            if let Some(dict) = dict.and_then(|dict| self.shadows[dict.index()].object.as_ref())
+                && parent.instance_dict().is_some_and(|actual| actual.is(dict))
+                && !graph.edges[first..].iter().any(|&child| graph.nodes[child].object.is(dict))
+            {
+                graph.link(dict);
+            }
             graph.nodes[next].children = first..graph.edges.len();
             next += 1;
         }

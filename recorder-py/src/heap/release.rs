@@ -105,9 +105,14 @@ impl Heap {
         };
         let shadow = &self.shadows[handle.index()];
         let kind = shadow.layout.as_ref().map(|layout| layout.kind);
-        let is_plain = kind.is_none()
-            || kind == Some(Kind::Cell)
-            || (object.is_builtin_container() && kind != Some(Kind::Namespace));
+        // Sets are left out because they can have weak references, with callbacks.
+        let is_plain = match kind {
+            None | Some(Kind::Cell) => true,
+            Some(kind) => {
+                matches!(kind, Kind::List | Kind::Tuple | Kind::Dict)
+                    && object.is_builtin_container()
+            }
+        };
         let may_finalize =
             !is_plain || shadow.slots.iter().any(|slot| matches!(slot, Slot::Opaque { .. }));
         // A traceback keeps frames, and so their variables, where no shadow sees them.

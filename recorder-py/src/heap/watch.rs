@@ -27,6 +27,13 @@ pub enum Focus {
     Item(Owned),
 }
 
+impl Focus {
+    /// Any other key would have to be held, and could not be looked up without running its code.
+    pub fn item(key: &Obj) -> Self {
+        if key.is_plain_key() { Self::Item(key.owned()) } else { Self::Whole }
+    }
+}
+
 /// A look that is still to be taken. Finish it with [`Heap::finish_watch`].
 pub struct Watch {
     handle: Handle,
@@ -133,7 +140,7 @@ impl Heap {
                 .sequence_item(handle, key.as_int()?)
                 .map(|(index, item)| (Some(index), item));
         }
-        (kind != Kind::Namespace && key.is_plain_key()).then_some(())?;
+        (kind != Kind::Namespace).then_some(())?;
         self.index_keys(handle)?;
         let shadow = &self.shadows[handle.index()];
         let index = shadow.key_index.as_ref()?.as_dict()?.get(key).and_then(Obj::as_int);

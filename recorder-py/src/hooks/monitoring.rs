@@ -177,9 +177,13 @@ impl Callback for Line {
 
 impl Callback for Instruction {
     fn call(_: &Obj, offset: usize, _: Option<&Obj>) -> bool {
-        let verdict = Frame::with_current(|frame| match report(|recorder| recorder.instruction(frame, offset / 2))? {
-            Verdict::RepeatLine(line) => report_line(frame, line).map(|()| Verdict::KeepReporting),
-            verdict => Some(verdict),
+        let verdict = Frame::with_current(|frame| {
+            match report(|recorder| recorder.instruction(frame, offset / 2))? {
+                Verdict::RepeatLine(line) => {
+                    report_line(frame, line).map(|()| Verdict::KeepReporting)
+                }
+                verdict => Some(verdict),
+            }
         });
         verdict != Some(Verdict::StopReporting)
     }

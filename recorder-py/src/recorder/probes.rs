@@ -40,12 +40,8 @@ impl Recorder {
         let is_useful = match top.code.probes.at(instruction)? {
             Probe::RepeatLine => return Some(Verdict::RepeatLine(top.line)),
             Probe::Unknown => look.unknown_code([]),
-            Probe::SetGlobal(name) => {
-                look.at_handle(top.globals.handle(), Focus::Item(name.owned()))
-            }
-            Probe::SetName(name) => {
-                look.at_handle(top.namespace.handle(), Focus::Item(name.owned()))
-            }
+            Probe::SetGlobal(name) => look.at_handle(top.globals.handle(), Focus::item(name)),
+            Probe::SetName(name) => look.at_handle(top.namespace.handle(), Focus::item(name)),
             Probe::SetCell(index) => {
                 // The cell may have been made since the frame's last step.
                 let mut cell = None;
@@ -118,15 +114,15 @@ impl Look<'_> {
             None => target.module_globals().map(Obj::owned),
         };
         match (namespace, self.heap.tracked(target)) {
-            (Some(namespace), _) => self.at(&namespace, Focus::Item(name.owned())),
+            (Some(namespace), _) => self.at(&namespace, Focus::item(name)),
             (None, Some(handle)) if target.ty().sets_attributes_plainly() => {
                 self.at_handle(Some(handle), Focus::Whole);
-                self.at_handle(self.heap.instance_dict(handle), Focus::Item(name.owned()))
+                self.at_handle(self.heap.instance_dict(handle), Focus::item(name))
             }
             (None, handle) => {
                 self.at_handle(
                     handle.and_then(|handle| self.heap.instance_dict(handle)),
-                    Focus::Item(name.owned()),
+                    Focus::item(name),
                 );
                 self.unknown_code([target])
             }
@@ -137,7 +133,7 @@ impl Look<'_> {
         if container.is_builtin_container()
             || self.kind(container).is_some_and(|kind| kind.is_mapping() || kind == Kind::Deque)
         {
-            return self.at(container, key.map_or(Focus::Whole, |key| Focus::Item(key.owned())));
+            return self.at(container, key.map_or(Focus::Whole, Focus::item));
         }
         self.at(container, Focus::Whole);
         self.unknown_code([container])
@@ -151,7 +147,7 @@ impl Look<'_> {
             return false;
         }
         match self.kind(container) {
-            Some(kind) if kind.is_mapping() => self.at(container, Focus::Item(key.owned())),
+            Some(kind) if kind.is_mapping() => self.at(container, Focus::item(key)),
             Some(Kind::Instance) => self.unknown_code([container]),
             _ => true,
         }
@@ -214,12 +210,14 @@ impl Look<'_> {
         let focus = match (name, arguments.clone().next()) {
             (b"append" | b"extend", _) | (b"pop", None) => Some(Focus::Tail),
             (b"setdefault" | b"pop", Some(key)) if receiver.as_dict().is_some() => {
-                Some(Focus::Item(key.owned()))
+                Some(Focus::item(key))
             }
             _ if is_reading_method(name) => None,
             _ => Some(Focus::Whole),
         };
-        focus.map(|focus| self.at(receiver, focus));
+        if let Some(focus) = focus {
+            self.at(receiver, focus);
+        }
         self.harmless_call(arguments)
     }
 

@@ -68,14 +68,18 @@ impl Recorder {
     #[inline]
     pub fn line(&mut self, frame: &Frame, line: u32) -> Option<bool> {
         self.surface(frame)?;
-        let (top, heap) = (self.threads.current.stack.last_mut()?, &mut self.heap);
+        let ((top, callers), heap) = (self.threads.current.stack.split_last_mut()?, &mut self.heap);
+        if !self.has_probes {
+            // Cells cannot be told from their contents, so a closure's write shows as its caller's own.
+            callers.iter_mut().for_each(|caller| caller.sync(heap));
+            heap.dirty = true;
+        }
         top.catch_up(heap);
         heap.release_orphans();
         if heap.has_released() {
             heap.dirty = true;
             return Some(false);
         }
-        heap.dirty |= !self.has_probes;
         (top.line, top.has_run) = (line, true);
         top.step(StepKind::Line, heap);
         #[cfg(not(Py_3_12))]

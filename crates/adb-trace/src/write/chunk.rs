@@ -1,5 +1,7 @@
 //! The chunk that is being filled, with its index entry.
 
+use std::hash::Hash;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::codec::heap::{HeapEncoder, Subject};
@@ -19,9 +21,25 @@ pub struct OpenChunk {
     /// The size of the blobs that wait with it.
     pub carried_bytes: usize,
     lines: FxHashMap<(CodeId, u32), u32>,
-    spans: FxHashSet<SpanId>,
-    frames: FxHashSet<ObjectId>,
-    objects: FxHashSet<ObjectId>,
+    spans: Mentions<SpanId>,
+    frames: Mentions<ObjectId>,
+    objects: Mentions<ObjectId>,
+}
+
+/// A set that is mostly told the same member again and again.
+#[derive(Default)]
+struct Mentions<T> {
+    latest: Option<T>,
+    all: FxHashSet<T>,
+}
+
+impl<T: Copy + Eq + Hash> Mentions<T> {
+    #[inline]
+    fn insert(&mut self, member: T) {
+        if self.latest.replace(member) != Some(member) {
+            self.all.insert(member);
+        }
+    }
 }
 
 impl OpenChunk {
@@ -82,9 +100,9 @@ impl OpenChunk {
     pub fn finish(self) -> Result<(ChunkSummary, [Vec<u8>; 3]), rmp_serde::encode::Error> {
         let summary = ChunkSummary {
             lines: sorted(self.lines.into_iter().map(|((code, line), count)| (code, line, count))),
-            spans: sorted(self.spans),
-            frames: sorted(self.frames),
-            objects: sorted(self.objects),
+            spans: sorted(self.spans.all),
+            frames: sorted(self.frames.all),
+            objects: sorted(self.objects.all),
             ..self.summary
         };
         Ok((summary, [self.steps.bytes, self.heap.finish(), rmp_serde::to_vec(&self.events)?]))

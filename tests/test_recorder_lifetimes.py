@@ -1,0 +1,125 @@
+"""Objects die when they would have without adb, although the recorder holds what it tracks."""
+
+import sys
+import textwrap
+
+import pytest
+from driver import record, run
+
+PRELUDE = """
+import gc, weakref
+class Noisy:
+    def __init__(self, name="noisy"):
+        self.name = name
+    def __del__(self):
+        print("finalized", self.name)  # finalizer
+"""
+
+PROGRAMS = {
+    "rebinding": """
+        holder = {"items": [Noisy()]}
+        holder = None
+        print("after")
+    """,
+    "a function's locals": """
+        def work(box):
+            box = {"inner": [Noisy()]}
+        work(None); print("same line")
+    """,
+    "a discarded result": """
+        def make():
+            return [Noisy()]
+        make()
+        print("after")
+    """,
+    "clearing a container": """
+        items = [Noisy(str(number)) for number in range(1)]
+        items.clear()
+        print("after")
+    """,
+    "a handled exception": """
+        def fail():
+            local = Noisy()
+            raise ValueError
+        try:
+            fail()
+        except ValueError:
+            print("handling")
+        print("after")
+    """,
+    "a cycle": """
+        def make():
+            first = Noisy()
+            first.peers = [first, lambda: first]
+            return weakref.ref(first)
+        gc.disable()
+        reference = make()
+        gc.collect()
+        print(reference() is None)
+    """,
+    "a class": """
+        def make():
+            class Local:
+                def method(self):
+                    return __class__
+            instance = Local()
+            return weakref.ref(Local)
+        reference = make()
+        gc.collect()
+        print(reference() is None)
+    """,
+    "a file": """
+        def write():
+            files = {"note": open("note.txt", "w")}
+            files["note"].write("flushed")
+        print(write(), open("note.txt").read())
+    """,
+    "an abandoned generator": """
+        def produce():
+            local = Noisy()
+            yield
+        generator = produce()
+        next(generator)
+        del generator
+        print("after")
+    """,
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_output_is_as_without_adb(name, tmp_path):
+    recording = record(tmp_path, PRELUDE + textwrap.dedent(PROGRAMS[name]))
+    plain = run(sys.executable, recording.script, cwd=tmp_path)
+    assert plain.stdout
+    assert recording.result.stdout == plain.stdout
+
+
+def test_a_finalizer_that_the_recorder_sets_off_is_recorded(tmp_path):
+    with record(tmp_path, PRELUDE + textwrap.dedent(PROGRAMS["rebinding"])).replay() as replay:
+        assert [replay.value("self.name") for _ in replay.visit("finalizer")] == ["'noisy'"]
+
+
+def test_no_method_of_the_programs_is_called(tmp_path):
+    program = """
+        import collections, datetime, enum, pathlib
+        CALLS = []
+        def spy(base, *arguments):
+            def make(name):
+                def method(self, *rest):
+                    CALLS.append((base.__name__, name))
+                    return getattr(base, name)(self, *rest)
+                return method
+            names = ["__repr__", "__str__", "__len__", "__iter__", "__eq__", "__hash__", "__getitem__", "__index__",
+                     "__getattribute__", "__buffer__", "keys", "items"]
+            return type("Spy", (base,), {name: make(name) for name in names})(*arguments)
+        key = spy(object)
+        things = [spy(list, [1] * 50), spy(dict, {"a": 1}), spy(set, [1]), spy(tuple, [1]), spy(str, "s" * 99),
+                  spy(int, 2 ** 80), spy(bytearray, b"x"), spy(collections.deque, [1] * 50), spy(ValueError, key),
+                  spy(datetime.date, 2020, 1, 2), collections.OrderedDict.fromkeys([key, *range(50)]), {key}]
+        CALLS.clear()
+        list.append(things[0], key)
+        things[-2][3] = 4
+        things[-2][99] = 4
+        print(CALLS)
+    """
+    assert record(tmp_path, program, "--exact").result.stdout == "[]\n"
