@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import select
+import signal
 import subprocess
 
 import pytest
@@ -133,6 +134,20 @@ def test_ctrl_c_drops_the_line_and_errors_do_not_end_the_session(recording, tmp_
         terminal.type("quit" + CTRL_C)
         assert "error:" in terminal.type("nonsense\r")
         assert "reverse-continue, rc" in terminal.type("help\r")
+
+
+def test_ctrl_c_stops_a_long_search_without_moving(tmp_path):
+    with Terminal(record(tmp_path, "for i in range(100_000):\n    pass"), tmp_path) as terminal:
+        terminal.type("break 2 if i + 1 in [0] * 100_000\r")
+        os.write(terminal.screen, b"continue\r")
+        shown = b""
+        while b"\n" not in shown:
+            shown += os.read(terminal.screen, 65536)
+        # A signal that comes before the search has begun does not count, so it is sent until one does.
+        while not select.select([terminal.screen], [], [], 0.2)[0]:
+            terminal.process.send_signal(signal.SIGINT)
+        assert "interrupted" in terminal.type("")
+        assert "program.py:1 " in terminal.type("step\r")
 
 
 @pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])

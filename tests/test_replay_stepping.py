@@ -1,5 +1,7 @@
 """Stepping through real graphs, in both directions."""
 
+import sys
+
 import pytest
 from driver import PROGRAMS, record
 
@@ -78,7 +80,8 @@ def test_finish_reports_the_result_or_the_exception(replay):
     replay.go_to("fail")
     finished = replay.do("finish")
     assert (marker(finished["stop"]), finished["raised"]["repr"]) == ("caught", "ValueError('no')")
-    assert finished["raised"]["traceback"][-1]["function"] == "fail"
+    if sys.version_info >= (3, 12):  # Before that, an exception gets its traceback only when it is caught.
+        assert finished["raised"]["traceback"][-1]["function"] == "fail"
 
 
 def test_reverse_finish_crosses_a_task(replay):

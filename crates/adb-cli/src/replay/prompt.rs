@@ -50,8 +50,9 @@ pub fn run(session: Session) -> anyhow::Result<()> {
         .completion_type(CompletionType::List)
         .completion_show_all_if_ambiguous(true)
         .max_history_size(HISTORY_LENGTH)?;
-    signal_hook::flag::register(signal_hook::consts::SIGINT, session.interrupter())?;
     let mut editor = Editor::<_, FileHistory>::with_config(config.build())?;
+    // After the editor, which replaces any handler that it finds.
+    signal_hook::flag::register(signal_hook::consts::SIGINT, session.interrupter())?;
     editor.set_helper(Some(Helper(session)));
     // History is a convenience, so a home that is missing or read-only is no error.
     let history = history_file();

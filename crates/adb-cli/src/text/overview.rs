@@ -51,15 +51,13 @@ pub fn info(page: &mut Page, info: &Info) {
 
 /// The first words of a session.
 pub fn greeting(page: &mut Page, info: &Info) {
-    page.put(STRONG, &info.path)
-        .put(PLAIN, format!(": {}; {}.", contents(info), status(info)))
-        .end();
+    page.wrap(STRONG, &format!("{}: {}; {}.", info.path, contents(info), status(info)));
     warnings(page, info);
     let hint = match info.tasks {
         0 => "Try `step`, `break FILE:LINE` or `help`.",
         _ => "Try `tasks`, `next-node`, `step`, `break FILE:LINE` or `help`.",
     };
-    page.put(FAINT, format!("You are at the start of positions 0 to {}. {hint}", info.end)).end();
+    page.wrap(FAINT, &format!("You are at position 0 of {}. {hint}", info.end));
 }
 
 /// Everything that makes a trace less than the whole truth.
