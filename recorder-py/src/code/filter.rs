@@ -42,8 +42,7 @@ impl Filter {
             return TYPED_IN.iter().any(|prefix| file_name.starts_with(prefix));
         }
         let path = self.locate(file_name);
-        // `adb record` starts the recording from a `sitecustomize.py` of its own.
-        if path.starts_with(&self.own_folder) || path.ends_with("sitecustomize.py") {
+        if path.starts_with(&self.own_folder) {
             return false;
         }
         let in_library = self.within_library(&path);

@@ -24,6 +24,8 @@ pub struct Budget {
     exact: bool,
     floor: usize,
     earned: usize,
+    /// Work that turned out to be needed after a job was paid for. Earnings repay it first.
+    owed: usize,
     /// None if time earns nothing, which makes recordings repeatable.
     earning_since: Option<Instant>,
 }
@@ -32,8 +34,14 @@ impl Budget {
     /// `fixed` replaces the floor and the earnings.
     pub fn new(exact: bool, fixed: Option<usize>) -> Self {
         match fixed {
-            Some(units) => Self { exact, floor: 0, earned: units, earning_since: None },
-            None => Self { exact, floor: FLOOR, earned: 0, earning_since: Some(Instant::now()) },
+            Some(units) => Self { exact, floor: 0, earned: units, owed: 0, earning_since: None },
+            None => Self {
+                exact,
+                floor: FLOOR,
+                earned: 0,
+                owed: 0,
+                earning_since: Some(Instant::now()),
+            },
         }
     }
 
@@ -47,7 +55,10 @@ impl Budget {
         {
             let units =
                 std::mem::replace(since, Instant::now()).elapsed().as_nanos() / NANOS_PER_UNIT;
-            self.earned = self.earned.saturating_add(units as usize).min(FLOOR + SAVED_JOBS * cost);
+            let repaid = self.owed.min(units as usize);
+            self.owed -= repaid;
+            self.earned =
+                self.earned.saturating_add(units as usize - repaid).min(FLOOR + SAVED_JOBS * cost);
         }
         let purse = if self.earned < cost && cost <= FLOOR_JOB {
             &mut self.floor
@@ -55,6 +66,10 @@ impl Budget {
             &mut self.earned
         };
         purse.checked_sub(cost).map(|left| *purse = left).is_some()
+    }
+
+    pub fn owe(&mut self, cost: usize) {
+        self.owed += cost;
     }
 
     /// Pays for a sweep that nothing calls for but caution: from the first half of the floor, and later rarely.

@@ -11,6 +11,9 @@ use crate::cpython::{Obj, Owned};
 /// An object up to this cost is checked whenever there is a reason to, whatever the budget.
 pub(super) const FREE_COST: usize = 256;
 
+/// What logging a value costs, against comparing it.
+const LOGGING_COST: usize = 10;
+
 impl Heap {
     /// Brings one object's shadow up to date.
     pub(super) fn check(&mut self, handle: Handle) {
@@ -88,6 +91,11 @@ impl Heap {
         }
         if old.end != new.end {
             extend(&mut edits, common..old.end, common..new.end);
+        }
+        if values.len() > FREE_COST {
+            self.budget.owe(
+                values.len() + LOGGING_COST * edits.iter().map(|(_, new)| new.len()).sum::<usize>(),
+            );
         }
         for (replaced, replacement) in edits {
             self.splice(handle, replaced, &values[replacement]);

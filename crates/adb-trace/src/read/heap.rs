@@ -22,7 +22,7 @@ pub struct Caches {
 impl Default for Caches {
     fn default() -> Self {
         Self {
-            chunks: Cache::new(64 << 20),
+            chunks: Cache::new(32 << 20),
             objects: Cache::new(32 << 20),
             texts: Cache::new(16 << 20),
         }

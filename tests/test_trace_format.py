@@ -1,0 +1,60 @@
+"""The format is what the docs say, and the frozen traces of released formats still open."""
+
+import pytest
+from driver import ROOT, Recording, adb, record
+from trace_reader import Reader
+
+SHOP = ROOT / "fixtures/agents/shop.py"
+FROZEN = ROOT / "fixtures/traces/format-1.adb"
+
+
+def variables_at(reader, line):
+    return [reader.variables(frame) for kind, frame, _, at in reader.steps() if (kind, at) == (0, line)]
+
+
+def test_a_reader_written_from_the_docs_finds_the_values(tmp_path):
+    program = """
+        def main():
+            text, items, table = "é" * 60, [], {"wide": -2**70, "large": b"x" * 40_000}
+            for turn in range(9000):
+                items.append(turn / 2)
+                text += "ab"
+            longer = [items + [None], items + [(True, "\\ud800")]]
+            pass  # look
+        main()
+    """
+    recording = record(tmp_path, program)
+    reader = Reader(recording.trace)
+    items = [turn / 2 for turn in range(9000)]
+    assert len(reader.summaries) > 2
+    assert variables_at(reader, recording.line("look")) == [
+        {
+            "text": "é" * 60 + "ab" * 9000,
+            "items": items,
+            "table": {"wide": -(2**70), "large": b"x" * 40_000},
+            "turn": 8999,
+            "longer": [[*items, None], [*items, (True, "\ud800")]],
+        }
+    ]
+
+
+def test_the_frozen_trace_is_in_the_documented_format():
+    reader = Reader(FROZEN)
+    assert [variables["product"] for variables in variables_at(reader, 27)] == [{"price": 36.0}, {"price": 32.4}]
+    *_, (_, _, _, _, name, fields) = (event for event in reader.events() if event[3] == "output")
+    assert (name, fields) == ("stdout", [["text", {"short": ["str", b"That comes to 68.40.\n"]}]])
+
+
+@pytest.mark.parametrize("frozen", [True, False], ids=["frozen", "fresh"])
+def test_the_tour_finds_the_bug(frozen, tmp_path):
+    trace = tmp_path / "shop.adb"
+    if frozen:
+        trace = FROZEN
+    else:
+        adb("record", "-o", trace, SHOP)
+    info = Recording(SHOP, trace, None).info()
+    assert (info["status"], info["format"]) == ("finished", 1)
+    tour = adb("replay", trace, stdin=SHOP.with_suffix(".tour").read_text())
+    assert tour.returncode == 0, tour.stderr
+    assert "That comes to 68.40." in tour.stdout
+    assert tour.stdout.index("{'price': 36.0}") < tour.stdout.rindex("{'price': 32.4}")
