@@ -37,6 +37,12 @@ PROGRAMS = {
         items.clear()
         print("after")
     """,
+    "the end of a loop": """
+        for item in [Noisy("first"), Noisy("second")]:
+            for turn in range(9):
+                pass
+        print("after")
+    """,
     "a handled exception": """
         def fail():
             local = Noisy()

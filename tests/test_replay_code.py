@@ -139,3 +139,22 @@ def test_an_opaque_value_is_marked_in_text(tmp_path):
     recording = record(tmp_path, "import threading\nlock, number = threading.Lock(), 1")
     shown = adb("replay", recording.trace, "-c", "end", "-c", "locals").stdout.splitlines()
     assert [line.split()[0] for line in shown if "(uncertain" in line] == ["lock"]
+
+
+def test_an_enclosing_variable_is_shown_only_where_python_would_see_it(tmp_path):
+    program = """
+        level = "global"
+        def outer(label, earlier=None):
+            level, unused = "outer", label * 2
+            def inner():
+                global level
+                return level, label  # look
+            (earlier or inner)()
+            return inner
+        outer("b", outer("a"))
+    """
+    with record(tmp_path, program).replay() as replay:
+        seen = [
+            (replay.value("level, label"), replay.attempt("print unused").get("repr")) for _ in replay.visit("look")
+        ]
+    assert seen == [("('global', 'a')", "'aa'"), ("('global', 'a')", None)]

@@ -5,12 +5,13 @@ pub mod filter;
 pub mod probes;
 pub mod sources;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use adb_trace::{Code, CodeId, Log, SourceId};
 use rustc_hash::FxHashMap;
 
-use self::bytecode::Opcodes;
+use self::bytecode::{Instruction, Opcodes};
 use self::filter::Filter;
 use self::probes::Probes;
 use crate::cpython::frame::Variables;
@@ -103,7 +104,7 @@ impl Codes {
     #[cold]
     fn define(&mut self, code: &Obj, log: &mut Log) -> Option<Rc<UserCode>> {
         use pyo3::ffi::{
-            CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_OPTIMIZED, CO_VARARGS,
+            CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_NESTED, CO_OPTIMIZED, CO_VARARGS,
             CO_VARKEYWORDS,
         };
         let number = |name| u32::try_from(code.native_attribute(name)?.as_int()?).ok();
@@ -116,7 +117,9 @@ impl Codes {
         };
         let starred = (flags & (CO_VARARGS | CO_VARKEYWORDS)).count_ones();
         let variables = Variables::of(code)?;
-        let probes = Probes::new(code, &bytecode::decode(code, &self.opcodes)?);
+        let instructions = bytecode::decode(code, &self.opcodes)?;
+        let probes = Probes::new(code, &instructions);
+        let globals = (flags & CO_NESTED != 0).then(|| global_names(code, &instructions)).flatten();
         let (name, first_line) = (text(code, "co_name")?, number("co_firstlineno")?);
         let definition = Code {
             source: self.source(text(code, "co_filename")?, log),
@@ -126,6 +129,7 @@ impl Codes {
             variables: variables.names.iter().map(|name| name.to_text()).collect::<Option<_>>()?,
             parameters: number("co_argcount")? + number("co_kwonlyargcount")? + starred,
             cells: variables.cells.clone(),
+            globals: globals.unwrap_or_default(),
         };
         let user_code = Rc::new(UserCode {
             id: log.add_code(definition),
@@ -155,4 +159,20 @@ impl Codes {
 
 fn text(code: &Obj, attribute: &str) -> Option<String> {
     code.native_attribute(attribute)?.to_text()
+}
+
+fn global_names(code: &Obj, instructions: &[Instruction<'_>]) -> Option<Vec<String>> {
+    let used = instructions.iter().filter_map(|instruction| match instruction.name {
+        "LOAD_GLOBAL" => Some(instruction.argument >> 1),
+        "STORE_GLOBAL" | "DELETE_GLOBAL" => Some(instruction.argument),
+        _ => None,
+    });
+    let used: BTreeSet<u32> = used.collect();
+    let names = code.native_attribute("co_names")?;
+    names
+        .tuple_items()
+        .zip(0..)
+        .filter(|(_, index)| used.contains(index))
+        .map(|(name, _)| name.to_text())
+        .collect()
 }

@@ -91,9 +91,10 @@ impl Owned {
 }
 
 impl<'a> Dict<'a> {
+    #[inline]
     pub fn len(self) -> usize {
         // SAFETY: this is a dict.
-        unsafe { ffi::PyDict_Size(self.0.ptr()) as usize }
+        unsafe { (*self.0.ptr().cast::<ffi::PyDictObject>()).ma_used as usize }
     }
 
     #[inline]
@@ -107,6 +108,8 @@ impl<'a> Dict<'a> {
                 Obj::from_ptr(key).zip(Obj::from_ptr(value))
             }
         })
+        // Saves the call that finds the end, which for a small dict is much of the work.
+        .take(self.len())
     }
 
     /// The entries of an `OrderedDict` in its own order. Its iterator would hash the keys, which

@@ -94,6 +94,10 @@ impl Type {
         (offset > 0).then(|| Member { owner: self.address(), offset, null_is_none: false })
     }
 
+    pub fn has_finalizer(&self) -> bool {
+        self.fields().tp_finalize.is_some()
+    }
+
     pub fn is_iterator(&self) -> bool {
         // Classes that are no iterators have a placeholder in the slot.
         self.fields().tp_iternext.is_some()

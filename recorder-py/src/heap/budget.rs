@@ -1,18 +1,18 @@
 //! How much checking the recorder may do beyond what each operation pays for.
 //!
-//! Work is counted in units of about one comparison, or five nanoseconds.
+//! Work is counted in units of about one comparison, or some eight nanoseconds.
 
 use std::time::Instant;
 
 /// Every recording starts with this much, which keeps small programs exact however fast they run.
-const FLOOR: usize = 3_000_000;
+const FLOOR: usize = 2_000_000;
 
 /// Larger jobs do not draw on the floor, as a few of them would use it up.
 const FLOOR_JOB: usize = 20_000;
 
 /// A unit is earned in this many nanoseconds, which holds checking to about a tenth of the elapsed time.
 /// So the wait for a model pays for exactness.
-const NANOS_PER_UNIT: u128 = 50;
+const NANOS_PER_UNIT: u128 = 80;
 
 /// A long wait earns no more than this many of the job at hand, beyond the floor's size.
 const SAVED_JOBS: usize = 8;

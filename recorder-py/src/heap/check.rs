@@ -23,7 +23,7 @@ impl Heap {
 
     /// `horizon` is the first position that this check cannot vouch for.
     #[inline]
-    fn check_until(&mut self, handle: Handle, horizon: Position) {
+    pub(super) fn check_until(&mut self, handle: Handle, horizon: Position) {
         let shadow = &self.shadows[handle.index()];
         let (Some(object), Some(layout), false) = (&shadow.object, &shadow.layout, shadow.frozen)
         else {
@@ -42,7 +42,7 @@ impl Heap {
         (shadow.certain_until, shadow.suspect) = (horizon, false);
     }
 
-    #[inline]
+    #[inline(always)]
     fn matches_in(&self, layout: &Layout, slot: &Slot, value: Option<&Obj>) -> bool {
         if layout.computes_values {
             self.matches_by_value(slot, value)
@@ -174,42 +174,6 @@ impl Heap {
         count.is_some_and(|count| count != shadow.slots.len())
     }
 
-    /// Checks every tracked object, just before a step.
-    fn sweep(&mut self) {
-        let horizon = self.log.position() + 1;
-        for index in 0..self.shadows.capacity() {
-            let Some(shadow) = self.shadows.get(index) else { continue };
-            if shadow.is_dead() {
-                self.orphans.push((Handle(index as u32), 1));
-            } else {
-                self.check_until(Handle(index as u32), horizon);
-            }
-        }
-        self.release_orphans();
-        self.log.metadata().verified_until = horizon;
-        self.dirty = false;
-    }
-
-    /// Sweeps if it should. The caller takes the next position before the program runs on.
-    ///
-    /// Only a step that people stop at is `worth_a_sweep`; the budget is saved for those.
-    #[inline]
-    pub fn prepare_step(&mut self, worth_a_sweep: bool) {
-        let unverified = self.log.position().saturating_sub(self.log.metadata().verified_until);
-        let (budget, cost) = (&mut self.budget, self.sweep_cost);
-        if budget.spend_on_caution(cost, unverified)
-            || (self.dirty && worth_a_sweep && budget.spend(cost))
-        {
-            self.sweep();
-        }
-        let horizon = self.log.position() + 1;
-        while let Some(handle) = self.just_checked.pop() {
-            if let Some(shadow) = self.shadows.get_mut(handle.index()) {
-                shadow.certain_until = horizon;
-            }
-        }
-    }
-
     /// Captures a value for the event at the next position. What was tracked already is checked,
     /// since the library may have changed it, as when it stamps a message with an id.
     pub fn capture_for_event(&mut self, value: &Obj) -> Slot {
@@ -218,22 +182,6 @@ impl Heap {
             self.inspect(handle, &mut { FREE_COST });
         }
         slot
-    }
-
-    /// Gives up the objects without a look.
-    pub fn abandon(self) -> Vec<Owned> {
-        self.into_parts().1
-    }
-
-    /// Checks everything for the last time, and gives up the objects.
-    pub fn close(mut self) -> (adb_trace::Log, Vec<Owned>) {
-        self.sweep();
-        self.into_parts()
-    }
-
-    fn into_parts(mut self) -> (adb_trace::Log, Vec<Owned>) {
-        self.released.extend(self.shadows.drain().filter_map(|shadow| shadow.object));
-        (self.log, self.released)
     }
 }
 

@@ -11,6 +11,7 @@ mod check;
 mod cycles;
 mod release;
 mod slot;
+mod sweep;
 mod watch;
 
 use std::collections::VecDeque;
@@ -32,6 +33,7 @@ pub struct Heap {
     released: Vec<Owned>,
     /// Whether code has run, since the last sweep, whose effects no probe saw.
     pub dirty: bool,
+    must_sweep: bool,
     classes: Classes,
     namespace_layout: Rc<Layout>,
     builtins: Owned,
@@ -96,6 +98,7 @@ impl Heap {
             log,
             released: Vec::new(),
             dirty: false,
+            must_sweep: false,
             classes,
             builtins: builtins.owned(),
             budget,

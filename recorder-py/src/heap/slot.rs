@@ -109,27 +109,27 @@ impl Heap {
     }
 
     /// Whether a slot still stands for what the program has in its place.
-    #[inline]
+    #[inline(always)]
     pub fn matches(&self, slot: &Slot, actual: Option<&Obj>) -> bool {
         let Some(actual) = actual else { return matches!(slot, Slot::Empty) };
         match *slot {
-            Slot::Empty => false,
             Slot::Scalar(ref scalar) => scalar.is(actual),
-            Slot::Tracked { address, handle } => {
-                address == actual.address()
-                    && (self.expired == 0 || self.shadows[handle.index()].object.is_some())
-            }
-            // These are not held, so something else may have taken the address.
-            Slot::Class { address, class } => {
-                address == actual.address()
-                    && actual
-                        .as_type()
-                        .and_then(|ty| self.classes.known(ty))
-                        .is_some_and(|known| known.id == class)
-            }
-            Slot::Opaque { address, class } => {
-                address == actual.address() && self.classes.known_label(actual) == Some(class)
-            }
+            Slot::Tracked { address, .. } if self.expired == 0 => address == actual.address(),
+            _ => slot.address() == actual.address() && self.is_still_there(slot, actual),
+        }
+    }
+
+    /// What is not held may have died, and something else may have taken its address.
+    #[inline(never)]
+    fn is_still_there(&self, slot: &Slot, actual: &Obj) -> bool {
+        match *slot {
+            Slot::Empty | Slot::Scalar(_) => true,
+            Slot::Tracked { handle, .. } => self.shadows[handle.index()].object.is_some(),
+            Slot::Class { class, .. } => actual
+                .as_type()
+                .and_then(|ty| self.classes.known(ty))
+                .is_some_and(|known| known.id == class),
+            Slot::Opaque { class, .. } => self.classes.known_label(actual) == Some(class),
         }
     }
 

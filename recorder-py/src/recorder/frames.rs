@@ -1,14 +1,13 @@
-//! The shadows of user frames, and where a new frame belongs in the tree of spans.
+//! The shadows of user frames.
 
 use std::rc::Rc;
 
-use adb_trace::{CallSite, CodeId, KeyframeDebt, ObjectId, Outcome, Place, Span, SpanId, SpanKind};
+use adb_trace::{CallSite, CodeId, KeyframeDebt, ObjectId, Place};
 
 use super::Recorder;
-use super::spans::Context;
+use super::homes::Home;
 use crate::code::{Flavor, UserCode};
 use crate::cpython::frame::{Frame, LiveFrame};
-use crate::cpython::{Obj, Owned, runtime};
 use crate::heap::{Heap, Slot, Watch};
 
 /// A user frame that is on a thread's stack.
@@ -38,24 +37,6 @@ pub struct Suspended {
     pub line: u32,
     /// A coroutine stays where it is. A generator belongs to whoever resumes it.
     pub home: Option<Home>,
-}
-
-/// Where a frame belongs.
-pub struct Home {
-    pub span: SpanId,
-    pub context: Context,
-    pub caller: Option<CallSite>,
-    role: Role,
-}
-
-enum Role {
-    Inner,
-    /// The outermost frame of a span that events begin and end.
-    Occupant,
-    /// The outermost frame of a thread's span.
-    Thread,
-    /// The outermost frame of a coroutine's span, with the token that restores its context.
-    Coroutine(Option<Owned>),
 }
 
 impl Running {
@@ -214,172 +195,4 @@ impl Recorder {
             top.sync(&mut self.heap);
         }
     }
-
-    /// The innermost span around the running code, and the context that it follows from.
-    pub(super) fn current_span(&self) -> (SpanId, Context) {
-        let thread = &self.threads.current;
-        let context = self.spans.context(thread.adopted);
-        let top = thread.stack.last().filter(|top| top.home.context == context);
-        (top.map_or(context.innermost(), |top| top.home.span), context)
-    }
-
-    /// This thread's innermost user frame, if it is in `span`.
-    pub(super) fn top_frame_in(&self, span: SpanId) -> Option<&Running> {
-        self.threads.current.stack.last().filter(|top| top.home.span == span)
-    }
-
-    /// Where the user code of a span stands.
-    pub(super) fn site_in(&self, span: SpanId) -> Option<CallSite> {
-        self.top_frame_in(span).map(Running::site).or_else(|| self.spans.waiting_at(span))
-    }
-
-    #[inline]
-    fn find_home(&mut self, frame: &LiveFrame, code: &UserCode) -> Home {
-        let top = self.threads.current.stack.last();
-        match top.filter(|top| frame.back().is_some_and(|back| back.is(&top.frame))) {
-            Some(top) => Home { caller: Some(top.site()), role: Role::Inner, ..top.home },
-            None => self.find_home_under_library(frame, code),
-        }
-    }
-
-    fn find_home_under_library(&mut self, frame: &LiveFrame, code: &UserCode) -> Home {
-        self.heap.dirty = true;
-        let (mut span, context) = self.current_span();
-        if code.is_model_method {
-            span = self
-                .spans
-                .model_call(context.base, variable(frame, code, "run_manager").as_deref())
-                .unwrap_or(span);
-        }
-        let is_coroutine = code.flavor == Flavor::Coroutine;
-        let (thread, caller) = (self.threads.current.id, self.site_in(span));
-        let home = |role, caller| Home { span, context, caller, role };
-        if self
-            .top_frame_in(span)
-            .is_some_and(|top| !is_coroutine || is_awaited_by(frame, &top.frame))
-        {
-            return home(Role::Inner, caller);
-        }
-        let is_adopted = self.threads.current.adopted == Some(span);
-        match self.spans.open.get_mut(&span).map(|open| &mut open.occupant) {
-            Some(occupant @ None) if !is_adopted => {
-                *occupant = Some(thread);
-                home(Role::Occupant, None)
-            }
-            Some(Some(occupant)) if *occupant == thread && !is_coroutine => {
-                home(Role::Inner, caller.filter(|_| span != SpanId::PROCESS))
-            }
-            _ if is_coroutine => self.branch_to_coroutine(span, context, caller, &code.name),
-            _ => self.branch_to_thread(span, context, caller, &code.name),
-        }
-    }
-
-    fn branch_to_coroutine(
-        &mut self,
-        parent: SpanId,
-        context: Context,
-        caller: Option<CallSite>,
-        name: &str,
-    ) -> Home {
-        let span = self.begin_branch(SpanKind::Coroutine, parent, context, caller, name);
-        self.occupy(span);
-        // The tasks that it starts inherit its context, and so become its children.
-        let token = self.spans.enter(span);
-        Home {
-            span,
-            context: Context { base: span, call: None },
-            caller: None,
-            role: Role::Coroutine(token),
-        }
-    }
-
-    fn branch_to_thread(
-        &mut self,
-        parent: SpanId,
-        context: Context,
-        caller: Option<CallSite>,
-        name: &str,
-    ) -> Home {
-        let span = match self
-            .threads
-            .current
-            .branch
-            .take()
-            .filter(|(_, span)| span.parent == Some(parent))
-        {
-            Some((id, span)) => {
-                self.spans.reopen(id, span, context.base, &mut self.heap.log);
-                id
-            }
-            None => self.begin_branch(SpanKind::Thread, parent, context, caller, name),
-        };
-        self.occupy(span);
-        Home { span, context, caller: None, role: Role::Thread }
-    }
-
-    fn begin_branch(
-        &mut self,
-        kind: SpanKind,
-        parent: SpanId,
-        context: Context,
-        caller: Option<CallSite>,
-        name: &str,
-    ) -> SpanId {
-        let log = &mut self.heap.log;
-        let span = Span {
-            caller,
-            ..Span::new(Some(parent), kind, name.into(), log.position(), log.micros())
-        };
-        self.spans.begin(span, context.base, None, log)
-    }
-
-    fn occupy(&mut self, span: SpanId) {
-        if let Some(open) = self.spans.open.get_mut(&span) {
-            open.occupant = Some(runtime::thread_id());
-        }
-    }
-
-    /// Undoes what `find_home` did, after the frame's last step there.
-    #[inline]
-    pub(super) fn leave_home(&mut self, Home { span, role, .. }: Home, outcome: Outcome) {
-        match role {
-            Role::Inner => {}
-            Role::Occupant => {
-                if let Some(open) = self.spans.open.get_mut(&span) {
-                    (open.occupant, open.waiting_at) = (None, None);
-                }
-            }
-            Role::Thread => {
-                self.threads.current.branch =
-                    self.spans.end(span, outcome, &mut self.heap.log).map(|ended| (span, ended));
-            }
-            Role::Coroutine(token) => {
-                self.spans.end(span, outcome, &mut self.heap.log);
-                token.inspect(|token| self.spans.leave(token));
-            }
-        }
-    }
-}
-
-/// Whether only coroutines lie between the two. A plain function between them is an event loop's.
-fn is_awaited_by(coroutine: &Frame, caller: &Frame) -> bool {
-    let mut between = std::iter::successors(coroutine.back(), |frame| frame.back());
-    between
-        .find(|frame| frame.is(caller) || !frame.is_resumable())
-        .is_some_and(|frame| frame.is(caller))
-}
-
-fn variable(frame: &LiveFrame, code: &UserCode, name: &str) -> Option<Owned> {
-    let wanted = code
-        .variables
-        .names
-        .iter()
-        .position(|known| known.raw_text().is_some_and(|known| known.is(name)))?;
-    let mut found = None;
-    frame.each_variable(|index, value| {
-        if index == wanted {
-            found = value.map(Obj::owned);
-        }
-    });
-    found
 }

@@ -2,6 +2,7 @@
 
 mod events;
 mod frames;
+mod homes;
 mod probes;
 mod spans;
 mod steps;

@@ -21,7 +21,12 @@ pub enum Exit<'a> {
 impl Running {
     #[inline]
     fn step(&self, kind: StepKind, heap: &mut Heap) {
-        heap.prepare_step(matches!(kind, StepKind::Line | StepKind::Raise));
+        heap.prepare_step(kind == StepKind::Raise);
+        self.take_prepared_step(kind, heap);
+    }
+
+    #[inline]
+    fn take_prepared_step(&self, kind: StepKind, heap: &mut Heap) {
         heap.log.step(Step { kind, span: self.home.span, place: Some(self.place()) });
     }
 
@@ -80,8 +85,12 @@ impl Recorder {
             heap.dirty = true;
             return Some(false);
         }
+        heap.prepare_step(true);
+        if heap.yields_to_finalizer() {
+            return Some(false);
+        }
         (top.line, top.has_run) = (line, true);
-        top.step(StepKind::Line, heap);
+        top.take_prepared_step(StepKind::Line, heap);
         #[cfg(not(Py_3_12))]
         frame.trace(true, top.code.probed_lines.contains(&line));
         Some(true)

@@ -99,8 +99,8 @@ impl<'t> View<'t> {
         let heap = Heap::new(&self.timeline.trace);
         let bindings = self.locals(&heap)?.into_iter().chain(self.globals(&heap)?);
         let mut names: Vec<_> = bindings.map(|binding| binding.name).collect();
-        if let Some((_, code)) = self.frame()? {
-            for (_, outer) in self.enclosing(code)? {
+        if let Some((frame, code)) = self.frame()? {
+            for (_, outer) in self.enclosing(&frame, code)? {
                 names.extend(outer.variables.iter().cloned());
             }
         }
@@ -134,7 +134,8 @@ impl<'t> View<'t> {
         {
             return Ok(Some(value));
         }
-        for (outer, code) in self.enclosing(code)? {
+        let is_global = code.globals.iter().any(|global| global == name);
+        for (outer, code) in if is_global { Vec::new() } else { self.enclosing(&frame, code)? } {
             match self.variable(heap, &outer, code, name)? {
                 Variable::Bound(value) => return Ok(Some(value)),
                 Variable::Unbound => return Err(unbound(code)),
@@ -145,7 +146,7 @@ impl<'t> View<'t> {
     }
 
     /// The frames on the stack of the functions that `inner` is written inside, innermost function first.
-    fn enclosing(&self, inner: &Code) -> Result<Vec<(Frame, &'t Code)>> {
+    fn enclosing(&self, frame: &Frame, inner: &Code) -> Result<Vec<(Frame, &'t Code)>> {
         const NESTED: &str = ".<locals>.";
         let (trace, mut frames) = (&self.timeline.trace, Vec::new());
         if !inner.qualified_name.contains(NESTED) {
@@ -156,7 +157,12 @@ impl<'t> View<'t> {
             let code = trace.code(place.code)?;
             let rest = inner.qualified_name.strip_prefix(&code.qualified_name);
             if code.source == inner.source && rest.is_some_and(|rest| rest.starts_with(NESTED)) {
-                frames.push((trace.frame(place.frame, self.position)?, code));
+                let outer = trace.frame(place.frame, self.position)?;
+                // A closure can be called from another call of its function than the one that made it.
+                let is_maker = cells(frame, inner).all(|(name, cell)| {
+                    cells(&outer, code).all(|(other, theirs)| other != name || theirs == cell)
+                });
+                frames.extend(is_maker.then_some((outer, code)));
             }
         }
         frames.sort_by_key(|(_, code)| std::cmp::Reverse(code.qualified_name.len()));
@@ -222,6 +228,12 @@ impl<'t> View<'t> {
         }
         Ok(bindings)
     }
+}
+
+/// The variables that a frame shares with closures, each with its cell.
+fn cells<'a>(frame: &'a Frame, code: &'a Code) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    let indexes = code.cells.iter().map(|&index| index as usize);
+    indexes.filter_map(|index| code.variables.get(index).zip(frame.variables().get(index)))
 }
 
 impl Scope for View<'_> {

@@ -30,6 +30,8 @@ pub struct Code {
     pub parameters: u32,
     /// The indexes of the variables that closures share. When one holds a cell, the cell holds its value.
     pub cells: Vec<u32>,
+    /// The names that a nested function uses as globals, even if a function around it has such a variable.
+    pub globals: Vec<String>,
 }
 
 /// One call of a [`Code`] as it was at one position. Frames are objects in the heap.
