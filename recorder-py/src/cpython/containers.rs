@@ -131,9 +131,11 @@ impl<'a> Dict<'a> {
 
     /// The value under a [plain key](Obj::is_plain_key). The dict's own keys should be plain too.
     pub fn get(self, key: &Obj) -> Option<&'a Obj> {
+        if !key.is_plain_key() {
+            return None;
+        }
         // SAFETY: this is a dict, which owns the value. The call leaves no error set.
-        key.is_plain_key()
-            .then(|| unsafe { Obj::from_ptr(ffi::PyDict_GetItem(self.0.ptr(), key.ptr())) })?
+        unsafe { Obj::from_ptr(ffi::PyDict_GetItem(self.0.ptr(), key.ptr())) }
     }
 
     /// Adds an entry with a plain key to a dict of the recorder's own.

@@ -70,9 +70,11 @@ impl Obj {
 
     /// What `hex` gives for an `int`.
     pub fn hexadecimal(&self) -> Option<Owned> {
+        if !self.is_exactly(&raw mut ffi::PyLong_Type) {
+            return None;
+        }
         // SAFETY: the operand is an exact int.
-        self.is_exactly(&raw mut ffi::PyLong_Type)
-            .then(|| unsafe { Owned::from_result(ffi::PyNumber_ToBase(self.ptr(), 16)) })?
+        unsafe { Owned::from_result(ffi::PyNumber_ToBase(self.ptr(), 16)) }
     }
 
     /// The characters of a `str` or `bytes`, or of a subclass's instance.
