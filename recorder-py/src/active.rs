@@ -79,10 +79,7 @@ fn give_up(panicked: bool) -> Vec<Owned> {
     let Some(recorder) = take() else { return Vec::new() };
     // After a panic the shadows and the chunk in hand cannot be trusted, so only what was handed over is kept.
     if panicked {
-        warn(&format!(
-            "the recorder failed, and {} ends here; please report this",
-            recorder.path.display()
-        ));
+        warn(&format!("the recorder failed, and {} ends here; please report this", recorder.path.display()));
         return recorder.heap.abandon();
     }
     let (result, released) = recorder.finish(Status::Unfinished);

@@ -10,9 +10,7 @@ use crate::{SUCCESS, console, text};
 
 /// List a trace's events: nodes, checkpoints, model and tool calls, output
 #[derive(clap::Args)]
-#[command(
-    before_help = "  adb events trace.adb\n  adb events trace.adb --kind tool_start,tool_end --values"
-)]
+#[command(before_help = "  adb events trace.adb\n  adb events trace.adb --kind tool_start,tool_end --values")]
 pub struct Arguments {
     /// A file that `adb record` wrote
     trace: PathBuf,

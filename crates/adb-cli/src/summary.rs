@@ -24,8 +24,7 @@ pub fn summary(path: &Path) -> Result<String, adb_trace::Error> {
 fn remarks(info: &Info) -> Vec<String> {
     let mut remarks = Vec::new();
     if info.status == Status::Unfinished {
-        remarks
-            .push("The trace is unfinished: the program ended before adb could close it.".into());
+        remarks.push("The trace is unfinished: the program ended before adb could close it.".into());
     }
     match (info.lines && info.line_steps == 0, info.runs == 0) {
         (true, true) if info.status == Status::Failed => {

@@ -48,11 +48,7 @@ pub fn event_kind(name: &str) -> Result<EventKind> {
 
 impl Session {
     /// The events of some kinds, or of all if none is given, in order and read as they are asked for.
-    pub fn events(
-        &self,
-        kinds: &[EventKind],
-        fields: Fields,
-    ) -> impl Iterator<Item = Result<EventRow>> {
+    pub fn events(&self, kinds: &[EventKind], fields: Fields) -> impl Iterator<Item = Result<EventRow>> {
         self.timeline
             .events(self.timeline.whole(), |kind| kinds.is_empty() || kinds.contains(&kind))
             .map(move |event| self.event_row(&event?, fields))
@@ -61,13 +57,12 @@ impl Session {
     pub(crate) fn event_row(&self, event: &Event, fields: Fields) -> Result<EventRow> {
         let (span, strands) = (self.timeline.trace.span(event.span)?, &self.timeline.strands);
         let ends = span.end == Some(event.position) && EventKind::starting(span.kind).is_some();
-        let is_bound = span.kind != SpanKind::Chain
-            && (ends || EventKind::starting(span.kind) == Some(event.kind));
+        let is_bound = span.kind != SpanKind::Chain && (ends || EventKind::starting(span.kind) == Some(event.kind));
         let names: Option<Vec<&str>> = match fields {
             Fields::None => None,
-            Fields::Principal => Some(
-                PRINCIPAL.into_iter().filter(|name| event.field(name).is_some()).take(1).collect(),
-            ),
+            Fields::Principal => {
+                Some(PRINCIPAL.into_iter().filter(|name| event.field(name).is_some()).take(1).collect())
+            }
             Fields::All => Some(event.fields.iter().map(|(name, _)| name.as_str()).collect()),
         };
         Ok(EventRow {

@@ -52,18 +52,12 @@ pub fn find(trace: &Trace, name: &str) -> Result<SourceId> {
             let remedy = nearest_or(file_name(name), &names, &others);
             Err(Error::NotFound(format!("no recorded file's path ends in {name}; {remedy}")))
         }
-        _ => Err(Error::NotFound(format!(
-            "{name} could be any of {}; give more of its path",
-            some_of(&paths)
-        ))),
+        _ => Err(Error::NotFound(format!("{name} could be any of {}; give more of its path", some_of(&paths)))),
     }
 }
 
 pub fn no_code() -> Error {
-    Error::NotFound(
-        "this trace has no lines of code; record without `--no-lines`, or add code with `--include`"
-            .into(),
-    )
+    Error::NotFound("this trace has no lines of code; record without `--no-lines`, or add code with `--include`".into())
 }
 
 /// How many times each line of a file ran.
@@ -80,9 +74,7 @@ pub fn line_counts(trace: &Trace, source: SourceId) -> BTreeMap<u32, u64> {
 /// The shortest end of a path that tells it from all the others.
 pub fn short_name<'a>(trace: &Trace, path: &'a str) -> &'a str {
     let ends = path.rmatch_indices(SEPARATORS).map(|(index, _)| &path[index + 1..]);
-    let is_unique = |end: &&str| {
-        trace.sources().iter().all(|other| other.path == path || !ends_with(&other.path, end))
-    };
+    let is_unique = |end: &&str| trace.sources().iter().all(|other| other.path == path || !ends_with(&other.path, end));
     ends.take(DEEPEST_NAME).find(is_unique).unwrap_or(path)
 }
 

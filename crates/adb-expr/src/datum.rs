@@ -147,8 +147,7 @@ pub(crate) static NUMPY_SCALAR: LazyLock<Class> =
 
 /// The standard class of a kind, or `object` for a kind that expressions do not build.
 pub(crate) fn builtin_class(kind: Kind) -> &'static Class {
-    static OBJECT: LazyLock<Class> =
-        LazyLock::new(|| class(Kind::Opaque, "builtins", "object", &[]));
+    static OBJECT: LazyLock<Class> = LazyLock::new(|| class(Kind::Opaque, "builtins", "object", &[]));
     static CLASSES: LazyLock<[Class; 11]> = LazyLock::new(|| {
         [
             class(Kind::List, "builtins", "list", &[]),

@@ -9,9 +9,7 @@ pub enum Error {
     Syntax(String),
 
     /// The text is Python, but uses something that adb does not evaluate.
-    #[error(
-        "{0} cannot be evaluated; use names, literals, attributes, subscripts, operators and len()"
-    )]
+    #[error("{0} cannot be evaluated; use names, literals, attributes, subscripts, operators and len()")]
     Unsupported(String),
 
     /// The scope does not have this name.

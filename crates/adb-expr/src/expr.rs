@@ -45,9 +45,7 @@ impl Evaluator<'_> {
         let heap = self.heap;
         match node {
             Node::Constant(datum) => Ok(datum.clone()),
-            Node::Name(name) => {
-                self.scope.look_up(heap, name)?.ok_or_else(|| Error::Name(name.clone()))
-            }
+            Node::Name(name) => self.scope.look_up(heap, name)?.ok_or_else(|| Error::Name(name.clone())),
             Node::Attribute(owner, name) => heap.dot(&self.value(owner)?, name),
             Node::Subscript(owner, key) => heap.subscript(&self.value(owner)?, &self.value(key)?),
             Node::Slice(bounds) => Ok(Datum::builtin(Kind::Slice, self.values(&bounds[..])?)),
@@ -57,15 +55,11 @@ impl Evaluator<'_> {
             Node::Dict(entries) => self.dict(entries),
             Node::Not(operand) => Ok(Datum::Bool(!self.truth(operand)?)),
             Node::Unary(operator, operand) => heap.unary(*operator, &self.value(operand)?),
-            Node::Binary(operator, left, right) => {
-                heap.binary(*operator, &self.value(left)?, &self.value(right)?)
-            }
+            Node::Binary(operator, left, right) => heap.binary(*operator, &self.value(left)?, &self.value(right)?),
             Node::And(operands) => self.first_that_is(false, operands),
             Node::Or(operands) => self.first_that_is(true, operands),
             Node::Compare(first, links) => self.chain(first, links),
-            Node::Conditional { test, then, otherwise } => {
-                self.value(if self.truth(test)? { then } else { otherwise })
-            }
+            Node::Conditional { test, then, otherwise } => self.value(if self.truth(test)? { then } else { otherwise }),
             Node::Call(function, arguments) => self.call(*function, arguments),
         }
     }

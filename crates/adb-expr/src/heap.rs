@@ -28,13 +28,7 @@ pub struct Heap<'t> {
 impl<'t> Heap<'t> {
     /// A reader with no doubts yet. Making one costs nothing.
     pub fn new(trace: &'t Trace) -> Self {
-        Self {
-            trace,
-            latest: None.into(),
-            doubt: None.into(),
-            budget: BUDGET.into(),
-            depth: 0.into(),
-        }
+        Self { trace, latest: None.into(), doubt: None.into(), budget: BUDGET.into(), depth: 0.into() }
     }
 
     /// Why something that was read so far may be wrong.
@@ -69,9 +63,7 @@ impl<'t> Heap<'t> {
             }
             Value::Object(id) => Datum::Recorded(id, position),
             Value::Class(id) => Datum::Class(id, position),
-            Value::Opaque { class, .. } if self.trace.class(class)?.is("builtins.ellipsis") => {
-                Datum::Ellipsis
-            }
+            Value::Opaque { class, .. } if self.trace.class(class)?.is("builtins.ellipsis") => Datum::Ellipsis,
             Value::Opaque { class, address } => Datum::Opaque { class, address, position },
         })
     }
@@ -125,8 +117,7 @@ impl<'t> Heap<'t> {
     pub(crate) fn object(&self, id: ObjectId, position: Position) -> Result<Object> {
         // Any other is dropped first: the trace must copy an object to change one that is held.
         let latest = self.latest.take().filter(|latest| (latest.0, latest.1) == (id, position));
-        let object =
-            latest.map_or_else(|| self.trace.object(id, position), |latest| Ok(latest.2))?;
+        let object = latest.map_or_else(|| self.trace.object(id, position), |latest| Ok(latest.2))?;
         self.latest.set(Some((id, position, object.clone())));
         Ok(object)
     }

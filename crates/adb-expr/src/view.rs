@@ -155,8 +155,7 @@ impl<'h> View<'h> {
             Values::Recorded(values, _) => values.get(self.class.fields.len()..).unwrap_or(&[]),
             Values::Computed(_) => &[],
         };
-        let verdicts =
-            || recorded.chunks_exact(self.stride()).map(|member| at_a_glance(&member[0]));
+        let verdicts = || recorded.chunks_exact(self.stride()).map(|member| at_a_glance(&member[0]));
         if let Some(index) = verdicts().position(|verdict| verdict == Some(true)) {
             return Ok(Some(index));
         }
@@ -224,10 +223,7 @@ impl<'h> View<'h> {
     }
 
     pub fn malformed(&self) -> Error {
-        self.heap
-            .trace
-            .damaged(format!("an object of class {} is malformed", self.class.short_name()))
-            .into()
+        self.heap.trace.damaged(format!("an object of class {} is malformed", self.class.short_name())).into()
     }
 }
 
@@ -257,8 +253,7 @@ impl ClassExt for Class {
 
     fn is_standard(&self) -> bool {
         let package = self.module.split('.').next().unwrap_or_default();
-        self.namespaces.is_empty()
-            && matches!(package, "builtins" | "collections" | "datetime" | "pathlib" | "array")
+        self.namespaces.is_empty() && matches!(package, "builtins" | "collections" | "datetime" | "pathlib" | "array")
     }
 
     fn defines(&self, method: &str) -> bool {

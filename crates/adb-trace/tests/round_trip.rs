@@ -40,8 +40,7 @@ fn values() -> impl Strategy<Value = Vec<Value>> {
         (1..60_u64).prop_map(|id| Value::Object(ObjectId(id))),
         (1..1_u64 << 40).prop_map(|id| Value::Long(ObjectId(id))),
         any::<u32>().prop_map(|class| Value::Class(ClassId(class))),
-        any::<(u32, u64)>()
-            .prop_map(|(class, address)| Value::Opaque { class: ClassId(class), address }),
+        any::<(u32, u64)>().prop_map(|(class, address)| Value::Opaque { class: ClassId(class), address }),
     ];
     vec(value, 0..5)
 }
@@ -66,8 +65,7 @@ fn push_all(out: &mut Values, values: &[Value]) {
 fn write(path: &Path, actions: Vec<Action>) -> Truth {
     let mut log = Log::create(path, Metadata::default()).unwrap();
     let class = log.add_class(Class { kind: Kind::List, ..Class::default() });
-    let (mut truth, mut objects, mut debts) =
-        (Truth::default(), Vec::<Vec<Value>>::new(), Vec::new());
+    let (mut truth, mut objects, mut debts) = (Truth::default(), Vec::<Vec<Value>>::new(), Vec::new());
     let id_of = |index: usize| ObjectId(index as u64 + 1);
     for action in [Action::Create(Vec::new()), Action::Step(1)].into_iter().chain(actions) {
         debts.resize(objects.len(), KeyframeDebt::default());
@@ -96,21 +94,15 @@ fn write(path: &Path, actions: Vec<Action>) -> Truth {
                 }
             }
             Action::Doubt(index, since) => {
-                let (id, since) = (
-                    id_of(index.index(objects.len())),
-                    since.index(log.position() as usize) as u64 + 1,
-                );
+                let (id, since) = (id_of(index.index(objects.len())), since.index(log.position() as usize) as u64 + 1);
                 log.doubt(id, since);
                 truth.doubts.push((id, since..log.position()));
             }
             Action::Step(line) => {
                 let frame = u64::from(line % 40 + 1);
                 let place = Place { frame: ObjectId(frame), code: CodeId(frame as u32), line };
-                let step = Step {
-                    kind: StepKind::Line,
-                    span: SpanId(line % 3),
-                    place: Some(place).filter(|_| line % 7 > 0),
-                };
+                let step =
+                    Step { kind: StepKind::Line, span: SpanId(line % 3), place: Some(place).filter(|_| line % 7 > 0) };
                 log.step(step);
                 truth.positions.push((step, objects.clone()));
             }
@@ -133,10 +125,8 @@ fn verify(path: &Path, truth: &Truth, order: &[Index]) -> Result<()> {
         for (id, values) in (1..).map(ObjectId).zip(objects) {
             let object = trace.object(id, position)?;
             assert_eq!(&*object.values, values);
-            let is_doubted = truth
-                .doubts
-                .iter()
-                .any(|(doubted, interval)| *doubted == id && interval.contains(&position));
+            let is_doubted =
+                truth.doubts.iter().any(|(doubted, interval)| *doubted == id && interval.contains(&position));
             assert_eq!(trace.is_certain(id, object.class, position)?, !is_doubted);
         }
     }
@@ -185,19 +175,14 @@ fn texts_are_stored_once_and_can_extend_each_other() {
 
     let trace = Trace::open(&path).unwrap();
     assert_eq!(*trace.text(longest).unwrap().bytes, [&large[..], b"ab"].concat());
-    assert_eq!(
-        (trace.text(base).unwrap().cut_from, trace.text(cut).unwrap().cut_from),
-        (None, Some(1 << 30))
-    );
+    assert_eq!((trace.text(base).unwrap().cut_from, trace.text(cut).unwrap().cut_from), (None, Some(1 << 30)));
 }
 
 #[test]
 fn an_earlier_trace_is_kept_and_any_other_file_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name);
-    let record = |name| {
-        Log::create(&path(name), Metadata::default()).and_then(|log| log.finish(Status::Finished))
-    };
+    let record = |name| Log::create(&path(name), Metadata::default()).and_then(|log| log.finish(Status::Finished));
     let id = |name| Trace::open(&path(name)).unwrap().metadata().id.clone();
     std::fs::write(path("trace.1.adb"), "notes").unwrap();
     record("trace.adb").unwrap();

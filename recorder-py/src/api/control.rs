@@ -52,12 +52,7 @@ pub fn start(
     }
     LazyLock::force(&PROCESS_START);
     let directory = std::env::current_dir().unwrap_or_default();
-    let metadata = Metadata {
-        lines,
-        exact,
-        directory: directory.to_string_lossy().into(),
-        ..describe_process(py)?
-    };
+    let metadata = Metadata { lines, exact, directory: directory.to_string_lossy().into(), ..describe_process(py)? };
     let sample_class = py.get_type::<RecordError>();
     let builtins = py.import("builtins")?.dict();
     let setup = Setup {
@@ -69,9 +64,7 @@ pub fn start(
         has_probes: cpython::self_test(py, std::env::var_os(PORTABLE_VARIABLE).is_none())?,
         span_variable: Obj::of(super::span_variable(py)?),
         builtins: Obj::of(&builtins),
-        sample_class: Obj::of(&sample_class)
-            .as_type()
-            .ok_or_else(|| PyTypeError::new_err("not a class"))?,
+        sample_class: Obj::of(&sample_class).as_type().ok_or_else(|| PyTypeError::new_err("not a class"))?,
     };
     let log = Log::create(&path, metadata).map_err(refusal)?;
     let started = active::install(Recorder::new(log, setup)).map_err(PyErr::from).and_then(|()| {
@@ -97,9 +90,7 @@ fn describe_process(py: Python<'_>) -> PyResult<Metadata> {
 
 fn fixed_budget() -> PyResult<Option<usize>> {
     let units = std::env::var(BUDGET_VARIABLE).ok().map(|units| units.parse());
-    units.transpose().map_err(|_| {
-        refusal(format!("{BUDGET_VARIABLE} must be a whole number; correct it or unset it"))
-    })
+    units.transpose().map_err(|_| refusal(format!("{BUDGET_VARIABLE} must be a whole number; correct it or unset it")))
 }
 
 #[pyfunction]
@@ -115,12 +106,8 @@ pub fn stop(py: Python<'_>, failed: bool, packages: BTreeMap<String, String>) ->
         recorder.finish(if failed { Status::Failed } else { Status::Finished })
     };
     drop(released);
-    let shown =
-        std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
-    closed
-        .and_then(|()| adb_cli::summary(shown))
-        .inspect_err(|error| active::warn(&error.to_string()))
-        .ok()
+    let shown = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
+    closed.and_then(|()| adb_cli::summary(shown)).inspect_err(|error| active::warn(&error.to_string())).ok()
 }
 
 #[pyfunction]

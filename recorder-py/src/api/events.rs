@@ -37,8 +37,7 @@ pub fn begin(
     step: Option<i64>,
     path: Option<&Bound<'_, PyAny>>,
 ) -> i64 {
-    let (name, parent, run_id, path) =
-        (text(name), parent.map(span_name), run_id.map(Obj::of), path.map(text));
+    let (name, parent, run_id, path) = (text(name), parent.map(span_name), run_id.map(Obj::of), path.map(text));
     let begin = parse(kind).map(|kind| Begin { kind, name, parent, run_id, step, path });
     active::with(|recorder| recorder.begin(begin?, Obj::of(fields))).unwrap_or(NO_SPAN)
 }
@@ -51,16 +50,9 @@ pub fn end(span: &Bound<'_, PyAny>, outcome: &str, fields: &Bound<'_, PyDict>) {
 
 #[pyfunction]
 #[pyo3(signature = (kind, name, fields, *, span=None))]
-pub fn event(
-    kind: &str,
-    name: &Bound<'_, PyAny>,
-    fields: &Bound<'_, PyDict>,
-    span: Option<&Bound<'_, PyAny>>,
-) {
+pub fn event(kind: &str, name: &Bound<'_, PyAny>, fields: &Bound<'_, PyDict>, span: Option<&Bound<'_, PyAny>>) {
     let kind = parse(kind);
-    active::with(|recorder| {
-        kind.map(|kind| recorder.event(kind, text(name), span.map(span_name), Obj::of(fields)))
-    });
+    active::with(|recorder| kind.map(|kind| recorder.event(kind, text(name), span.map(span_name), Obj::of(fields))));
 }
 
 #[pyfunction]

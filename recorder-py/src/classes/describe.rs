@@ -62,8 +62,7 @@ const OPERATORS: &[&str] = &[
 ];
 
 /// Slots that hold only a library's bookkeeping.
-const IGNORED_SLOTS: &[&str] =
-    &["__dict__", "__weakref__", "__pydantic_fields_set__", "__fields_set__", "is_safe"];
+const IGNORED_SLOTS: &[&str] = &["__dict__", "__weakref__", "__pydantic_fields_set__", "__fields_set__", "is_safe"];
 
 pub struct Description {
     /// Complete but for its `namespaces`.
@@ -95,41 +94,24 @@ pub fn describe(ty: &Type, sample: &Type, filter: &Filter) -> Description {
     let is_users = |base: &Base<'_>| base.in_python && is_user_module(&base.module, filter);
 
     // An enum or a NumPy scalar may list `str`, `int` or `float` first.
-    let known =
-        bases.iter().filter_map(|base| Some((known::kind_of(&base.module, &base.name)?, base)));
+    let known = bases.iter().filter_map(|base| Some((known::kind_of(&base.module, &base.name)?, base)));
     let known = known.min_by_key(|(kind, _)| *kind == Kind::Scalar);
-    let incomplete =
-        known.is_none() && bases.iter().any(|base| !base.in_python && !is_stateless(base));
+    let incomplete = known.is_none() && bases.iter().any(|base| !base.in_python && !is_stateless(base));
     let (kind, known_base) = known.unwrap_or_else(|| {
-        (
-            if ty.lookup("__dataclass_fields__").is_some() {
-                Kind::Dataclass
-            } else {
-                Kind::Instance
-            },
-            root,
-        )
+        (if ty.lookup("__dataclass_fields__").is_some() { Kind::Dataclass } else { Kind::Instance }, root)
     });
     let depth = match kind {
         _ if is_users(&own) => Depth::Data,
-        Kind::Instance | Kind::Dataclass if incomplete || known::is_machinery(&own.module) => {
-            Depth::Opaque
-        }
+        Kind::Instance | Kind::Dataclass if incomplete || known::is_machinery(&own.module) => Depth::Opaque,
         Kind::Instance if known.is_none() => Depth::Library,
         _ => Depth::Data,
     };
     let kind = if depth == Depth::Opaque { Kind::Opaque } else { kind };
     let (names, fields) =
-        if depth == Depth::Opaque { Vec::new() } else { fields(ty, kind, known_base.ty, bases) }
-            .into_iter()
-            .unzip();
+        if depth == Depth::Opaque { Vec::new() } else { fields(ty, kind, known_base.ty, bases) }.into_iter().unzip();
     Description {
         class: Class {
-            bases: bases
-                .iter()
-                .skip(1)
-                .map(|base| format!("{}.{}", base.module, base.name))
-                .collect(),
+            bases: bases.iter().skip(1).map(|base| format!("{}.{}", base.module, base.name)).collect(),
             fields: names,
             declared: declared(ty, kind).unwrap_or_default(),
             namespaces: Vec::new(),
@@ -145,16 +127,10 @@ pub fn describe(ty: &Type, sample: &Type, filter: &Filter) -> Description {
             depth,
             fields,
             base: known_base.ty.owned(),
-            computes_values: matches!(
-                kind,
-                Kind::ByteArray | Kind::Array | Kind::NdArray | Kind::Deque
-            ) || (kind.is_frozen() && kind != Kind::Enum),
+            computes_values: matches!(kind, Kind::ByteArray | Kind::Array | Kind::NdArray | Kind::Deque)
+                || (kind.is_frozen() && kind != Kind::Enum),
         },
-        namespaces: bases
-            .iter()
-            .filter(|base| is_users(base))
-            .filter_map(|base| base.ty.namespace())
-            .collect(),
+        namespaces: bases.iter().filter(|base| is_users(base)).filter_map(|base| base.ty.namespace()).collect(),
     }
 }
 
@@ -165,8 +141,7 @@ fn is_stateless(base: &Base<'_>) -> bool {
 
 /// A module that cannot be found was loaded by hand, which libraries rarely do.
 fn is_user_module(name: &str, filter: &Filter) -> bool {
-    runtime::module_globals(name)
-        .is_none_or(|globals| is_user_globals(&globals, filter) || name == "__main__")
+    runtime::module_globals(name).is_none_or(|globals| is_user_globals(&globals, filter) || name == "__main__")
 }
 
 pub fn is_user_globals(globals: &Obj, filter: &Filter) -> bool {
@@ -175,17 +150,12 @@ pub fn is_user_globals(globals: &Obj, filter: &Filter) -> bool {
 }
 
 fn fields(ty: &Type, kind: Kind, known_base: &Type, bases: &[Base<'_>]) -> Vec<(String, Source)> {
-    let mut fields: Vec<_> = known::fields_of(kind, known_base)
-        .into_iter()
-        .map(|(name, source)| (name.to_owned(), source))
-        .collect();
+    let mut fields: Vec<_> =
+        known::fields_of(kind, known_base).into_iter().map(|(name, source)| (name.to_owned(), source)).collect();
     // These fill their slots lazily, or show their items again as members.
-    if !matches!(kind, Kind::Path | Kind::Tuple | Kind::Traceback | Kind::NdArray | Kind::TimeZone)
-    {
+    if !matches!(kind, Kind::Path | Kind::Tuple | Kind::Traceback | Kind::NdArray | Kind::TimeZone) {
         for (name, member) in bases.iter().flat_map(|base| ty.members(base.ty)) {
-            if !IGNORED_SLOTS.contains(&name.as_str())
-                && fields.iter().all(|(known, _)| *known != name)
-            {
+            if !IGNORED_SLOTS.contains(&name.as_str()) && fields.iter().all(|(known, _)| *known != name) {
                 fields.push((name, Source::Member(member)));
             }
         }
@@ -203,12 +173,9 @@ fn fields(ty: &Type, kind: Kind, known_base: &Type, bases: &[Base<'_>]) -> Vec<(
 
 fn declared(ty: &Type, kind: Kind) -> Option<Vec<String>> {
     match kind {
-        Kind::Tuple => ty
-            .lookup("_fields")
-            .or_else(|| ty.lookup("__match_args__"))?
-            .tuple_items()
-            .map(Obj::to_text)
-            .collect(),
+        Kind::Tuple => {
+            ty.lookup("_fields").or_else(|| ty.lookup("__match_args__"))?.tuple_items().map(Obj::to_text).collect()
+        }
         Kind::Dataclass => dataclass_fields(ty, "repr"),
         _ => None,
     }
@@ -217,11 +184,7 @@ fn declared(ty: &Type, kind: Kind) -> Option<Vec<String>> {
 /// The names of the fields that have an option, such as `repr`, turned on.
 fn dataclass_fields(ty: &Type, option: &str) -> Option<Vec<String>> {
     let has_option = |field: &Obj| {
-        let is_real = field
-            .native_attribute("_field_type")?
-            .instance_attribute("name")?
-            .raw_text()?
-            .is("_FIELD");
+        let is_real = field.native_attribute("_field_type")?.instance_attribute("name")?.raw_text()?.is("_FIELD");
         Some(is_real && matches!(field.native_attribute(option)?.as_scalar()?, Scalar::Bool(true)))
     };
     let fields = ty.lookup("__dataclass_fields__")?;
@@ -235,18 +198,13 @@ fn dataclass_fields(ty: &Type, option: &str) -> Option<Vec<String>> {
 
 fn overrides(ty: &Type, kind: Kind, bases: &[Base<'_>]) -> Vec<String> {
     let mut found = Vec::new();
-    let custom = bases
-        .iter()
-        .filter(|base| base.in_python && !known::is_part_of_kind(&base.module, &base.name));
+    let custom = bases.iter().filter(|base| base.in_python && !known::is_part_of_kind(&base.module, &base.name));
     for namespace in custom.filter_map(|base| base.ty.namespace()) {
         for (name, method) in namespace.as_dict().into_iter().flat_map(|dict| dict.entries()) {
-            let Some(name) =
-                name.raw_text().filter(|name| name.starts_with("__")).and_then(|_| name.to_text())
-            else {
+            let Some(name) = name.raw_text().filter(|name| name.starts_with("__")).and_then(|_| name.to_text()) else {
                 continue;
             };
-            let is_operator =
-                OPERATORS.contains(&name.trim_matches('_')) && method.as_scalar().is_none();
+            let is_operator = OPERATORS.contains(&name.trim_matches('_')) && method.as_scalar().is_none();
             let is_implied = match (kind, &*name) {
                 (Kind::Dataclass, "__eq__") => is_generated(method),
                 // An enum's class copies the methods of `enum` and of the type that it mixes in.
@@ -263,8 +221,7 @@ fn overrides(ty: &Type, kind: Kind, bases: &[Base<'_>]) -> Vec<String> {
         ty.own_attribute("__eq__").is_some_and(|method| is_generated(&method))
             && dataclass_fields(ty, "compare") == declared(ty, kind)
     };
-    if kind == Kind::Dataclass && !compares_declared() && !found.iter().any(|name| name == "__eq__")
-    {
+    if kind == Kind::Dataclass && !compares_declared() && !found.iter().any(|name| name == "__eq__") {
         found.push("__eq__".into());
     }
     found
@@ -272,8 +229,7 @@ fn overrides(ty: &Type, kind: Kind, bases: &[Base<'_>]) -> Vec<String> {
 
 fn is_generated(method: &Obj) -> bool {
     let Some(Function::Python { code, .. }) = method.as_function() else { return false };
-    code.native_attribute("co_filename")
-        .is_some_and(|file| file.raw_text().is_some_and(|file| file.is("<string>")))
+    code.native_attribute("co_filename").is_some_and(|file| file.raw_text().is_some_and(|file| file.is("<string>")))
 }
 
 fn is_defined_outside_enum(method: &Obj) -> bool {

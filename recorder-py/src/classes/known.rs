@@ -59,9 +59,7 @@ const MACHINERY: &[&str] = &[
 ];
 
 pub fn is_machinery(module: &str) -> bool {
-    MACHINERY.iter().any(|name| {
-        module.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    })
+    MACHINERY.iter().any(|name| module.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
 }
 
 /// The kind of every class that has this one as its nearest known base.
@@ -103,8 +101,7 @@ pub fn kind_of(module: &str, name: &str) -> Option<Kind> {
 
 /// Whether a class of this module is one whose special methods its kind accounts for.
 pub fn is_part_of_kind(module: &str, name: &str) -> bool {
-    kind_of(module, name).is_some()
-        || matches!(module, "enum" | "pathlib" | "pathlib._local" | "pathlib._abc")
+    kind_of(module, name).is_some() || matches!(module, "enum" | "pathlib" | "pathlib._local" | "pathlib._abc")
 }
 
 /// The fields that a kind has, read through its known `base`.
@@ -135,28 +132,15 @@ pub fn fields_of(kind: Kind, base: &Type) -> Vec<(&'static str, Source)> {
             ("value", Source::Computed(|member, _| member.instance_attribute("_value_"))),
         ],
         Kind::Traceback => vec![
-            (
-                "file",
-                Source::Computed(|entry, _| {
-                    entry.traceback_code()?.native_attribute("co_filename")
-                }),
-            ),
-            (
-                "function",
-                Source::Computed(|entry, _| entry.traceback_code()?.native_attribute("co_name")),
-            ),
+            ("file", Source::Computed(|entry, _| entry.traceback_code()?.native_attribute("co_filename"))),
+            ("function", Source::Computed(|entry, _| entry.traceback_code()?.native_attribute("co_name"))),
         ],
-        Kind::NdArray => vec![
-            ("dtype", Source::Computed(element_type)),
-            ("__value__", Source::Computed(small_array)),
-        ],
+        Kind::NdArray => vec![("dtype", Source::Computed(element_type)), ("__value__", Source::Computed(small_array))],
         Kind::Scalar => value(|scalar, _| scalar.base_scalar()),
         Kind::TimeZone => value(|zone, base| base.native_text(zone, true)),
         Kind::Decimal => value(|number, base| base.native_text(number, false)),
         Kind::Path => value(|path, _| path_text(path)),
-        Kind::ByteArray | Kind::Array => {
-            value(|array, base| buffers::contents(array, base, usize::MAX))
-        }
+        Kind::ByteArray | Kind::Array => value(|array, base| buffers::contents(array, base, usize::MAX)),
         _ => Vec::new(),
     });
     fields
@@ -168,15 +152,9 @@ fn element_type(array: &Obj, base: &Type) -> Option<Owned> {
 }
 
 fn small_array(array: &Obj, base: &Type) -> Option<Owned> {
-    let is_plain = element_type(array, base)?
-        .to_text()?
-        .contains(['b', 'i', 'u', 'f', 'c', 'S', 'U', 'M', 'm']);
+    let is_plain = element_type(array, base)?.to_text()?.contains(['b', 'i', 'u', 'f', 'c', 'S', 'U', 'M', 'm']);
     // Each of NumPy's scalar types has a buffer of its own, and their common base has none.
-    let exporter = array
-        .ty()
-        .resolution_order()
-        .find(|ty| !ty.is_dynamic() && ty.extends(base))
-        .unwrap_or(base);
+    let exporter = array.ty().resolution_order().find(|ty| !ty.is_dynamic() && ty.extends(base)).unwrap_or(base);
     is_plain.then(|| buffers::contents(array, exporter, SMALL_ARRAY_BYTES))?
 }
 
@@ -194,12 +172,7 @@ fn path_text(path: &Obj) -> Option<Owned> {
             // POSIX keeps exactly two leading slashes.
             slashes => (root, parts) = (if slashes == 2 { 2 } else { 1 }, Vec::new()),
         }
-        parts.extend(
-            piece
-                .split(|&byte| byte == b'/')
-                .filter(|part| !matches!(part, [] | [b'.']))
-                .map(<[u8]>::to_vec),
-        );
+        parts.extend(piece.split(|&byte| byte == b'/').filter(|part| !matches!(part, [] | [b'.'])).map(<[u8]>::to_vec));
     }
     let text = [vec![b'/'; root], parts.join(&b'/')].concat();
     Owned::text(if text.is_empty() { b"." } else { &text })

@@ -53,11 +53,9 @@ impl Layout {
             (Kind::Tuple, _) => object.tuple_items().for_each(item),
             // A set's traversal is in the order of its iteration, and allocates nothing.
             (Kind::Set | Kind::FrozenSet, _) => object.each_referent(base, item),
-            (Kind::Deque, _) => self
-                .sequence(object)
-                .into_iter()
-                .flat_map(Sequence::items)
-                .for_each(|owned| item(&owned)),
+            (Kind::Deque, _) => {
+                self.sequence(object).into_iter().flat_map(Sequence::items).for_each(|owned| item(&owned))
+            }
             (Kind::NdArray, _) => {
                 let shape = base.getter("shape").and_then(|getter| object.get_through(&getter));
                 shape.iter().flat_map(|shape| shape.tuple_items()).for_each(item);
@@ -65,11 +63,9 @@ impl Layout {
             (Kind::OrderedDict, Some(dict)) => {
                 dict.ordered_entries(base).into_iter().flat_map(<[_; 2]>::from).for_each(item)
             }
-            (Kind::Namespace, Some(dict)) => dict
-                .entries()
-                .filter(|(name, _)| is_public(name))
-                .flat_map(<[_; 2]>::from)
-                .for_each(item),
+            (Kind::Namespace, Some(dict)) => {
+                dict.entries().filter(|(name, _)| is_public(name)).flat_map(<[_; 2]>::from).for_each(item)
+            }
             (kind, Some(dict)) if kind.is_mapping() => dict.entries().for_each(|(key, value)| {
                 item(key);
                 item(value);
@@ -85,8 +81,7 @@ impl Layout {
 
     /// A list or a deque, as such.
     pub fn sequence<'a>(&'a self, object: &'a Obj) -> Option<Sequence<'a>> {
-        matches!(self.kind, Kind::List | Kind::Deque)
-            .then(|| object.as_sequence(self.base.as_type()?))?
+        matches!(self.kind, Kind::List | Kind::Deque).then(|| object.as_sequence(self.base.as_type()?))?
     }
 
     /// How many values a container has now, if that is quick to tell.

@@ -53,12 +53,8 @@ impl Classes {
     /// The layout that reads a class's dict.
     pub fn define_namespace(dict_type: &Type, log: &mut Log) -> Rc<Layout> {
         let kind = Kind::Namespace;
-        let id = log.add_class(Class {
-            name: "mappingproxy".into(),
-            module: "builtins".into(),
-            kind,
-            ..Class::default()
-        });
+        let id =
+            log.add_class(Class { name: "mappingproxy".into(), module: "builtins".into(), kind, ..Class::default() });
         Rc::new(Layout {
             id,
             kind,
@@ -80,9 +76,7 @@ impl Classes {
         }
         match object.module_globals() {
             Some(globals) => self.known_module(globals),
-            None => {
-                object.as_type().is_none().then(|| self.known(object.ty()))?.map(|layout| layout.id)
-            }
+            None => object.as_type().is_none().then(|| self.known(object.ty()))?.map(|layout| layout.id),
         }
     }
 
@@ -108,16 +102,8 @@ impl Classes {
         describe::is_user_globals(globals, &self.filter)
     }
 
-    pub fn define_module(
-        &mut self,
-        globals: &Obj,
-        namespace: Option<adb_trace::ObjectId>,
-        log: &mut Log,
-    ) -> ClassId {
-        let name = globals
-            .as_dict()
-            .and_then(|globals| globals.find("__name__")?.to_text())
-            .unwrap_or_default();
+    pub fn define_module(&mut self, globals: &Obj, namespace: Option<adb_trace::ObjectId>, log: &mut Log) -> ClassId {
+        let name = globals.as_dict().and_then(|globals| globals.find("__name__")?.to_text()).unwrap_or_default();
         let id = log.add_class(Class {
             name,
             kind: Kind::Module,

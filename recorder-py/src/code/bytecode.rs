@@ -23,10 +23,7 @@ impl Opcodes {
         if !was_imported {
             modules.del_item("opcode")?;
         }
-        Ok(Self {
-            names: module.getattr("opname")?.extract()?,
-            jumps: module.getattr("hasjrel")?.extract()?,
-        })
+        Ok(Self { names: module.getattr("opname")?.extract()?, jumps: module.getattr("hasjrel")?.extract()? })
     }
 }
 
@@ -68,12 +65,7 @@ impl Instruction<'_> {
     /// The top `count` entries of the stack before it runs. They must be operands that it takes.
     pub fn operands(&self, count: u32) -> Option<Operands> {
         let end = self.depth?;
-        Some(Operands {
-            code: self.code,
-            instruction: self.start as u32,
-            first: end.checked_sub(count)?,
-            end,
-        })
+        Some(Operands { code: self.code, instruction: self.start as u32, first: end.checked_sub(count)?, end })
     }
 
     fn falls_through(&self) -> bool {
@@ -93,8 +85,7 @@ impl Instruction<'_> {
 pub fn decode<'a>(code: &Obj, opcodes: &'a Opcodes) -> Option<Vec<Instruction<'a>>> {
     let bytecode = code.bytecode()?;
     let units = bytecode.raw_text()?.encode();
-    let name_at =
-        |unit: usize| opcodes.names.get(usize::from(*units.get(2 * unit)?)).map(String::as_str);
+    let name_at = |unit: usize| opcodes.names.get(usize::from(*units.get(2 * unit)?)).map(String::as_str);
     let mut instructions = Vec::new();
     let (mut start, mut next, mut argument) = (0, 0, 0_u32);
     while let Some(name) = name_at(next) {
@@ -109,25 +100,13 @@ pub fn decode<'a>(code: &Obj, opcodes: &'a Opcodes) -> Option<Vec<Instruction<'a
         }
         // The "jump" of END_ASYNC_FOR is only a note for tools.
         let jumps = opcodes.jumps.contains(&opcode.into()) && name != "END_ASYNC_FOR";
-        let distance =
-            if name.contains("BACKWARD") { -(argument as isize) } else { argument as isize };
+        let distance = if name.contains("BACKWARD") { -(argument as isize) } else { argument as isize };
         let target = next.checked_add_signed(distance).filter(|_| jumps);
-        instructions.push(Instruction {
-            start,
-            name,
-            argument,
-            target,
-            opcode,
-            depth: None,
-            code: code.address(),
-        });
+        instructions.push(Instruction { start, name, argument, target, opcode, depth: None, code: code.address() });
         (start, argument) = (next, 0);
     }
     if let Some(depths) = stack_depths(code, &instructions) {
-        instructions
-            .iter_mut()
-            .zip(depths)
-            .for_each(|(instruction, depth)| instruction.depth = depth);
+        instructions.iter_mut().zip(depths).for_each(|(instruction, depth)| instruction.depth = depth);
     }
     Some(instructions)
 }
@@ -136,14 +115,10 @@ pub fn decode<'a>(code: &Obj, opcodes: &'a Opcodes) -> Option<Vec<Instruction<'a
 fn stack_depths(code: &Obj, instructions: &[Instruction<'_>]) -> Option<Vec<Option<u32>>> {
     // Up to 3.12 the value that first resumes a generator is not in the allotment.
     let limit = u32::try_from(code.native_attribute("co_stacksize")?.as_int()?).ok()?.max(1);
-    let index_of = |start: usize| {
-        instructions.binary_search_by_key(&start, |instruction| instruction.start).ok()
-    };
+    let index_of = |start: usize| instructions.binary_search_by_key(&start, |instruction| instruction.start).ok();
     let mut depths = vec![None; instructions.len()];
     let mut paths = vec![(0, 0)];
-    for (start, depth) in
-        handlers(&code.native_attribute("co_exceptiontable")?.raw_text()?.encode())
-    {
+    for (start, depth) in handlers(&code.native_attribute("co_exceptiontable")?.raw_text()?.encode()) {
         paths.push((index_of(start)?, depth));
     }
     while let Some((index, depth)) = paths.pop() {
@@ -171,8 +146,5 @@ fn handlers(table: &[u8]) -> Vec<(usize, u32)> {
         .map(|bytes| bytes.iter().fold(0, |number, byte| number << 6 | u32::from(byte & 0x3f)))
         .collect();
     // The last number is a depth and whether an offset is pushed. The exception goes on top.
-    numbers
-        .chunks_exact(4)
-        .map(|entry| (entry[2] as usize, (entry[3] >> 1) + (entry[3] & 1) + 1))
-        .collect()
+    numbers.chunks_exact(4).map(|entry| (entry[2] as usize, (entry[3] >> 1) + (entry[3] & 1) + 1)).collect()
 }

@@ -23,18 +23,13 @@ impl Filter {
         include: &[String],
         exclude: &[String],
     ) -> Result<Self, globset::Error> {
-        let (include, exclude) =
-            (Patterns::new(include, &directory)?, Patterns::new(exclude, &directory)?);
+        let (include, exclude) = (Patterns::new(include, &directory)?, Patterns::new(exclude, &directory)?);
         Ok(Self { directory, libraries, own_folder, include, exclude })
     }
 
     /// A code object's file name as an absolute path, taken from where the recording started.
     pub fn locate(&self, file_name: &str) -> PathBuf {
-        if file_name.starts_with('<') {
-            file_name.into()
-        } else {
-            normalize(&self.directory.join(file_name))
-        }
+        if file_name.starts_with('<') { file_name.into() } else { normalize(&self.directory.join(file_name)) }
     }
 
     pub fn is_user_file(&self, file_name: &str) -> bool {
@@ -47,11 +42,8 @@ impl Filter {
         }
         let in_library = self.within_library(&path);
         // A name is not matched against the folders above the project or the library.
-        let relative =
-            in_library.or_else(|| path.strip_prefix(&self.directory).ok()).unwrap_or(&path);
-        let matches = |patterns: &Patterns| {
-            patterns.paths.is_match(&path) || patterns.names.is_match(relative)
-        };
+        let relative = in_library.or_else(|| path.strip_prefix(&self.directory).ok()).unwrap_or(&path);
+        let matches = |patterns: &Patterns| patterns.paths.is_match(&path) || patterns.names.is_match(relative);
         !matches(&self.exclude) && (in_library.is_none() || matches(&self.include))
     }
 
@@ -82,17 +74,12 @@ impl Patterns {
         };
         let literal_directory = PathBuf::from(globset::escape(&directory.to_string_lossy()));
         for pattern in patterns {
-            add(
-                &mut paths,
-                &globset::escape(&normalize(&directory.join(pattern)).to_string_lossy()),
-            )?;
+            add(&mut paths, &globset::escape(&normalize(&directory.join(pattern)).to_string_lossy()))?;
             add(&mut paths, &normalize(&literal_directory.join(pattern)).to_string_lossy())?;
             let name = pattern.trim_end_matches('/');
             if !name.starts_with(['/', '.']) {
                 let module = name.replace('.', "/");
-                for glob in
-                    [format!("**/{name}"), format!("**/{module}"), format!("**/{module}.py")]
-                {
+                for glob in [format!("**/{name}"), format!("**/{module}"), format!("**/{module}.py")] {
                     add(&mut names, &glob)?;
                 }
             }

@@ -21,8 +21,7 @@ use crate::cpython::{Obj, Owned};
 const REMEMBERED_LIBRARY_CODES: usize = 50_000;
 
 /// The methods in which a LangChain model does its work.
-const MODEL_METHODS: [&str; 6] =
-    ["_generate", "_agenerate", "_stream", "_astream", "_call", "_acall"];
+const MODEL_METHODS: [&str; 6] = ["_generate", "_agenerate", "_stream", "_astream", "_call", "_acall"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flavor {
@@ -72,8 +71,7 @@ impl Codes {
 
     #[inline]
     pub fn is_users(&mut self, code: &Obj) -> bool {
-        self.known(code).is_some()
-            || (!self.library.contains_key(&code.address()) && self.classify(code))
+        self.known(code).is_some() || (!self.library.contains_key(&code.address()) && self.classify(code))
     }
 
     /// The user's code, which is defined in the trace when it first runs.
@@ -88,10 +86,7 @@ impl Codes {
     #[cold]
     fn classify(&mut self, code: &Obj) -> bool {
         let file_name = text(code, "co_filename").unwrap_or_default();
-        let is_users = *self
-            .user_files
-            .entry(file_name)
-            .or_insert_with_key(|name| self.filter.is_user_file(name));
+        let is_users = *self.user_files.entry(file_name).or_insert_with_key(|name| self.filter.is_user_file(name));
         if !is_users {
             if self.library.len() == REMEMBERED_LIBRARY_CODES {
                 self.library.clear();
@@ -104,8 +99,7 @@ impl Codes {
     #[cold]
     fn define(&mut self, code: &Obj, log: &mut Log) -> Option<Rc<UserCode>> {
         use pyo3::ffi::{
-            CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_NESTED, CO_OPTIMIZED, CO_VARARGS,
-            CO_VARKEYWORDS,
+            CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_NESTED, CO_OPTIMIZED, CO_VARARGS, CO_VARKEYWORDS,
         };
         let number = |name| u32::try_from(code.native_attribute(name)?.as_int()?).ok();
         let flags = number("co_flags")?.cast_signed();
@@ -151,9 +145,10 @@ impl Codes {
 
     fn source(&mut self, file_name: String, log: &mut Log) -> SourceId {
         let path = self.filter.locate(&file_name);
-        *self.sources.entry(path.to_string_lossy().into_owned()).or_insert_with_key(|name| {
-            log.add_source(name.clone(), sources::text_of(&file_name, path))
-        })
+        *self
+            .sources
+            .entry(path.to_string_lossy().into_owned())
+            .or_insert_with_key(|name| log.add_source(name.clone(), sources::text_of(&file_name, path)))
     }
 }
 
@@ -169,10 +164,5 @@ fn global_names(code: &Obj, instructions: &[Instruction<'_>]) -> Option<Vec<Stri
     });
     let used: BTreeSet<u32> = used.collect();
     let names = code.native_attribute("co_names")?;
-    names
-        .tuple_items()
-        .zip(0..)
-        .filter(|(_, index)| used.contains(index))
-        .map(|(name, _)| name.to_text())
-        .collect()
+    names.tuple_items().zip(0..).filter(|(_, index)| used.contains(index)).map(|(name, _)| name.to_text()).collect()
 }

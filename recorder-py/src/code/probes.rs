@@ -59,10 +59,7 @@ impl Probes {
         let names: Vec<&Obj> = names.iter().flat_map(|names| names.tuple_items()).collect();
         let mut probes = Self {
             index: vec![0; instructions.last().map_or(0, |last| last.start + 1)],
-            prologue: instructions
-                .iter()
-                .find(|first| first.name == "RESUME")
-                .map_or(0, |first| first.start),
+            prologue: instructions.iter().find(|first| first.name == "RESUME").map_or(0, |first| first.start),
             ..Self::default()
         };
         for instruction in instructions {
@@ -112,16 +109,10 @@ fn probe_for(code: &Obj, instruction: &Instruction<'_>, names: &[&Obj]) -> Optio
     };
     let call = |count| taking(count, &|operands| Some(Probe::Call(operands)));
     Some(match (instruction.name, argument) {
-        ("STORE_SUBSCR" | "DELETE_SUBSCR", _) => {
-            taking(2, &|operands| Some(Probe::SetItem(operands)))
-        }
-        ("BINARY_SUBSCR", _) | ("BINARY_OP", SUBSCRIPT) => {
-            taking(2, &|operands| Some(Probe::GetItem(operands)))
-        }
+        ("STORE_SUBSCR" | "DELETE_SUBSCR", _) => taking(2, &|operands| Some(Probe::SetItem(operands))),
+        ("BINARY_SUBSCR", _) | ("BINARY_OP", SUBSCRIPT) => taking(2, &|operands| Some(Probe::GetItem(operands))),
         ("STORE_SLICE", _) => taking(3, &|operands| Some(Probe::SetSlice(operands))),
-        ("STORE_ATTR" | "DELETE_ATTR", _) => {
-            taking(1, &|operands| Some(Probe::SetAttribute(operands, name()?)))
-        }
+        ("STORE_ATTR" | "DELETE_ATTR", _) => taking(1, &|operands| Some(Probe::SetAttribute(operands, name()?))),
         ("BINARY_OP", IN_PLACE_ADD..=IN_PLACE_LAST) => {
             taking(2, &|operands| Some(Probe::InPlace { operands, adds: argument == IN_PLACE_ADD }))
         }
@@ -134,9 +125,7 @@ fn probe_for(code: &Obj, instruction: &Instruction<'_>, names: &[&Obj]) -> Optio
         ("STORE_GLOBAL" | "DELETE_GLOBAL", _) => Probe::SetGlobal(name()?),
         ("STORE_NAME" | "DELETE_NAME", _) => Probe::SetName(name()?),
         ("STORE_DEREF" | "DELETE_DEREF", _) => Probe::SetCell(argument as usize),
-        ("IMPORT_NAME" | "BEFORE_WITH" | "BEFORE_ASYNC_WITH" | "SEND" | "SETUP_ANNOTATIONS", _) => {
-            Probe::Unknown
-        }
+        ("IMPORT_NAME" | "BEFORE_WITH" | "BEFORE_ASYNC_WITH" | "SEND" | "SETUP_ANNOTATIONS", _) => Probe::Unknown,
         ("JUMP_BACKWARD", _) if cfg!(Py_3_12) => {
             let line = code.line_of(instruction.start)?;
             return (code.line_of(instruction.target?)? == line).then_some(Probe::RepeatLine);

@@ -13,8 +13,7 @@ pub static PROCESS_START: LazyLock<SystemTime> =
     LazyLock::new(|| SystemTime::now() - process_age().unwrap_or_default());
 
 pub fn text_of(file_name: &str, path: PathBuf) -> SourceText {
-    registered_text(file_name)
-        .map_or(SourceText::File { path, loaded_after: *PROCESS_START }, SourceText::Given)
+    registered_text(file_name).map_or(SourceText::File { path, loaded_after: *PROCESS_START }, SourceText::Given)
 }
 
 /// Notebooks and interactive shells put their cells in `linecache`, with no modification time.
@@ -31,9 +30,7 @@ fn process_age() -> Option<Duration> {
     const TICKS_PER_SECOND: f64 = 100.0;
     const START_FIELD_AFTER_NAME: usize = 19;
     let status = std::fs::read_to_string("/proc/self/stat").ok()?;
-    let started: f64 =
-        status.rsplit_once(')')?.1.split_whitespace().nth(START_FIELD_AFTER_NAME)?.parse().ok()?;
-    let now: f64 =
-        std::fs::read_to_string("/proc/uptime").ok()?.split_whitespace().next()?.parse().ok()?;
+    let started: f64 = status.rsplit_once(')')?.1.split_whitespace().nth(START_FIELD_AFTER_NAME)?.parse().ok()?;
+    let now: f64 = std::fs::read_to_string("/proc/uptime").ok()?.split_whitespace().next()?.parse().ok()?;
     Duration::try_from_secs_f64(now - (started + 2.0) / TICKS_PER_SECOND).ok()
 }

@@ -18,13 +18,11 @@ pub fn contents(object: &Obj, base: &Type, limit: usize) -> Option<Owned> {
             return None;
         }
         let fits = view.len as usize <= limit;
-        let copy = fits
-            .then(|| Owned::from_result(ffi::PyBytes_FromStringAndSize(std::ptr::null(), view.len)))
-            .flatten();
+        let copy =
+            fits.then(|| Owned::from_result(ffi::PyBytes_FromStringAndSize(std::ptr::null(), view.len))).flatten();
         let copy = copy.filter(|bytes| {
             let destination = ffi::PyBytes_AsString(bytes.ptr()).cast();
-            view.len == 0
-                || ffi::PyBuffer_ToContiguous(destination, &raw mut view, view.len, b'C' as _) == 0
+            view.len == 0 || ffi::PyBuffer_ToContiguous(destination, &raw mut view, view.len, b'C' as _) == 0
         });
         ffi::PyErr_Clear();
         if let Some(release) = methods.bf_releasebuffer {

@@ -44,13 +44,8 @@ impl Obj {
                 }
             } else if self.is_exactly(&raw mut ffi::PyMethodDescr_Type) {
                 let definition = (*pointer.cast::<ffi::PyMethodDescrObject>()).d_method;
-                Function::Native {
-                    name: CStr::from_ptr((*definition).ml_name).to_bytes(),
-                    receiver: None,
-                }
-            } else if self.is_exactly(&raw mut ffi::PyCFunction_Type)
-                || self.is_exactly(&raw mut ffi::PyCMethod_Type)
-            {
+                Function::Native { name: CStr::from_ptr((*definition).ml_name).to_bytes(), receiver: None }
+            } else if self.is_exactly(&raw mut ffi::PyCFunction_Type) || self.is_exactly(&raw mut ffi::PyCMethod_Type) {
                 let function = &*pointer.cast::<ffi::PyCFunctionObject>();
                 let name = CStr::from_ptr((*function.m_ml).ml_name).to_bytes();
                 Function::Native { name, receiver: Obj::from_ptr(function.m_self) }
@@ -66,19 +61,15 @@ impl Obj {
     /// The globals of a module; none for anything else.
     pub fn module_globals(&self) -> Option<&Obj> {
         // SAFETY: the call follows the check of its type, and a module owns its dict.
-        unsafe {
-            (ffi::PyModule_Check(self.ptr()) != 0)
-                .then(|| Obj::from_ptr(ffi::PyModule_GetDict(self.ptr())))?
-        }
+        unsafe { (ffi::PyModule_Check(self.ptr()) != 0).then(|| Obj::from_ptr(ffi::PyModule_GetDict(self.ptr())))? }
     }
 
     /// The code that a traceback entry is in. Reading `tb_frame` and `f_code` would run audit hooks.
     pub fn traceback_code(&self) -> Option<Owned> {
         // SAFETY: the read follows the check of its type, and a traceback owns its frame.
         unsafe {
-            let entry = self
-                .is_exactly(&raw mut ffi::PyTraceBack_Type)
-                .then(|| self.ptr().cast::<ffi::PyTracebackObject>())?;
+            let entry =
+                self.is_exactly(&raw mut ffi::PyTraceBack_Type).then(|| self.ptr().cast::<ffi::PyTracebackObject>())?;
             let frame = Some((*entry).tb_frame).filter(|frame| !frame.is_null())?;
             Owned::from_result(ffi::PyFrame_GetCode(frame).cast())
         }

@@ -32,9 +32,7 @@ mod monitoring {
     }
 
     /// Makes the function to register. `disable` is `sys.monitoring.DISABLE`.
-    pub fn make_callback<'py, C: Callback>(
-        disable: &Bound<'py, PyAny>,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    pub fn make_callback<'py, C: Callback>(disable: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let definition = Box::leak(Box::new(ffi::PyMethodDef {
             ml_name: c"adb".as_ptr(),
             ml_meth: ffi::PyMethodDefPointer { PyCFunctionFast: enter::<C> },
@@ -42,12 +40,7 @@ mod monitoring {
             ml_doc: std::ptr::null(),
         }));
         // SAFETY: the definition is never freed, and its flags match its function.
-        unsafe {
-            Bound::from_owned_ptr_or_err(
-                disable.py(),
-                ffi::PyCFunction_New(definition, disable.as_ptr()),
-            )
-        }
+        unsafe { Bound::from_owned_ptr_or_err(disable.py(), ffi::PyCFunction_New(definition, disable.as_ptr())) }
     }
 
     unsafe extern "C" fn enter<C: Callback>(
@@ -57,9 +50,7 @@ mod monitoring {
     ) -> *mut ffi::PyObject {
         // SAFETY: the interpreter holds the GIL and passes `count` live arguments.
         unsafe {
-            let argument = |index: isize| {
-                (index < count).then(|| Obj::from_ptr(*arguments.offset(index))).flatten()
-            };
+            let argument = |index: isize| (index < count).then(|| Obj::from_ptr(*arguments.offset(index))).flatten();
             let number = argument(1).and_then(Obj::as_int).unwrap_or(0).max(0) as usize;
             let wanted = argument(0).is_none_or(|code| C::call(code, number, argument(2)));
             ffi::Py_NewRef(if wanted { ffi::Py_None() } else { disable })

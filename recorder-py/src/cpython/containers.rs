@@ -76,10 +76,7 @@ impl Obj {
     /// What a cell holds; none if it is empty or no cell.
     pub fn cell_contents(&self) -> Option<Owned> {
         // SAFETY: the call follows the check of its type, and gives a new reference or null.
-        unsafe {
-            (ffi::PyCell_Check(self.ptr()) != 0)
-                .then(|| Owned::from_result(ffi::PyCell_Get(self.ptr())))?
-        }
+        unsafe { (ffi::PyCell_Check(self.ptr()) != 0).then(|| Owned::from_result(ffi::PyCell_Get(self.ptr())))? }
     }
 }
 
@@ -115,8 +112,7 @@ impl<'a> Dict<'a> {
     /// The entries of an `OrderedDict` in its own order. Its iterator would hash the keys, which
     /// can be the program's code; its traversal meets them in the same order and does not.
     pub fn ordered_entries(self, ordered_dict: &Type) -> Vec<(&'a Obj, &'a Obj)> {
-        let mut unplaced: FxHashMap<_, _> =
-            self.entries().map(|(key, value)| (key.address(), value)).collect();
+        let mut unplaced: FxHashMap<_, _> = self.entries().map(|(key, value)| (key.address(), value)).collect();
         let mut entries = Vec::with_capacity(unplaced.len());
         self.0.each_referent(ordered_dict, |key| {
             entries.extend(unplaced.remove(&key.address()).map(|value| (key, value)))
@@ -163,21 +159,14 @@ impl Sequence<'_> {
 
     pub fn get(self, index: usize) -> Option<Owned> {
         // SAFETY: the object has the layout of the type whose method this is, which checks the index.
-        unsafe {
-            Owned::from_result(self.methods()?.sq_item?(self.object.ptr(), index.try_into().ok()?))
-        }
+        unsafe { Owned::from_result(self.methods()?.sq_item?(self.object.ptr(), index.try_into().ok()?)) }
     }
 
     pub fn items(self) -> impl Iterator<Item = Owned> {
         // SAFETY: the object has the layout of the type whose method this is.
-        let iterator = unsafe {
-            (*self.base.raw())
-                .tp_iter
-                .and_then(|iterate| Owned::from_result(iterate(self.object.ptr())))
-        };
+        let iterator =
+            unsafe { (*self.base.raw()).tp_iter.and_then(|iterate| Owned::from_result(iterate(self.object.ptr()))) };
         // SAFETY: it is the C type's own iterator, which nothing else has.
-        std::iter::from_fn(move || unsafe {
-            Owned::from_result(ffi::PyIter_Next(iterator.as_ref()?.ptr()))
-        })
+        std::iter::from_fn(move || unsafe { Owned::from_result(ffi::PyIter_Next(iterator.as_ref()?.ptr())) })
     }
 }

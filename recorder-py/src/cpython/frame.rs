@@ -59,8 +59,7 @@ impl Deref for LiveFrame {
 impl Obj {
     pub fn as_frame(&self) -> Option<&Frame> {
         // SAFETY: `Frame` is transparent, and the cast follows the check of its type.
-        self.is_exactly(&raw mut ffi::PyFrame_Type)
-            .then(|| unsafe { &*std::ptr::from_ref(self).cast() })
+        self.is_exactly(&raw mut ffi::PyFrame_Type).then(|| unsafe { &*std::ptr::from_ref(self).cast() })
     }
 
     /// The bytecode of a code object as it was compiled, without specialization or instrumentation.
@@ -70,9 +69,7 @@ impl Obj {
 
     /// The line of a code object's instruction, which is counted in code units.
     pub fn line_of(&self, instruction: usize) -> Option<u32> {
-        let offset = i32::try_from(2 * instruction)
-            .ok()
-            .filter(|_| self.is_exactly(&raw mut ffi::PyCode_Type))?;
+        let offset = i32::try_from(2 * instruction).ok().filter(|_| self.is_exactly(&raw mut ffi::PyCode_Type))?;
         // SAFETY: this is a code object, and the call copes with any offset.
         unsafe { ffi::PyCode_Addr2Line(self.ptr().cast(), offset) }.try_into().ok()
     }
@@ -152,12 +149,10 @@ impl Variables {
         let mut shared = Vec::new();
         for cell in cells?.tuple_items() {
             // A parameter that a closure shares keeps its one slot.
-            shared.push(names.iter().position(|name| name.is_same_scalar(cell)).unwrap_or_else(
-                || {
-                    names.push(cell.owned());
-                    names.len() - 1
-                },
-            ) as u32);
+            shared.push(names.iter().position(|name| name.is_same_scalar(cell)).unwrap_or_else(|| {
+                names.push(cell.owned());
+                names.len() - 1
+            }) as u32);
         }
         for name in free?.tuple_items() {
             shared.push(names.len() as u32);
@@ -182,8 +177,7 @@ impl LiveFrame {
     pub fn each_variable(&self, mut visit: impl FnMut(usize, Option<&Obj>)) {
         match Slots::of(self) {
             // SAFETY: the code has this many variables.
-            Some(slots) => (0..self.variables.names.len())
-                .for_each(|index| visit(index, unsafe { slots.get(index) })),
+            Some(slots) => (0..self.variables.names.len()).for_each(|index| visit(index, unsafe { slots.get(index) })),
             None => self.each_variable_by_name(&mut visit),
         }
     }
@@ -197,10 +191,7 @@ impl LiveFrame {
             // SAFETY: this is a frame, and the name is a string.
             let value = unsafe { Owned::from_result(ffi::PyFrame_GetVar(self.raw(), name.ptr())) };
             #[cfg(not(Py_3_12))]
-            let value = snapshot
-                .as_deref()
-                .and_then(|snapshot| snapshot.as_dict()?.get(name))
-                .map(Obj::owned);
+            let value = snapshot.as_deref().and_then(|snapshot| snapshot.as_dict()?.get(name)).map(Obj::owned);
             visit(index, value.as_deref());
         }
     }
@@ -209,8 +200,7 @@ impl LiveFrame {
     pub fn releases_on_return(&self, index: usize) -> bool {
         // One reference to the frame object is the interpreter's and one is ours. A third keeps the variables.
         let outlives_return = self.reference_count() > 2;
-        let slots =
-            Slots::of(self).filter(|_| index < self.variables.names.len() && !outlives_return);
+        let slots = Slots::of(self).filter(|_| index < self.variables.names.len() && !outlives_return);
         // SAFETY: the index is a variable's.
         slots.is_some_and(|slots| unsafe { slots.is_owner(index) })
     }
@@ -219,12 +209,9 @@ impl LiveFrame {
     ///
     /// Gives nothing without the fast layout, or if `operands` belong to another instruction.
     #[inline]
-    pub fn operands(
-        &self,
-        operands: Operands,
-    ) -> Option<impl Iterator<Item = Option<&Obj>> + Clone> {
-        let slots = Slots::of(self)
-            .filter(|_| operands.belong_to(self.variables.code.address(), self.instruction()))?;
+    pub fn operands(&self, operands: Operands) -> Option<impl Iterator<Item = Option<&Obj>> + Clone> {
+        let slots =
+            Slots::of(self).filter(|_| operands.belong_to(self.variables.code.address(), self.instruction()))?;
         let base = self.variables.names.len();
         // SAFETY: `Operands` come only from an analysis of this code whose stack depths were all consistent.
         Some(operands.depths().map(move |depth| unsafe { slots.get(base + depth) }))
@@ -237,8 +224,6 @@ pub fn stack_effect(opcode: u8, argument: u32, jump: bool) -> Option<i32> {
         fn PyCompile_OpcodeStackEffectWithJump(opcode: i32, argument: i32, jump: i32) -> i32;
     }
     // SAFETY: a pure function of its arguments.
-    let effect = unsafe {
-        PyCompile_OpcodeStackEffectWithJump(opcode.into(), argument.try_into().ok()?, jump.into())
-    };
+    let effect = unsafe { PyCompile_OpcodeStackEffectWithJump(opcode.into(), argument.try_into().ok()?, jump.into()) };
     (effect != i32::MAX).then_some(effect)
 }

@@ -24,12 +24,8 @@ const NAMESPACE: usize = GLOBALS + 2;
 /// From 3.14 a slot's low bit marks a reference that the slot does not own.
 const BORROWED: usize = cfg!(Py_3_14) as usize;
 
-const KNOWN_BUILD: bool = cfg!(all(
-    target_pointer_width = "64",
-    not(Py_3_15),
-    not(Py_GIL_DISABLED),
-    not(py_sys_config = "Py_TRACE_REFS")
-));
+const KNOWN_BUILD: bool =
+    cfg!(all(target_pointer_width = "64", not(Py_3_15), not(Py_GIL_DISABLED), not(py_sys_config = "Py_TRACE_REFS")));
 
 static TRUSTED: AtomicBool = AtomicBool::new(false);
 
@@ -49,9 +45,8 @@ impl<'a> Slots<'a> {
     #[inline]
     fn presumed(frame: &'a Frame) -> Self {
         // SAFETY: only reached on a known build, where this word of a frame object is a pointer.
-        let interpreter_frame = unsafe {
-            *frame.ptr().cast::<*const *mut pyo3::ffi::PyObject>().add(INTERPRETER_FRAME)
-        };
+        let interpreter_frame =
+            unsafe { *frame.ptr().cast::<*const *mut pyo3::ffi::PyObject>().add(INTERPRETER_FRAME) };
         Self { first: interpreter_frame.wrapping_add(LOCALS_PLUS), _frame: frame }
     }
 
@@ -114,9 +109,7 @@ pub fn self_test(py: Python<'_>, wanted: bool) -> PyResult<bool> {
     })?;
     let sample = c"lambda inspect, first, second: inspect(first, second)";
     let sample = py.eval(sample, Some(&PyDict::new(py)), None)?;
-    let trusted = wanted
-        && KNOWN_BUILD
-        && sample.call1((inspect, PyDict::new(py), PyDict::new(py)))?.extract()?;
+    let trusted = wanted && KNOWN_BUILD && sample.call1((inspect, PyDict::new(py), PyDict::new(py)))?.extract()?;
     TRUSTED.store(trusted, Relaxed);
     Ok(trusted)
 }

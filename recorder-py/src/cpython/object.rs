@@ -77,9 +77,7 @@ impl Obj {
     /// Its `__dict__`, which CPython makes on first demand.
     pub fn instance_dict(&self) -> Option<Owned> {
         // SAFETY: the generic getter accepts any object, and fails if it has no dict.
-        unsafe {
-            Owned::from_result(ffi::PyObject_GenericGetDict(self.ptr(), std::ptr::null_mut()))
-        }
+        unsafe { Owned::from_result(ffi::PyObject_GenericGetDict(self.ptr(), std::ptr::null_mut())) }
     }
 
     /// An entry of its `__dict__`.
@@ -90,10 +88,7 @@ impl Obj {
 
     /// An attribute that C code or a slot provides. Properties and `__getattr__` are passed over.
     pub fn native_attribute(&self, name: &str) -> Option<Owned> {
-        self.ty()
-            .resolution_order()
-            .find_map(|ty| ty.getter(name))
-            .and_then(|getter| self.get_through(&getter))
+        self.ty().resolution_order().find_map(|ty| ty.getter(name)).and_then(|getter| self.get_through(&getter))
     }
 
     /// Applies a descriptor from [`Type::getter`].
@@ -106,8 +101,7 @@ impl Obj {
     }
 
     pub(super) fn is_native_getter(&self) -> bool {
-        self.is_exactly(&raw mut ffi::PyGetSetDescr_Type)
-            || self.is_exactly(&raw mut ffi::PyMemberDescr_Type)
+        self.is_exactly(&raw mut ffi::PyGetSetDescr_Type) || self.is_exactly(&raw mut ffi::PyMemberDescr_Type)
     }
 
     /// Whether the cycle collector looks after it.
@@ -118,19 +112,15 @@ impl Obj {
 
     /// Visits what it refers to, as the cycle collector would if its type were `base`.
     pub fn each_referent<'a, F: FnMut(&'a Obj)>(&'a self, base: &Type, mut visit: F) {
-        unsafe extern "C" fn forward<'a, F: FnMut(&'a Obj)>(
-            object: *mut ffi::PyObject,
-            visit: *mut c_void,
-        ) -> c_int {
+        unsafe extern "C" fn forward<'a, F: FnMut(&'a Obj)>(object: *mut ffi::PyObject, visit: *mut c_void) -> c_int {
             // SAFETY: `visit` is the closure below, and a traversal passes live objects.
             unsafe { Obj::from_ptr(object).map(&mut *visit.cast::<F>()) };
             0
         }
         // SAFETY: the object is collectable and has the layout of `base`.
         unsafe {
-            if let Some(traverse) = (*base.raw())
-                .tp_traverse
-                .filter(|_| self.is_collectable() && self.ty().extends(base))
+            if let Some(traverse) =
+                (*base.raw()).tp_traverse.filter(|_| self.is_collectable() && self.ty().extends(base))
             {
                 traverse(self.ptr(), forward::<F>, (&raw mut visit).cast());
             }

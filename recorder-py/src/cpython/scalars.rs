@@ -37,9 +37,7 @@ impl Obj {
                 let mut overflow = 0;
                 let number = ffi::PyLong_AsLongLongAndOverflow(self.ptr(), &raw mut overflow);
                 if overflow == 0 { Scalar::Int(number) } else { Scalar::WideInt }
-            } else if self.is_exactly(&raw mut ffi::PyUnicode_Type)
-                || self.is_exactly(&raw mut ffi::PyBytes_Type)
-            {
+            } else if self.is_exactly(&raw mut ffi::PyUnicode_Type) || self.is_exactly(&raw mut ffi::PyBytes_Type) {
                 Scalar::Text(self.raw_text()?)
             } else if self.ptr() == ffi::Py_None() {
                 Scalar::None
@@ -62,8 +60,7 @@ impl Obj {
         // SAFETY: the operands are exact ints.
         self.is_exactly(&raw mut ffi::PyLong_Type).then(|| unsafe {
             let high = Owned::from_result(ffi::PyNumber_Rshift(self.ptr(), Owned::int(64)?.ptr()))?;
-            let [high, low] = [&*high, self]
-                .map(|half| u128::from(ffi::PyLong_AsUnsignedLongLongMask(half.ptr())));
+            let [high, low] = [&*high, self].map(|half| u128::from(ffi::PyLong_AsUnsignedLongLongMask(half.ptr())));
             Some(high << 64 | low)
         })?
     }
@@ -87,16 +84,11 @@ impl Obj {
                 // On 3.11 this also readies a string that was made with the legacy API.
                 let length = usize::try_from(ffi::PyUnicode_GetLength(pointer)).ok()?;
                 let width = ffi::PyUnicode_KIND(pointer) as usize;
-                let memory = std::slice::from_raw_parts(
-                    ffi::PyUnicode_DATA(pointer).cast::<u8>(),
-                    length * width,
-                );
+                let memory = std::slice::from_raw_parts(ffi::PyUnicode_DATA(pointer).cast::<u8>(), length * width);
                 Some(RawText { kind: TextKind::Str, memory, width, verbatim: false })
             } else if self.ty().has_flag(ffi::Py_TPFLAGS_BYTES_SUBCLASS) {
-                let memory = std::slice::from_raw_parts(
-                    ffi::PyBytes_AS_STRING(pointer).cast(),
-                    ffi::Py_SIZE(pointer) as usize,
-                );
+                let memory =
+                    std::slice::from_raw_parts(ffi::PyBytes_AS_STRING(pointer).cast(), ffi::Py_SIZE(pointer) as usize);
                 Some(RawText { kind: TextKind::Bytes, memory, width: 1, verbatim: true })
             } else {
                 None
@@ -117,9 +109,7 @@ impl Obj {
             match self.raw_text() {
                 Some(RawText { kind: TextKind::Bytes, memory, .. }) => Owned::bytes(memory),
                 Some(_) => Owned::from_result(ffi::PyUnicode_FromObject(self.ptr())),
-                None if ffi::PyLong_Check(self.ptr()) != 0 => {
-                    Owned::from_result(ffi::PyNumber_Index(self.ptr()))
-                }
+                None if ffi::PyLong_Check(self.ptr()) != 0 => Owned::from_result(ffi::PyNumber_Index(self.ptr())),
                 None if ffi::PyFloat_Check(self.ptr()) != 0 => {
                     Owned::from_result(ffi::PyFloat_FromDouble(ffi::PyFloat_AS_DOUBLE(self.ptr())))
                 }
@@ -133,9 +123,7 @@ impl Obj {
         match self.as_scalar().zip(other.as_scalar()) {
             Some((Scalar::Int(left), Scalar::Int(right))) => left == right,
             Some((Scalar::Float(left), Scalar::Float(right))) => left.to_bits() == right.to_bits(),
-            Some((Scalar::Text(left), Scalar::Text(right))) => {
-                left.len() == right.len() && left.after(right).is_some()
-            }
+            Some((Scalar::Text(left), Scalar::Text(right))) => left.len() == right.len() && left.after(right).is_some(),
             _ => self.is(other),
         }
     }
@@ -143,8 +131,7 @@ impl Obj {
     /// Whether hashing and comparing it runs no code of the program's.
     pub fn is_plain_key(&self) -> bool {
         let is_scalar = |object: &Obj| object.as_scalar().is_some();
-        is_scalar(self)
-            || (self.is_exactly(&raw mut ffi::PyTuple_Type) && self.tuple_items().all(is_scalar))
+        is_scalar(self) || (self.is_exactly(&raw mut ffi::PyTuple_Type) && self.tuple_items().all(is_scalar))
     }
 }
 
@@ -158,19 +145,12 @@ impl Owned {
     pub fn text(bytes: &[u8]) -> Option<Self> {
         let (start, length) = (bytes.as_ptr().cast(), bytes.len() as isize);
         // SAFETY: the recorder holds the GIL, and the bytes are copied.
-        unsafe {
-            Self::from_result(ffi::PyUnicode_DecodeUTF8(start, length, c"surrogatepass".as_ptr()))
-        }
+        unsafe { Self::from_result(ffi::PyUnicode_DecodeUTF8(start, length, c"surrogatepass".as_ptr())) }
     }
 
     pub fn bytes(bytes: &[u8]) -> Option<Self> {
         // SAFETY: the recorder holds the GIL, and the bytes are copied.
-        unsafe {
-            Self::from_result(ffi::PyBytes_FromStringAndSize(
-                bytes.as_ptr().cast(),
-                bytes.len() as isize,
-            ))
-        }
+        unsafe { Self::from_result(ffi::PyBytes_FromStringAndSize(bytes.as_ptr().cast(), bytes.len() as isize)) }
     }
 }
 
@@ -214,11 +194,7 @@ impl<'a> RawText<'a> {
             };
             match char::from_u32(point) {
                 Some(character) => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
-                None => bytes.extend([
-                    0xed,
-                    0x80 | (point >> 6 & 0x3f) as u8,
-                    0x80 | (point & 0x3f) as u8,
-                ]),
+                None => bytes.extend([0xed, 0x80 | (point >> 6 & 0x3f) as u8, 0x80 | (point & 0x3f) as u8]),
             }
         }
         Cow::Owned(bytes)

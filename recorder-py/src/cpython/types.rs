@@ -30,9 +30,7 @@ impl Obj {
     #[inline]
     pub fn as_type(&self) -> Option<&Type> {
         // SAFETY: `Type` is transparent, and the flag says that this is one.
-        self.ty()
-            .has_flag(ffi::Py_TPFLAGS_TYPE_SUBCLASS)
-            .then(|| unsafe { &*std::ptr::from_ref(self).cast() })
+        self.ty().has_flag(ffi::Py_TPFLAGS_TYPE_SUBCLASS).then(|| unsafe { &*std::ptr::from_ref(self).cast() })
     }
 
     /// The value of a member from [`Type::members`] of this object's very type.
@@ -44,11 +42,7 @@ impl Obj {
         // SAFETY: the offset comes from a descriptor of this type, and names a field that is null or owned.
         unsafe {
             let value = *self.ptr().byte_offset(member.offset).cast::<*mut ffi::PyObject>();
-            Obj::from_ptr(if value.is_null() && member.null_is_none {
-                ffi::Py_None()
-            } else {
-                value
-            })
+            Obj::from_ptr(if value.is_null() && member.null_is_none { ffi::Py_None() } else { value })
         }
     }
 }
@@ -100,8 +94,7 @@ impl Type {
 
     pub fn is_iterator(&self) -> bool {
         // Classes that are no iterators have a placeholder in the slot.
-        self.fields().tp_iternext.is_some()
-            && (!self.is_dynamic() || self.lookup("__next__").is_some())
+        self.fields().tp_iternext.is_some() && (!self.is_dynamic() || self.lookup("__next__").is_some())
     }
 
     pub fn sets_attributes_plainly(&self) -> bool {
@@ -134,13 +127,9 @@ impl Type {
     }
 
     pub fn module_name(&self) -> String {
-        let declared =
-            self.is_dynamic().then(|| self.own_attribute("__module__")?.to_text()).flatten();
+        let declared = self.is_dynamic().then(|| self.own_attribute("__module__")?.to_text()).flatten();
         declared.unwrap_or_else(|| {
-            String::from_utf8_lossy(self.c_name())
-                .rsplit_once('.')
-                .map_or("builtins", |(module, _)| module)
-                .into()
+            String::from_utf8_lossy(self.c_name()).rsplit_once('.').map_or("builtins", |(module, _)| module).into()
         })
     }
 
@@ -179,21 +168,13 @@ impl Type {
             // SAFETY: a member descriptor owns its type and points to its definition.
             let (declarer, definition) = unsafe {
                 let descriptor = &*descriptor.ptr().cast::<ffi::PyMemberDescrObject>();
-                (
-                    &*descriptor.d_common.d_type.cast::<Type>(),
-                    &*descriptor.d_member.cast::<ffi::PyMemberDef>(),
-                )
+                (&*descriptor.d_common.d_type.cast::<Type>(), &*descriptor.d_member.cast::<ffi::PyMemberDef>())
             };
-            let holds_reference =
-                matches!(definition.type_code, OBJECT_OR_NONE | ffi::Py_T_OBJECT_EX);
+            let holds_reference = matches!(definition.type_code, OBJECT_OR_NONE | ffi::Py_T_OBJECT_EX);
             // A class can borrow the descriptor of an unrelated one.
-            if let Some(name) = name.to_text().filter(|_| holds_reference && self.extends(declarer))
-            {
+            if let Some(name) = name.to_text().filter(|_| holds_reference && self.extends(declarer)) {
                 let null_is_none = definition.type_code == OBJECT_OR_NONE;
-                members.push((
-                    name,
-                    Member { owner: self.address(), offset: definition.offset, null_is_none },
-                ));
+                members.push((name, Member { owner: self.address(), offset: definition.offset, null_is_none }));
             }
         }
         members

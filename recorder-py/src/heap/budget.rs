@@ -35,13 +35,7 @@ impl Budget {
     pub fn new(exact: bool, fixed: Option<usize>) -> Self {
         match fixed {
             Some(units) => Self { exact, floor: 0, earned: units, owed: 0, earning_since: None },
-            None => Self {
-                exact,
-                floor: FLOOR,
-                earned: 0,
-                owed: 0,
-                earning_since: Some(Instant::now()),
-            },
+            None => Self { exact, floor: FLOOR, earned: 0, owed: 0, earning_since: Some(Instant::now()) },
         }
     }
 
@@ -53,18 +47,12 @@ impl Budget {
         if self.earned < cost
             && let Some(since) = &mut self.earning_since
         {
-            let units =
-                std::mem::replace(since, Instant::now()).elapsed().as_nanos() / NANOS_PER_UNIT;
+            let units = std::mem::replace(since, Instant::now()).elapsed().as_nanos() / NANOS_PER_UNIT;
             let repaid = self.owed.min(units as usize);
             self.owed -= repaid;
-            self.earned =
-                self.earned.saturating_add(units as usize - repaid).min(FLOOR + SAVED_JOBS * cost);
+            self.earned = self.earned.saturating_add(units as usize - repaid).min(FLOOR + SAVED_JOBS * cost);
         }
-        let purse = if self.earned < cost && cost <= FLOOR_JOB {
-            &mut self.floor
-        } else {
-            &mut self.earned
-        };
+        let purse = if self.earned < cost && cost <= FLOOR_JOB { &mut self.floor } else { &mut self.earned };
         purse.checked_sub(cost).map(|left| *purse = left).is_some()
     }
 
@@ -79,8 +67,6 @@ impl Budget {
             self.floor -= cost;
             return true;
         }
-        self.exact
-            || (steps_since_sweep >= cost as u64 * QUIET_STEPS_PER_UNIT
-                && self.earning_since.is_some())
+        self.exact || (steps_since_sweep >= cost as u64 * QUIET_STEPS_PER_UNIT && self.earning_since.is_some())
     }
 }

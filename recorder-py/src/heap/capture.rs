@@ -33,17 +33,10 @@ impl Heap {
 
     /// Like `capture`, but leaves new objects for [`read_new_objects`](Self::read_new_objects).
     #[inline]
-    pub(super) fn slot(
-        &mut self,
-        value: Option<&Obj>,
-        previous: Option<Handle>,
-        in_library: bool,
-    ) -> Slot {
+    pub(super) fn slot(&mut self, value: Option<&Obj>, previous: Option<Handle>, in_library: bool) -> Slot {
         let Some(object) = value else { return Slot::Empty };
         match object.as_scalar() {
-            Some(Scalar::Text(text)) if text.len() > SHORT_TEXT => {
-                self.slot_for_text(object, previous)
-            }
+            Some(Scalar::Text(text)) if text.len() > SHORT_TEXT => self.slot_for_text(object, previous),
             Some(Scalar::WideInt) => self.slot_for_text(object, None),
             Some(_) => Slot::Scalar(object.owned()),
             None => self.slot_for_object(object, in_library),
@@ -55,10 +48,7 @@ impl Heap {
             let id = match object.raw_text() {
                 Some(text) => self.store_text(text, previous),
                 None => {
-                    let digits = object
-                        .hexadecimal()
-                        .and_then(|digits| digits.to_text())
-                        .unwrap_or_default();
+                    let digits = object.hexadecimal().and_then(|digits| digits.to_text()).unwrap_or_default();
                     self.log.text(TextKind::Int, digits.as_bytes(), None)
                 }
             };
@@ -69,19 +59,11 @@ impl Heap {
 
     fn store_text(&mut self, text: RawText<'_>, previous: Option<Handle>) -> ObjectId {
         if text.len() > WHOLE_TEXT {
-            return self.log.text(
-                text.kind,
-                &text.first(CUT_TEXT).encode(),
-                Some(text.len() as u64),
-            );
+            return self.log.text(text.kind, &text.first(CUT_TEXT).encode(), Some(text.len() as u64));
         }
         // `text += piece` in a loop would otherwise cost the square of its length.
-        let previous = previous
-            .map(|handle| &self.shadows[handle.index()])
-            .filter(|shadow| shadow.layout.is_none());
-        match previous
-            .and_then(|base| Some((base.id, text.after(base.object.as_ref()?.raw_text()?)?)))
-        {
+        let previous = previous.map(|handle| &self.shadows[handle.index()]).filter(|shadow| shadow.layout.is_none());
+        match previous.and_then(|base| Some((base.id, text.after(base.object.as_ref()?.raw_text()?)?))) {
             Some((base, tail)) if tail.len() == 0 => base,
             Some((base, tail)) if tail.len() <= text.len() / 2 => {
                 self.log.extended_text(text.kind, base, &tail.encode())
@@ -98,25 +80,19 @@ impl Heap {
         if let Some(ty) = object.as_type() {
             return Slot::Class { address, class: self.layout_of(ty).id };
         }
-        if let Some(class) = object
-            .as_function()
-            .and_then(|function| self.classes.function(&function, &mut self.log))
-        {
+        if let Some(class) = object.as_function().and_then(|function| self.classes.function(&function, &mut self.log)) {
             return Slot::Opaque { address, class };
         }
         if let Some(globals) = object.module_globals() {
             let class = self.classes.known_module(globals).unwrap_or_else(|| {
-                let namespace =
-                    self.classes.is_user_module(globals).then(|| self.namespace(globals, None));
+                let namespace = self.classes.is_user_module(globals).then(|| self.namespace(globals, None));
                 self.classes.define_module(globals, namespace, &mut self.log)
             });
             return Slot::Opaque { address, class };
         }
         let layout = self.layout_of(object.ty());
         let in_library = match layout.depth {
-            Depth::Data if !object.is(&self.builtins) => {
-                in_library && object.is_builtin_container()
-            }
+            Depth::Data if !object.is(&self.builtins) => in_library && object.is_builtin_container(),
             Depth::Library if !in_library => true,
             _ => return Slot::Opaque { address, class: layout.id },
         };
@@ -134,8 +110,7 @@ impl Heap {
     fn define_class(&mut self, ty: &Type) -> Rc<Layout> {
         let Description { mut class, layout, namespaces } = self.classes.describe(ty);
         let namespace_layout = self.namespace_layout.clone();
-        class.namespaces =
-            namespaces.iter().map(|dict| self.namespace(dict, Some(&namespace_layout))).collect();
+        class.namespaces = namespaces.iter().map(|dict| self.namespace(dict, Some(&namespace_layout))).collect();
         self.classes.define(ty, class, layout, &mut self.log)
     }
 
@@ -149,13 +124,7 @@ impl Heap {
         self.id(handle)
     }
 
-    fn track(
-        &mut self,
-        object: &Obj,
-        id: ObjectId,
-        layout: Option<Rc<Layout>>,
-        in_library: bool,
-    ) -> Handle {
+    fn track(&mut self, object: &Obj, id: ObjectId, layout: Option<Rc<Layout>>, in_library: bool) -> Handle {
         let is_text = layout.is_none();
         let handle = Handle(self.shadows.insert(Shadow {
             object: Some(object.owned()),
@@ -191,26 +160,18 @@ impl Heap {
     pub(super) fn read_new_objects(&mut self) {
         while let Some(handle) = self.unread.pop_front() {
             let shadow = &self.shadows[handle.index()];
-            let (Some(object), Some(layout)) =
-                (shadow.object.as_deref().map(Obj::owned), shadow.layout.clone())
-            else {
+            let (Some(object), Some(layout)) = (shadow.object.as_deref().map(Obj::owned), shadow.layout.clone()) else {
                 continue;
             };
             let (id, in_library) = (shadow.id, shadow.in_library);
-            let mut slots =
-                Vec::with_capacity(layout.count_values(&object).unwrap_or(layout.fields.len()));
+            let mut slots = Vec::with_capacity(layout.count_values(&object).unwrap_or(layout.fields.len()));
             layout.each_value(&object, |value| slots.push(self.slot(value, None, in_library)));
 
-            let base =
-                (layout.kind == Kind::List).then(|| self.earlier_list(handle, &slots)).flatten();
+            let base = (layout.kind == Kind::List).then(|| self.earlier_list(handle, &slots)).flatten();
             let (out, shared, derivations) = match base {
                 Some((base, shared)) => {
                     let base = &self.shadows[base.index()];
-                    (
-                        self.log.derived(id, base.id, shared, slots.len() - shared),
-                        shared,
-                        base.derivations + 1,
-                    )
+                    (self.log.derived(id, base.id, shared, slots.len() - shared), shared, base.derivations + 1)
                 }
                 None => (self.log.snapshot(id, layout.id, slots.len()), 0, 0),
             };
@@ -218,8 +179,7 @@ impl Heap {
 
             let shadow = &mut self.shadows[handle.index()];
             // An empty field means that it is still being built.
-            shadow.frozen =
-                layout.kind.is_frozen() && !slots.iter().any(|slot| matches!(slot, Slot::Empty));
+            shadow.frozen = layout.kind.is_frozen() && !slots.iter().any(|slot| matches!(slot, Slot::Empty));
             (shadow.slots, shadow.derivations) = (slots, derivations);
             self.sweep_cost += shadow.cost() - Shadow::BASE_COST;
         }
@@ -237,10 +197,7 @@ impl Heap {
         let (base, new) = (self.shadows.get(candidate.index())?, &self.shadows[handle.index()]);
         let is_alike = Rc::ptr_eq(base.layout.as_ref()?, new.layout.as_ref()?);
         let shared = base.slots.iter().zip(slots).take_while(|(old, new)| old.is_same(new)).count();
-        (is_alike
-            && base.id < new.id
-            && base.derivations < MAX_DERIVATIONS
-            && shared >= SHARED_ITEMS)
+        (is_alike && base.id < new.id && base.derivations < MAX_DERIVATIONS && shared >= SHARED_ITEMS)
             .then_some((candidate, shared))
     }
 }

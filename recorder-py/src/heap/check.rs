@@ -25,8 +25,7 @@ impl Heap {
     #[inline]
     pub(super) fn check_until(&mut self, handle: Handle, horizon: Position) {
         let shadow = &self.shadows[handle.index()];
-        let (Some(object), Some(layout), false) = (&shadow.object, &shadow.layout, shadow.frozen)
-        else {
+        let (Some(object), Some(layout), false) = (&shadow.object, &shadow.layout, shadow.frozen) else {
             return;
         };
         let (mut slots, mut same) = (shadow.slots.iter(), true);
@@ -44,11 +43,7 @@ impl Heap {
 
     #[inline(always)]
     fn matches_in(&self, layout: &Layout, slot: &Slot, value: Option<&Obj>) -> bool {
-        if layout.computes_values {
-            self.matches_by_value(slot, value)
-        } else {
-            self.matches(slot, value)
-        }
+        if layout.computes_values { self.matches_by_value(slot, value) } else { self.matches(slot, value) }
     }
 
     /// Checks an object that has probably changed, or if that costs too much, notes that it has.
@@ -71,31 +66,21 @@ impl Heap {
         let mut values: Vec<Option<Owned>> = Vec::with_capacity(shadow.slots.len() + 2);
         layout.each_value(object, |value| values.push(value.map(Obj::owned)));
 
-        let same = |(slot, value): &(&Slot, &Option<Owned>)| {
-            self.matches_in(layout, slot, value.as_deref())
-        };
+        let same = |(slot, value): &(&Slot, &Option<Owned>)| self.matches_in(layout, slot, value.as_deref());
         let mut edits: Vec<(Range<usize>, Range<usize>)> = Vec::new();
         let head = shadow.slots.iter().zip(&values).take_while(same).count();
-        let tail = shadow.slots[head..]
-            .iter()
-            .rev()
-            .zip(values[head..].iter().rev())
-            .take_while(same)
-            .count();
+        let tail = shadow.slots[head..].iter().rev().zip(values[head..].iter().rev()).take_while(same).count();
         let (old, new) = (head..shadow.slots.len() - tail, head..values.len() - tail);
         // Compare the middles place by place, so that changes far apart do not drag along what lies between.
         let common = old.end.min(new.end);
-        for index in (head..common).filter(|&index| !same(&(&shadow.slots[index], &values[index])))
-        {
+        for index in (head..common).filter(|&index| !same(&(&shadow.slots[index], &values[index]))) {
             extend(&mut edits, index..index + 1, index..index + 1);
         }
         if old.end != new.end {
             extend(&mut edits, common..old.end, common..new.end);
         }
         if values.len() > FREE_COST {
-            self.budget.owe(
-                values.len() + LOGGING_COST * edits.iter().map(|(_, new)| new.len()).sum::<usize>(),
-            );
+            self.budget.owe(values.len() + LOGGING_COST * edits.iter().map(|(_, new)| new.len()).sum::<usize>());
         }
         for (replaced, replacement) in edits {
             self.splice(handle, replaced, &values[replacement]);
@@ -103,19 +88,12 @@ impl Heap {
     }
 
     /// Replaces a range of an object's values, in its shadow and in the trace.
-    pub(super) fn splice(
-        &mut self,
-        handle: Handle,
-        replaced: Range<usize>,
-        values: &[Option<Owned>],
-    ) {
+    pub(super) fn splice(&mut self, handle: Handle, replaced: Range<usize>, values: &[Option<Owned>]) {
         let shadow = &self.shadows[handle.index()];
         let (id, in_library, old_cost) = (shadow.id, shadow.in_library, shadow.cost());
         let mut slots = Vec::with_capacity(values.len());
         for (index, value) in (replaced.start..).zip(values) {
-            let previous = self.shadows[handle.index()].slots[..replaced.end]
-                .get(index)
-                .and_then(Slot::handle);
+            let previous = self.shadows[handle.index()].slots[..replaced.end].get(index).and_then(Slot::handle);
             slots.push(self.slot(value.as_deref(), previous, in_library));
         }
         let out = self.log.splice(id, replaced.clone(), slots.len());
@@ -124,12 +102,7 @@ impl Heap {
         let shadow = &mut self.shadows[handle.index()];
         let removed: Vec<Slot> = shadow.slots.splice(replaced, slots).collect();
         self.sweep_cost = self.sweep_cost + shadow.cost() - old_cost;
-        if self.log.needs_keyframe(
-            id,
-            &mut shadow.debt,
-            values.len().max(removed.len()),
-            shadow.slots.len(),
-        ) {
+        if self.log.needs_keyframe(id, &mut shadow.debt, values.len().max(removed.len()), shadow.slots.len()) {
             self.write_keyframe(handle);
         }
         removed.into_iter().for_each(|slot| self.let_go(slot));
@@ -166,11 +139,8 @@ impl Heap {
 
     pub(super) fn has_other_length(&self, handle: Handle) -> bool {
         let shadow = &self.shadows[handle.index()];
-        let count = shadow
-            .layout
-            .as_ref()
-            .zip(shadow.object.as_ref())
-            .and_then(|(layout, object)| layout.count_values(object));
+        let count =
+            shadow.layout.as_ref().zip(shadow.object.as_ref()).and_then(|(layout, object)| layout.count_values(object));
         count.is_some_and(|count| count != shadow.slots.len())
     }
 
@@ -188,9 +158,7 @@ impl Heap {
 /// Adds an edit, joining it to the one before if they touch.
 fn extend(edits: &mut Vec<(Range<usize>, Range<usize>)>, old: Range<usize>, new: Range<usize>) {
     match edits.last_mut() {
-        Some((last_old, last_new)) if last_old.end == old.start => {
-            (last_old.end, last_new.end) = (old.end, new.end)
-        }
+        Some((last_old, last_new)) if last_old.end == old.start => (last_old.end, last_new.end) = (old.end, new.end),
         _ => edits.push((old, new)),
     }
 }

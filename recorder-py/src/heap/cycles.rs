@@ -51,12 +51,7 @@ impl Graph {
                 }
             }
         }
-        self.nodes
-            .iter()
-            .zip(alive)
-            .filter(|(_, alive)| !alive)
-            .filter_map(|(node, _)| node.handle)
-            .collect()
+        self.nodes.iter().zip(alive).filter(|(_, alive)| !alive).filter_map(|(node, _)| node.handle).collect()
     }
 }
 
@@ -105,9 +100,6 @@ impl Heap {
             return ty.namespace().is_some_and(|namespace| self.tracked(&namespace).is_some());
         }
         let is_globals = matches!(parent.as_function(), Some(Function::Python { globals, .. }) if globals.is(child));
-        child.is_collectable()
-            && !is_globals
-            && child.module_globals().is_none()
-            && !child.is(&self.builtins)
+        child.is_collectable() && !is_globals && child.module_globals().is_none() && !child.is(&self.builtins)
     }
 }

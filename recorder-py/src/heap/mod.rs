@@ -131,11 +131,7 @@ impl Heap {
     pub fn instance_dict(&self, handle: Handle) -> Option<Handle> {
         let shadow = &self.shadows[handle.index()];
         let last = shadow.layout.as_ref()?.fields.len().checked_sub(1)?;
-        shadow
-            .slots
-            .get(last)?
-            .handle()
-            .filter(|_| shadow.object.as_ref().is_some_and(|object| object.ty().has_dict()))
+        shadow.slots.get(last)?.handle().filter(|_| shadow.object.as_ref().is_some_and(|object| object.ty().has_dict()))
     }
 
     /// The program is about to run on. Returns the objects to drop first.

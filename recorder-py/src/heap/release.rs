@@ -16,10 +16,7 @@ impl Shadow {
     #[inline]
     pub(super) fn is_dead(&self) -> bool {
         self.holders == 0
-            && self
-                .object
-                .as_ref()
-                .is_none_or(|object| object.reference_count() <= 1 + self.doomed as usize)
+            && self.object.as_ref().is_none_or(|object| object.reference_count() <= 1 + self.doomed as usize)
     }
 }
 
@@ -108,13 +105,9 @@ impl Heap {
         // Sets are left out because they can have weak references, with callbacks.
         let is_plain = match kind {
             None | Some(Kind::Cell) => true,
-            Some(kind) => {
-                matches!(kind, Kind::List | Kind::Tuple | Kind::Dict)
-                    && object.is_builtin_container()
-            }
+            Some(kind) => matches!(kind, Kind::List | Kind::Tuple | Kind::Dict) && object.is_builtin_container(),
         };
-        let may_finalize =
-            !is_plain || shadow.slots.iter().any(|slot| matches!(slot, Slot::Opaque { .. }));
+        let may_finalize = !is_plain || shadow.slots.iter().any(|slot| matches!(slot, Slot::Opaque { .. }));
         // A traceback keeps frames, and so their variables, where no shadow sees them.
         self.dirty |= kind == Some(Kind::Traceback);
         // An object that is dropped later still has its references to its children.

@@ -46,9 +46,7 @@ impl Slot {
         match self {
             Self::Empty => 0,
             Self::Scalar(scalar) => scalar.address(),
-            Self::Tracked { address, .. }
-            | Self::Class { address, .. }
-            | Self::Opaque { address, .. } => *address,
+            Self::Tracked { address, .. } | Self::Class { address, .. } | Self::Opaque { address, .. } => *address,
         }
     }
 
@@ -56,9 +54,7 @@ impl Slot {
     pub(super) fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Scalar(left), Self::Scalar(right)) => left.is(right),
-            (Self::Tracked { handle: left, .. }, Self::Tracked { handle: right, .. }) => {
-                left == right
-            }
+            (Self::Tracked { handle: left, .. }, Self::Tracked { handle: right, .. }) => left == right,
             _ => false,
         }
     }
@@ -125,10 +121,9 @@ impl Heap {
         match *slot {
             Slot::Empty | Slot::Scalar(_) => true,
             Slot::Tracked { handle, .. } => self.shadows[handle.index()].object.is_some(),
-            Slot::Class { class, .. } => actual
-                .as_type()
-                .and_then(|ty| self.classes.known(ty))
-                .is_some_and(|known| known.id == class),
+            Slot::Class { class, .. } => {
+                actual.as_type().and_then(|ty| self.classes.known(ty)).is_some_and(|known| known.id == class)
+            }
             Slot::Opaque { class, .. } => self.classes.known_label(actual) == Some(class),
         }
     }
@@ -141,9 +136,7 @@ impl Heap {
             _ => None,
         };
         self.matches(slot, actual)
-            || remembered
-                .zip(actual)
-                .is_some_and(|(remembered, actual)| remembered.is_same_scalar(actual))
+            || remembered.zip(actual).is_some_and(|(remembered, actual)| remembered.is_same_scalar(actual))
     }
 
     /// Logs a frame's header and variables.

@@ -97,10 +97,7 @@ impl Heap {
         let (old, new) = (shadow.slots.len() - fields, sequence.len());
         let kept = old.min(new);
         // A full deque drops its first item, which moves all the others.
-        if !self.matches(
-            &shadow.slots[fields + kept.checked_sub(1)?],
-            sequence.get(kept - 1).as_deref(),
-        ) {
+        if !self.matches(&shadow.slots[fields + kept.checked_sub(1)?], sequence.get(kept - 1).as_deref()) {
             return None;
         }
         let added: Vec<_> = (kept..new).map(|index| sequence.get(index)).collect();
@@ -117,13 +114,8 @@ impl Heap {
             }
             (None, actual @ Some(_)) => {
                 let shadow = &self.shadows[handle.index()];
-                (shadow.layout.as_ref()?.count_values(shadow.object.as_ref()?)? == length + 2)
-                    .then_some(())?;
-                shadow
-                    .key_index
-                    .as_ref()?
-                    .as_dict()?
-                    .insert(key, &*Owned::int(length as i64 + 1)?)?;
+                (shadow.layout.as_ref()?.count_values(shadow.object.as_ref()?)? == length + 2).then_some(())?;
+                shadow.key_index.as_ref()?.as_dict()?.insert(key, &*Owned::int(length as i64 + 1)?)?;
                 self.splice(handle, length..length, &[Some(key.owned()), actual]);
             }
             (None, None) if !self.has_other_length(handle) => {}
@@ -136,18 +128,13 @@ impl Heap {
     fn find_item(&mut self, handle: Handle, key: &Obj) -> Option<(Option<usize>, Option<Owned>)> {
         let kind = self.layout(handle)?.kind;
         if !kind.is_mapping() {
-            return self
-                .sequence_item(handle, key.as_int()?)
-                .map(|(index, item)| (Some(index), item));
+            return self.sequence_item(handle, key.as_int()?).map(|(index, item)| (Some(index), item));
         }
         (kind != Kind::Namespace).then_some(())?;
         self.index_keys(handle)?;
         let shadow = &self.shadows[handle.index()];
         let index = shadow.key_index.as_ref()?.as_dict()?.get(key).and_then(Obj::as_int);
-        Some((
-            index.map(|index| index as usize),
-            shadow.object.as_ref()?.as_dict()?.get(key).map(Obj::owned),
-        ))
+        Some((index.map(|index| index as usize), shadow.object.as_ref()?.as_dict()?.get(key).map(Obj::owned)))
     }
 
     /// The index of the slot for an item of a list or a deque, and the item.
@@ -170,10 +157,7 @@ impl Heap {
         let fields = shadow.layout.as_ref()?.fields.len();
         let key_at = |index: usize| match &shadow.slots[index] {
             Slot::Scalar(key) => Some(key),
-            slot => self.shadows[slot.handle()?.index()]
-                .object
-                .as_ref()
-                .filter(|key| key.is_plain_key()),
+            slot => self.shadows[slot.handle()?.index()].object.as_ref().filter(|key| key.is_plain_key()),
         };
         key_at(fields)?;
         (shadow.cost() <= FREE_COST || self.budget.spend(shadow.cost())).then_some(())?;

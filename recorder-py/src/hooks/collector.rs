@@ -12,8 +12,7 @@ static CALLBACK: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
 #[pyfunction]
 fn adb_release_cycles(phase: &str, details: &Bound<'_, PyDict>) {
     const OLDEST: i64 = 2;
-    let generation =
-        Obj::of(details).as_dict().and_then(|details| details.find("generation")?.as_int());
+    let generation = Obj::of(details).as_dict().and_then(|details| details.find("generation")?.as_int());
     if phase == "start" && generation == Some(OLDEST) {
         active::with(|recorder| {
             recorder.before_collection();
@@ -35,8 +34,6 @@ pub fn install(py: Python<'_>) -> PyResult<()> {
 
 pub fn uninstall(py: Python<'_>) -> PyResult<()> {
     let callbacks = callbacks(py)?;
-    let ours = callbacks
-        .iter()
-        .position(|callback| CALLBACK.get(py).is_some_and(|ours| callback.is(ours)));
+    let ours = callbacks.iter().position(|callback| CALLBACK.get(py).is_some_and(|ours| callback.is(ours)));
     ours.map_or(Ok(()), |index| callbacks.del_item(index))
 }

@@ -32,11 +32,8 @@ struct Tool {
 
 pub fn install(py: Python<'_>) -> PyResult<()> {
     let monitoring = py.import("sys")?.getattr("monitoring")?;
-    let id =
-        TOOL_IDS.into_iter().find(|id| monitoring.call_method1("use_tool_id", (id, "adb")).is_ok());
-    let id = id.ok_or_else(|| {
-        PyRuntimeError::new_err("other tools use every id of sys.monitoring; turn one off")
-    })?;
+    let id = TOOL_IDS.into_iter().find(|id| monitoring.call_method1("use_tool_id", (id, "adb")).is_ok());
+    let id = id.ok_or_else(|| PyRuntimeError::new_err("other tools use every id of sys.monitoring; turn one off"))?;
     let event = |name: &str| monitoring.getattr("events")?.getattr(name)?.extract::<u32>();
     let events = |names: &[&str]| names.iter().map(|name| event(name)).sum::<PyResult<u32>>();
     let set_local_events = monitoring.getattr("set_local_events")?.unbind();
@@ -54,18 +51,12 @@ pub fn install(py: Python<'_>) -> PyResult<()> {
     monitoring.call_method1("set_events", (id, events(&GLOBAL_EVENTS)?))?;
 
     // Frames that are already running will not report a start.
-    for innermost in
-        py.import("sys")?.call_method0("_current_frames")?.cast_into::<PyDict>()?.values()
-    {
+    for innermost in py.import("sys")?.call_method0("_current_frames")?.cast_into::<PyDict>()?.values() {
         let callers = Obj::of(&innermost).as_frame().and_then(|frame| frame.back());
-        let codes =
-            std::iter::successors(callers, |frame| frame.back()).filter_map(|frame| frame.code());
-        let codes: Vec<Owned> =
-            codes.chain(Obj::of(&innermost).as_frame().and_then(|frame| frame.code())).collect();
+        let codes = std::iter::successors(callers, |frame| frame.back()).filter_map(|frame| frame.code());
+        let codes: Vec<Owned> = codes.chain(Obj::of(&innermost).as_frame().and_then(|frame| frame.code())).collect();
         let fresh = active::with(|recorder| {
-            codes
-                .iter()
-                .for_each(|code| drop(recorder.codes.running(code, &mut recorder.heap.log)));
+            codes.iter().for_each(|code| drop(recorder.codes.running(code, &mut recorder.heap.log)));
             Some(std::mem::take(&mut recorder.codes.fresh))
         });
         turn_on(fresh.unwrap_or_default());
@@ -114,14 +105,8 @@ fn callbacks<'a>(monitoring: &Bound<'a, PyAny>) -> PyResult<&'a [(&'static str, 
 fn turn_on(codes: Vec<Owned>) {
     let result = Python::try_attach(|py| {
         let tool = TOOL.lock().ok().and_then(|tool| {
-            tool.as_ref().map(|tool| {
-                (
-                    tool.id,
-                    tool.local_events,
-                    tool.set_local_events.clone_ref(py),
-                    tool.codes.clone_ref(py),
-                )
-            })
+            tool.as_ref()
+                .map(|tool| (tool.id, tool.local_events, tool.set_local_events.clone_ref(py), tool.codes.clone_ref(py)))
         });
         let Some((id, events, set_local_events, known)) = tool else { return Ok(()) };
         codes.iter().try_for_each(|code| {
@@ -177,13 +162,9 @@ impl Callback for Line {
 
 impl Callback for Instruction {
     fn call(_: &Obj, offset: usize, _: Option<&Obj>) -> bool {
-        let verdict = Frame::with_current(|frame| {
-            match report(|recorder| recorder.instruction(frame, offset / 2))? {
-                Verdict::RepeatLine(line) => {
-                    report_line(frame, line).map(|()| Verdict::KeepReporting)
-                }
-                verdict => Some(verdict),
-            }
+        let verdict = Frame::with_current(|frame| match report(|recorder| recorder.instruction(frame, offset / 2))? {
+            Verdict::RepeatLine(line) => report_line(frame, line).map(|()| Verdict::KeepReporting),
+            verdict => Some(verdict),
         });
         verdict != Some(Verdict::StopReporting)
     }

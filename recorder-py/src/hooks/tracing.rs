@@ -37,9 +37,7 @@ impl Tracer for Hook {
     fn trace(frame: &Frame, event: TraceEvent<'_>) {
         match event {
             TraceEvent::Line => report_line(frame, frame.line()),
-            TraceEvent::Opcode => {
-                report(|recorder| recorder.instruction(frame, frame.instruction()).map(drop))
-            }
+            TraceEvent::Opcode => report(|recorder| recorder.instruction(frame, frame.instruction()).map(drop)),
             event => report(|recorder| frame_event(recorder, frame, event)),
         };
     }

@@ -24,11 +24,7 @@ pub struct Begin<'a> {
 
 impl Recorder {
     /// Begins a span, and returns its handle.
-    pub fn begin(
-        &mut self,
-        Begin { kind, name, parent, run_id, step, path }: Begin<'_>,
-        fields: &Obj,
-    ) -> Option<i64> {
+    pub fn begin(&mut self, Begin { kind, name, parent, run_id, step, path }: Begin<'_>, fields: &Obj) -> Option<i64> {
         let event = EventKind::starting(kind)?;
         self.sync_top_frame();
         let (current, context) = self.current_span();
@@ -38,23 +34,14 @@ impl Recorder {
             None => self.spans.by_run_id(name).filter(|parent| {
                 let host = self.spans.host_of(*parent);
                 host == current
-                    || (host > current
-                        && self
-                            .spans
-                            .open
-                            .get(parent)
-                            .is_some_and(|open| open.base == context.base))
+                    || (host > current && self.spans.open.get(parent).is_some_and(|open| open.base == context.base))
             }),
         });
         let parent = parent.unwrap_or(current);
         let caller = self.site_in(self.spans.host_of(parent));
         let log = &mut self.heap.log;
-        let span = Span {
-            caller,
-            step,
-            path,
-            ..Span::new(Some(parent), kind, name.clone(), log.position(), log.micros())
-        };
+        let span =
+            Span { caller, step, path, ..Span::new(Some(parent), kind, name.clone(), log.position(), log.micros()) };
         let id = self.spans.begin(span, context.base, run_id, log);
         self.emit(event, name, id, None, fields);
         Some(self.spans.handle(id))
@@ -69,13 +56,7 @@ impl Recorder {
         self.spans.end(id, outcome, &mut self.heap.log).map(drop)
     }
 
-    pub fn event(
-        &mut self,
-        kind: EventKind,
-        name: String,
-        span: Option<SpanName<'_>>,
-        fields: &Obj,
-    ) {
+    pub fn event(&mut self, kind: EventKind, name: String, span: Option<SpanName<'_>>, fields: &Obj) {
         self.sync_top_frame();
         let (span, place) = match span.and_then(|span| self.span_named(span)) {
             Some(span) => (span, None),
@@ -89,9 +70,8 @@ impl Recorder {
         self.sync_top_frame();
         let (span, place) = self.here();
         let latest = self.heap.log.latest_event();
-        let latest = latest.filter(|event| {
-            event.kind == EventKind::Output && event.name == stream && event.span == span
-        });
+        let latest =
+            latest.filter(|event| event.kind == EventKind::Output && event.name == stream && event.span == span);
         if let Some([(_, Value::Short(_, begun))]) = latest.map(|event| &mut event.fields[..])
             && !begun.ends_with(b"\n")
             && begun.len() + piece.len() < JOINED_OUTPUT
@@ -108,13 +88,7 @@ impl Recorder {
             value
         };
         self.heap.prepare_step(false);
-        self.heap.log.event(
-            EventKind::Output,
-            stream.into(),
-            span,
-            place,
-            vec![("text".into(), value)],
-        );
+        self.heap.log.event(EventKind::Output, stream.into(), span, place, vec![("text".into(), value)]);
         Some(())
     }
 
@@ -131,9 +105,7 @@ impl Recorder {
     pub fn hand_over(&mut self) -> i64 {
         self.sync_top_frame();
         let (span, _) = self.current_span();
-        if let Some((site, open)) =
-            self.top_frame_in(span).map(Running::site).zip(self.spans.open.get_mut(&span))
-        {
+        if let Some((site, open)) = self.top_frame_in(span).map(Running::site).zip(self.spans.open.get_mut(&span)) {
             open.waiting_at = Some(site);
         }
         self.spans.handle(span)
@@ -162,20 +134,12 @@ impl Recorder {
         (span, self.top_frame_in(span).map(Running::place))
     }
 
-    fn emit(
-        &mut self,
-        kind: EventKind,
-        name: String,
-        span: SpanId,
-        place: Option<Place>,
-        fields: &Obj,
-    ) {
+    fn emit(&mut self, kind: EventKind, name: String, span: SpanId, place: Option<Place>, fields: &Obj) {
         let heap = &mut self.heap;
         heap.dirty = true;
         let entries = fields.as_dict().into_iter().flat_map(|fields| fields.entries());
-        let slots: Vec<_> = entries
-            .filter_map(|(name, value)| Some((name.to_text()?, heap.capture_for_event(value))))
-            .collect();
+        let slots: Vec<_> =
+            entries.filter_map(|(name, value)| Some((name.to_text()?, heap.capture_for_event(value)))).collect();
         let values = slots.iter().map(|(name, slot)| (name.clone(), heap.value(slot))).collect();
         heap.release_orphans();
         heap.prepare_step(is_landmark(kind));
@@ -187,8 +151,5 @@ impl Recorder {
 /// Whether people stop at such events to look at the state or the prompt.
 fn is_landmark(kind: EventKind) -> bool {
     use EventKind::*;
-    matches!(
-        kind,
-        Checkpoint | NodeStart | NodeEnd | RunEnd | LlmStart | LlmEnd | ToolStart | ToolEnd
-    )
+    matches!(kind, Checkpoint | NodeStart | NodeEnd | RunEnd | LlmStart | LlmEnd | ToolStart | ToolEnd)
 }

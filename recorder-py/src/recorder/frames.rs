@@ -54,8 +54,7 @@ impl Running {
     #[inline]
     pub fn write(&self, heap: &mut Heap) {
         let id_of = |slot: &Slot| slot.handle().map(|handle| heap.id(handle));
-        let (globals, namespace) =
-            (id_of(&self.globals).unwrap_or_default(), id_of(&self.namespace));
+        let (globals, namespace) = (id_of(&self.globals).unwrap_or_default(), id_of(&self.namespace));
         heap.write_frame(
             self.id,
             &adb_trace::Frame::header(self.code.id, self.home.caller, globals, namespace),
@@ -85,9 +84,7 @@ impl Running {
                 changes += 1;
             }
         });
-        if changes > 0
-            && heap.log.needs_keyframe(self.id, &mut self.debt, changes, self.variables.len())
-        {
+        if changes > 0 && heap.log.needs_keyframe(self.id, &mut self.debt, changes, self.variables.len()) {
             self.write(heap);
         }
     }
@@ -95,22 +92,13 @@ impl Running {
 
 impl Recorder {
     /// Puts a frame on this thread's stack and logs its variables.
-    pub(super) fn push_frame(
-        &mut self,
-        frame: &Frame,
-        code: Rc<UserCode>,
-        line: u32,
-        resuming: bool,
-    ) -> Option<()> {
+    pub(super) fn push_frame(&mut self, frame: &Frame, code: Rc<UserCode>, line: u32, resuming: bool) -> Option<()> {
         let live = LiveFrame::new(frame, &code.variables)?;
-        let suspended = (code.flavor != Flavor::Function)
-            .then(|| self.suspended.remove(&frame.address()))
-            .flatten();
-        let (id, line, home) =
-            match suspended.filter(|suspended| resuming && suspended.code == code.id) {
-                Some(Suspended { id, line, home, .. }) => (id, line, home),
-                None => (self.heap.log.new_object(), line, None),
-            };
+        let suspended = (code.flavor != Flavor::Function).then(|| self.suspended.remove(&frame.address())).flatten();
+        let (id, line, home) = match suspended.filter(|suspended| resuming && suspended.code == code.id) {
+            Some(Suspended { id, line, home, .. }) => (id, line, home),
+            None => (self.heap.log.new_object(), line, None),
+        };
         self.sync_top_frame();
         let home = home.unwrap_or_else(|| self.find_home(&live, &code));
 
@@ -119,10 +107,7 @@ impl Recorder {
         live.each_variable(|_, value| variables.push(heap.capture(value, &Slot::Empty)));
         let globals = heap.capture(frame.globals().as_deref(), &Slot::Empty);
         let namespace = (code.flavor == Flavor::Body).then(|| frame.namespace()).flatten();
-        let namespace = heap.capture(
-            namespace.as_deref().filter(|mapping| mapping.as_dict().is_some()),
-            &Slot::Empty,
-        );
+        let namespace = heap.capture(namespace.as_deref().filter(|mapping| mapping.as_dict().is_some()), &Slot::Empty);
         let running = Running {
             frame: live,
             code,
@@ -145,9 +130,7 @@ impl Recorder {
     /// Brings a frame that reports in to the top of this thread's stack.
     #[inline]
     pub(super) fn surface(&mut self, frame: &Frame) -> Option<()> {
-        let is_top = |recorder: &Self| {
-            recorder.threads.current.stack.last().is_some_and(|top| top.frame.is(frame))
-        };
+        let is_top = |recorder: &Self| recorder.threads.current.stack.last().is_some_and(|top| top.frame.is(frame));
         if !is_top(self) {
             self.threads.switch();
             if !is_top(self) {
@@ -173,16 +156,12 @@ impl Recorder {
     /// Takes in the user frames that were already waiting for `frame` when the recording began.
     #[cold]
     pub(super) fn adopt_callers(&mut self, frame: &Frame) {
-        let is_known = |caller: &Frame| {
-            self.threads.current.stack.iter().any(|running| running.frame.is(caller))
-        };
+        let is_known = |caller: &Frame| self.threads.current.stack.iter().any(|running| running.frame.is(caller));
         let callers: Vec<_> = std::iter::successors(frame.back(), |caller| caller.back())
             .take_while(|caller| !is_known(caller))
             .collect();
         for caller in callers.iter().rev() {
-            if let Some(code) =
-                caller.code().and_then(|code| self.codes.running(&code, &mut self.heap.log))
-            {
+            if let Some(code) = caller.code().and_then(|code| self.codes.running(&code, &mut self.heap.log)) {
                 self.push_frame(caller, code, caller.line(), true);
             }
         }

@@ -59,18 +59,12 @@ impl Recorder {
         self.heap.dirty = true;
         let (mut span, context) = self.current_span();
         if code.is_model_method {
-            span = self
-                .spans
-                .model_call(context.base, variable(frame, code, "run_manager").as_deref())
-                .unwrap_or(span);
+            span = self.spans.model_call(context.base, variable(frame, code, "run_manager").as_deref()).unwrap_or(span);
         }
         let is_coroutine = code.flavor == Flavor::Coroutine;
         let (thread, caller) = (self.threads.current.id, self.site_in(span));
         let home = |role, caller| Home { span, context, caller, role };
-        if self
-            .top_frame_in(span)
-            .is_some_and(|top| !is_coroutine || is_awaited_by(frame, &top.frame))
-        {
+        if self.top_frame_in(span).is_some_and(|top| !is_coroutine || is_awaited_by(frame, &top.frame)) {
             return home(Role::Inner, caller);
         }
         let is_adopted = self.threads.current.adopted == Some(span);
@@ -87,39 +81,16 @@ impl Recorder {
         }
     }
 
-    fn branch_to_coroutine(
-        &mut self,
-        parent: SpanId,
-        context: Context,
-        caller: Option<CallSite>,
-        name: &str,
-    ) -> Home {
+    fn branch_to_coroutine(&mut self, parent: SpanId, context: Context, caller: Option<CallSite>, name: &str) -> Home {
         let span = self.begin_branch(SpanKind::Coroutine, parent, context, caller, name);
         self.occupy(span);
         // The tasks that it starts inherit its context, and so become its children.
         let token = self.spans.enter(span);
-        Home {
-            span,
-            context: Context { base: span, call: None },
-            caller: None,
-            role: Role::Coroutine(token),
-        }
+        Home { span, context: Context { base: span, call: None }, caller: None, role: Role::Coroutine(token) }
     }
 
-    fn branch_to_thread(
-        &mut self,
-        parent: SpanId,
-        context: Context,
-        caller: Option<CallSite>,
-        name: &str,
-    ) -> Home {
-        let span = match self
-            .threads
-            .current
-            .branch
-            .take()
-            .filter(|(_, span)| span.parent == Some(parent))
-        {
+    fn branch_to_thread(&mut self, parent: SpanId, context: Context, caller: Option<CallSite>, name: &str) -> Home {
+        let span = match self.threads.current.branch.take().filter(|(_, span)| span.parent == Some(parent)) {
             Some((id, span)) => {
                 self.spans.reopen(id, span, context.base, &mut self.heap.log);
                 id
@@ -139,10 +110,7 @@ impl Recorder {
         name: &str,
     ) -> SpanId {
         let log = &mut self.heap.log;
-        let span = Span {
-            caller,
-            ..Span::new(Some(parent), kind, name.into(), log.position(), log.micros())
-        };
+        let span = Span { caller, ..Span::new(Some(parent), kind, name.into(), log.position(), log.micros()) };
         self.spans.begin(span, context.base, None, log)
     }
 
@@ -177,17 +145,11 @@ impl Recorder {
 /// Whether only coroutines lie between the two. A plain function between them is an event loop's.
 fn is_awaited_by(coroutine: &Frame, caller: &Frame) -> bool {
     let mut between = std::iter::successors(coroutine.back(), |frame| frame.back());
-    between
-        .find(|frame| frame.is(caller) || !frame.is_resumable())
-        .is_some_and(|frame| frame.is(caller))
+    between.find(|frame| frame.is(caller) || !frame.is_resumable()).is_some_and(|frame| frame.is(caller))
 }
 
 fn variable(frame: &LiveFrame, code: &UserCode, name: &str) -> Option<Owned> {
-    let wanted = code
-        .variables
-        .names
-        .iter()
-        .position(|known| known.raw_text().is_some_and(|known| known.is(name)))?;
+    let wanted = code.variables.names.iter().position(|known| known.raw_text().is_some_and(|known| known.is(name)))?;
     let mut found = None;
     frame.each_variable(|index, value| {
         if index == wanted {

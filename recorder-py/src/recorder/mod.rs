@@ -59,12 +59,7 @@ impl Recorder {
         let threads = Threads::new();
         Self {
             path: setup.path,
-            heap: Heap::new(
-                log,
-                Classes::new(filter.clone(), setup.sample_class),
-                setup.budget,
-                setup.builtins,
-            ),
+            heap: Heap::new(log, Classes::new(filter.clone(), setup.sample_class), setup.budget, setup.builtins),
             codes: Codes::new(setup.opcodes, filter),
             has_probes: setup.has_probes,
             spans: Spans::new(setup.span_variable, threads.current.id),

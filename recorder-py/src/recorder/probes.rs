@@ -31,11 +31,7 @@ impl Recorder {
             return Some(Verdict::StopReporting);
         }
         top.finish_watches(&mut self.heap);
-        let mut look = Look {
-            heap: &mut self.heap,
-            watches: &mut top.watches,
-            unknown: &mut top.in_unknown_code,
-        };
+        let mut look = Look { heap: &mut self.heap, watches: &mut top.watches, unknown: &mut top.in_unknown_code };
         let operands = |operands| top.frame.operands(operands);
         let is_useful = match top.code.probes.at(instruction)? {
             Probe::RepeatLine => return Some(Verdict::RepeatLine(top.line)),
@@ -45,14 +41,11 @@ impl Recorder {
             Probe::SetCell(index) => {
                 // The cell may have been made since the frame's last step.
                 let mut cell = None;
-                top.frame.each_variable(|at, value| {
-                    cell = cell.take().or(value.filter(|_| at == *index).map(Obj::owned))
-                });
+                top.frame
+                    .each_variable(|at, value| cell = cell.take().or(value.filter(|_| at == *index).map(Obj::owned)));
                 cell.is_none_or(|cell| look.at(&cell, Focus::Whole))
             }
-            Probe::SetAttribute(target, name) => {
-                look.set_attribute(operands(*target)?.next()??, name)
-            }
+            Probe::SetAttribute(target, name) => look.set_attribute(operands(*target)?.next()??, name),
             Probe::SetSlice(target) => look.set_item(operands(*target)?.next()??, None),
             Probe::SetItem(pair) => {
                 let [container, key] = two(operands(*pair)?)?;
@@ -66,9 +59,7 @@ impl Recorder {
                 let [target, other] = two(operands(*pair)?)?;
                 look.in_place(target, other, *adds)
             }
-            Probe::Advance(iterator) => {
-                !is_plain_iterator(operands(*iterator)?.next()??) && look.unknown_code([])
-            }
+            Probe::Advance(iterator) => !is_plain_iterator(operands(*iterator)?.next()??) && look.unknown_code([]),
             Probe::Call(all) => {
                 let mut all = operands(*all)?.flatten();
                 look.call(all.next()?, None, all, &mut self.codes)
@@ -120,10 +111,7 @@ impl Look<'_> {
                 self.at_handle(self.heap.instance_dict(handle), Focus::item(name))
             }
             (None, handle) => {
-                self.at_handle(
-                    handle.and_then(|handle| self.heap.instance_dict(handle)),
-                    Focus::item(name),
-                );
+                self.at_handle(handle.and_then(|handle| self.heap.instance_dict(handle)), Focus::item(name));
                 self.unknown_code([target])
             }
         }
@@ -140,10 +128,7 @@ impl Look<'_> {
     }
 
     fn get_item(&mut self, container: &Obj, key: &Obj) -> bool {
-        if container.is_builtin_container()
-            || container.as_scalar().is_some()
-            || container.as_type().is_some()
-        {
+        if container.is_builtin_container() || container.as_scalar().is_some() || container.as_type().is_some() {
             return false;
         }
         match self.kind(container) {
@@ -178,9 +163,7 @@ impl Look<'_> {
             Some(Function::Native { name, receiver }) => {
                 self.native_call(name, receiver.into_iter().chain(bound).chain(arguments))
             }
-            _ if callee.as_type().is_some_and(|class| !class.is_dynamic()) => {
-                self.harmless_call(arguments)
-            }
+            _ if callee.as_type().is_some_and(|class| !class.is_dynamic()) => self.harmless_call(arguments),
             _ => self.unknown_code(std::iter::once(callee).chain(bound).chain(arguments)),
         }
     }
@@ -189,29 +172,22 @@ impl Look<'_> {
     fn native_call<'a>(&mut self, name: &[u8], all: impl Iterator<Item = &'a Obj> + Clone) -> bool {
         let mut arguments = all.clone();
         let Some(receiver) = arguments.next() else { return self.unknown_code([]) };
-        if receiver.as_scalar().is_some()
-            || (receiver.module_globals().is_some() && is_pure_function(name))
-        {
+        if receiver.as_scalar().is_some() || (receiver.module_globals().is_some() && is_pure_function(name)) {
             return self.harmless_call(arguments);
         }
         let kind = self.kind(receiver);
-        if let (Some(Kind::NdArray), b"resize", Some(handle)) =
-            (kind, name, self.heap.tracked(receiver))
-        {
+        if let (Some(Kind::NdArray), b"resize", Some(handle)) = (kind, name, self.heap.tracked(receiver)) {
             // NumPy refuses to resize an array that has more references than the call accounts for.
             self.heap.disown(handle);
         }
-        let is_collection = kind.is_some_and(|kind| {
-            kind.is_mapping() || matches!(kind, Kind::List | Kind::Set | Kind::Deque)
-        });
+        let is_collection =
+            kind.is_some_and(|kind| kind.is_mapping() || matches!(kind, Kind::List | Kind::Set | Kind::Deque));
         if !is_collection && !receiver.is_builtin_container() {
             return self.unknown_code(all);
         }
         let focus = match (name, arguments.clone().next()) {
             (b"append" | b"extend", _) | (b"pop", None) => Some(Focus::Tail),
-            (b"setdefault" | b"pop", Some(key)) if receiver.as_dict().is_some() => {
-                Some(Focus::item(key))
-            }
+            (b"setdefault" | b"pop", Some(key)) if receiver.as_dict().is_some() => Some(Focus::item(key)),
             _ if is_reading_method(name) => None,
             _ => Some(Focus::Whole),
         };
@@ -225,8 +201,7 @@ impl Look<'_> {
     fn harmless_call<'a>(&mut self, mut arguments: impl Iterator<Item = &'a Obj>) -> bool {
         let runs_code = |argument: &Obj| {
             argument.as_scalar().is_none()
-                && (argument.as_function().is_some()
-                    || (argument.ty().is_iterator() && !is_plain_iterator(argument)))
+                && (argument.as_function().is_some() || (argument.ty().is_iterator() && !is_plain_iterator(argument)))
         };
         !arguments.any(runs_code) || self.unknown_code([])
     }
@@ -237,40 +212,18 @@ impl Look<'_> {
 }
 
 fn is_pure_function(name: &[u8]) -> bool {
-    matches!(
-        name,
-        b"abs"
-            | b"all"
-            | b"any"
-            | b"callable"
-            | b"chr"
-            | b"divmod"
-            | b"hash"
-            | b"id"
-            | b"isinstance"
-    ) || matches!(
-        name,
-        b"issubclass" | b"len" | b"max" | b"min" | b"ord" | b"pow" | b"round" | b"sorted" | b"sum"
-    )
+    matches!(name, b"abs" | b"all" | b"any" | b"callable" | b"chr" | b"divmod" | b"hash" | b"id" | b"isinstance")
+        || matches!(name, b"issubclass" | b"len" | b"max" | b"min" | b"ord" | b"pow" | b"round" | b"sorted" | b"sum")
 }
 
 fn is_reading_method(name: &[u8]) -> bool {
     matches!(name, b"get" | b"keys" | b"values" | b"items" | b"copy" | b"index" | b"count")
-        || matches!(
-            name,
-            b"union"
-                | b"intersection"
-                | b"difference"
-                | b"issubset"
-                | b"issuperset"
-                | b"isdisjoint"
-        )
+        || matches!(name, b"union" | b"intersection" | b"difference" | b"issubset" | b"issuperset" | b"isdisjoint")
 }
 
 /// Whether it only walks a built-in container.
 fn is_plain_iterator(iterator: &Obj) -> bool {
     let ty = iterator.ty();
-    let prefixes: [&[u8]; 7] =
-        [b"list_", b"range_", b"tuple_", b"dict_", b"set_", b"str_", b"bytes_"];
+    let prefixes: [&[u8]; 7] = [b"list_", b"range_", b"tuple_", b"dict_", b"set_", b"str_", b"bytes_"];
     !ty.is_dynamic() && prefixes.iter().any(|prefix| ty.c_name().starts_with(prefix))
 }

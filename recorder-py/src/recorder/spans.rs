@@ -49,14 +49,7 @@ pub struct Spans {
 impl Spans {
     pub fn new(span_variable: &Obj, thread: u64) -> Self {
         let (id, span) = (SpanId::PROCESS, Span::new(None, SpanKind::Process, String::new(), 0, 0));
-        let process = OpenSpan {
-            span,
-            host: id,
-            base: id,
-            run_id: None,
-            occupant: Some(thread),
-            waiting_at: None,
-        };
+        let process = OpenSpan { span, host: id, base: id, run_id: None, occupant: Some(thread), waiting_at: None };
         Self {
             open: FxHashMap::from_iter([(id, process)]),
             by_run_id: FxHashMap::default(),
@@ -80,8 +73,7 @@ impl Spans {
     }
 
     pub fn context(&self, adopted: Option<SpanId>) -> Context {
-        let set =
-            self.span_variable.context_value().and_then(|handle| self.by_handle(handle.as_int()?));
+        let set = self.span_variable.context_value().and_then(|handle| self.by_handle(handle.as_int()?));
         let base = set.or(adopted).unwrap_or(SpanId::PROCESS);
         Context { base, call: self.configured_call(base) }
     }
@@ -90,8 +82,7 @@ impl Spans {
     fn configured_call(&self, base: SpanId) -> Option<SpanId> {
         let config = self.config_variable.as_ref()?.context_value()?;
         let run_id = config.as_dict()?.find("callbacks")?.instance_attribute("parent_run_id")?;
-        let parent =
-            self.open.get(&self.by_run_id(&run_id)?).filter(|parent| parent.base == base)?;
+        let parent = self.open.get(&self.by_run_id(&run_id)?).filter(|parent| parent.base == base)?;
         let host = self.open.get(&parent.host)?;
         matches!(host.span.kind, SpanKind::Tool | SpanKind::Retriever).then_some(parent.host)
     }
@@ -99,13 +90,10 @@ impl Spans {
     /// The model call that a model's own method is working on. Models set no config, but may be given a run manager.
     pub fn model_call(&self, base: SpanId, run_manager: Option<&Obj>) -> Option<SpanId> {
         let is_model = |open: &OpenSpan| open.span.kind == SpanKind::Model;
-        if let Some(id) =
-            run_manager.and_then(|manager| self.by_run_id(&*manager.instance_attribute("run_id")?))
-        {
+        if let Some(id) = run_manager.and_then(|manager| self.by_run_id(&*manager.instance_attribute("run_id")?)) {
             return self.open.get(&id).is_some_and(is_model).then_some(id);
         }
-        let mut candidates =
-            self.open.iter().filter(|(_, open)| is_model(open) && open.base == base);
+        let mut candidates = self.open.iter().filter(|(_, open)| is_model(open) && open.base == base);
         candidates.next().filter(|_| candidates.next().is_none()).map(|(id, _)| *id)
     }
 
@@ -126,22 +114,12 @@ impl Spans {
         self.open.get(&id).filter(|open| open.occupant.is_some())?.waiting_at
     }
 
-    pub fn begin(
-        &mut self,
-        span: Span,
-        base: SpanId,
-        run_id: Option<&Obj>,
-        log: &mut Log,
-    ) -> SpanId {
+    pub fn begin(&mut self, span: Span, base: SpanId, run_id: Option<&Obj>, log: &mut Log) -> SpanId {
         let id = log.add_span(span.clone());
-        let host = span
-            .parent
-            .filter(|_| span.kind == SpanKind::Chain)
-            .map_or(id, |parent| self.host_of(parent));
+        let host = span.parent.filter(|_| span.kind == SpanKind::Chain).map_or(id, |parent| self.host_of(parent));
         let run_id = run_id.and_then(run_id_bits);
         self.by_run_id.extend(run_id.map(|run_id| (run_id, id)));
-        self.open
-            .insert(id, OpenSpan { span, host, base, run_id, occupant: None, waiting_at: None });
+        self.open.insert(id, OpenSpan { span, host, base, run_id, occupant: None, waiting_at: None });
         id
     }
 
@@ -151,8 +129,7 @@ impl Spans {
         if let Some(run_id) = run_id {
             self.by_run_id.remove(&run_id);
         }
-        (span.end, span.end_micros, span.outcome) =
-            (Some(log.position() - 1), Some(log.micros()), Some(outcome));
+        (span.end, span.end_micros, span.outcome) = (Some(log.position() - 1), Some(log.micros()), Some(outcome));
         log.update_span(id, span.clone());
         Some(span)
     }
@@ -161,10 +138,7 @@ impl Spans {
     pub fn reopen(&mut self, id: SpanId, span: Span, base: SpanId, log: &mut Log) {
         let span = Span { end: None, end_micros: None, outcome: None, ..span };
         log.update_span(id, span.clone());
-        self.open.insert(
-            id,
-            OpenSpan { span, host: id, base, run_id: None, occupant: None, waiting_at: None },
-        );
+        self.open.insert(id, OpenSpan { span, host: id, base, run_id: None, occupant: None, waiting_at: None });
     }
 }
 

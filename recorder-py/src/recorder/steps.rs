@@ -52,8 +52,8 @@ impl Recorder {
     #[inline]
     pub fn enter(&mut self, frame: &Frame, code: &Obj) -> Option<()> {
         let code = self.codes.running(code, &mut self.heap.log)?;
-        let resuming = matches!(code.flavor, Flavor::Generator | Flavor::Coroutine)
-            && frame.instruction() > code.probes.prologue;
+        let resuming =
+            matches!(code.flavor, Flavor::Generator | Flavor::Coroutine) && frame.instruction() > code.probes.prologue;
         if self.threads.switch().stack.is_empty() && !self.threads.current.has_adopted_callers {
             self.threads.current.has_adopted_callers = true;
             self.adopt_callers(frame);
@@ -100,10 +100,8 @@ impl Recorder {
     pub fn raise(&mut self, frame: &Frame, exception: &Obj) -> Option<()> {
         self.surface(frame)?;
         let (top, heap) = (self.threads.current.stack.last_mut()?, &mut self.heap);
-        let is_stop = exception
-            .ty()
-            .resolution_order()
-            .any(|ty| matches!(ty.c_name(), b"StopIteration" | b"StopAsyncIteration"));
+        let is_stop =
+            exception.ty().resolution_order().any(|ty| matches!(ty.c_name(), b"StopIteration" | b"StopAsyncIteration"));
         if is_stop && top.code.probes.landmark(frame.instruction()) == Some(Landmark::Iteration) {
             return None;
         }
@@ -127,14 +125,11 @@ impl Recorder {
         match exit {
             Exit::Return(value) => top.step_with(StepKind::Return, Some(value), heap),
             // What a coroutine yields is the event loop's business.
-            Exit::Yield(value) => {
-                top.step_with(StepKind::Yield, Some(value).filter(|_| !is_coroutine), heap)
-            }
+            Exit::Yield(value) => top.step_with(StepKind::Yield, Some(value).filter(|_| !is_coroutine), heap),
             Exit::Unwind => top.step(StepKind::Unwind, heap),
         }
         let site = top.site();
-        let Running { frame, code, id, line, home, variables, globals, namespace, has_run, .. } =
-            top;
+        let Running { frame, code, id, line, home, variables, globals, namespace, has_run, .. } = top;
         let returns = matches!(exit, Exit::Return(_));
         heap.let_go(globals);
         heap.let_go(namespace);
@@ -147,11 +142,7 @@ impl Recorder {
         if let Exit::Yield(_) = exit {
             let home = home.take_if(|_| is_coroutine);
             // Of a chain of coroutines that suspend together, the innermost is the one that ran.
-            if let Some(open) = home
-                .as_ref()
-                .filter(|_| has_run)
-                .and_then(|home| self.spans.open.get_mut(&home.span))
-            {
+            if let Some(open) = home.as_ref().filter(|_| has_run).and_then(|home| self.spans.open.get_mut(&home.span)) {
                 open.waiting_at = Some(site);
             }
             if let Some(awaiter) = self.threads.current.stack.last_mut().filter(|_| is_coroutine) {
@@ -159,10 +150,7 @@ impl Recorder {
             }
             self.suspended.insert(frame.address(), Suspended { code: code.id, id, line, home });
         }
-        self.leave_home(
-            home?,
-            if let Exit::Unwind = exit { Outcome::Failed } else { Outcome::Done },
-        );
+        self.leave_home(home?, if let Exit::Unwind = exit { Outcome::Failed } else { Outcome::Done });
         Some(())
     }
 
@@ -170,9 +158,6 @@ impl Recorder {
     #[cfg(not(Py_3_12))]
     pub fn is_yielding(&self, frame: &Frame, code: &Obj) -> Option<bool> {
         let code = self.codes.known(code)?;
-        Some(
-            code.flavor != Flavor::Function
-                && code.probes.landmark(frame.instruction()) == Some(Landmark::Yield),
-        )
+        Some(code.flavor != Flavor::Function && code.probes.landmark(frame.instruction()) == Some(Landmark::Yield))
     }
 }

@@ -27,10 +27,7 @@ pub struct Threads {
 
 impl Threads {
     pub fn new() -> Self {
-        Self {
-            current: Thread { id: thread_id(), ..Thread::default() },
-            others: FxHashMap::default(),
-        }
+        Self { current: Thread { id: thread_id(), ..Thread::default() }, others: FxHashMap::default() }
     }
 
     /// Makes `current` the thread that is running.

@@ -41,8 +41,7 @@ pub fn run(command: &mut Command) -> io::Result<Ending> {
 
     // The handlers come second so that the child inherits any signal that is ignored, as under nohup.
     let mut child = command.spawn()?;
-    let mut signals =
-        signal_hook::iterator::Signals::new(FORWARDED.iter().chain(&[SIGCHLD, SIGINT, SIGQUIT]))?;
+    let mut signals = signal_hook::iterator::Signals::new(FORWARDED.iter().chain(&[SIGCHLD, SIGINT, SIGQUIT]))?;
     loop {
         if let Some(status) = child.try_wait()? {
             return Ok(Ending(status));

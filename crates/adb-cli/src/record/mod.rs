@@ -50,12 +50,11 @@ impl Arguments {
     /// `typed` is the whole command line that these arguments were parsed from.
     pub fn run(self, typed: &[OsString], python: Option<PathBuf>) -> anyhow::Result<i32> {
         let program = self.program(typed)?;
-        let python = python.or_else(find_python).context(
-            "cannot find Python; activate the environment that your agent runs in, and try again",
-        )?;
-        let bootstrap = Bootstrap::create(&self).map_err(|cause| {
-            anyhow!("cannot create a temporary folder: {cause}; set TMPDIR to a writable one")
-        })?;
+        let python = python
+            .or_else(find_python)
+            .context("cannot find Python; activate the environment that your agent runs in, and try again")?;
+        let bootstrap = Bootstrap::create(&self)
+            .map_err(|cause| anyhow!("cannot create a temporary folder: {cause}; set TMPDIR to a writable one"))?;
         let mut command = Command::new(&python);
         command.args(program).env("PYTHONPATH", bootstrap.python_path()?);
 
@@ -63,9 +62,8 @@ impl Arguments {
             let (old, new) = (self.output.display(), kept.display());
             console::say(&format!("the earlier {old} is now {new}"));
         }
-        let ending = child::run(&mut command).map_err(|cause| {
-            anyhow!("cannot run {}: {cause}; check that it is a working Python", python.display())
-        })?;
+        let ending = child::run(&mut command)
+            .map_err(|cause| anyhow!("cannot run {}: {cause}; check that it is a working Python", python.display()))?;
         match bootstrap.into_failure(&python) {
             Some(reason) => console::say(&format!("the program ran unrecorded: {reason}")),
             None => close(&self.output, ending.exit_code()),
@@ -107,9 +105,7 @@ fn find_python() -> Option<PathBuf> {
 fn close(trace: &Path, exit_code: i32) {
     if !trace.exists() {
         let trace = trace.display();
-        return console::say(&format!(
-            "{trace} was not written: the recorder did not start, or the file was removed"
-        ));
+        return console::say(&format!("{trace} was not written: the recorder did not start, or the file was removed"));
     }
     if let Err(error) = adb_trace::record_exit(trace, exit_code) {
         console::say(&error.to_string());

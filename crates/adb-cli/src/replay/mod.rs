@@ -98,9 +98,7 @@ struct JsonReply<'a> {
 fn piped_commands() -> impl Iterator<Item = io::Result<String>> {
     let lines = io::stdin().lock().split(b'\n');
     lines
-        .map(|line| {
-            Ok(String::from_utf8_lossy(&line?).trim_start_matches('\u{feff}').trim().into())
-        })
+        .map(|line| Ok(String::from_utf8_lossy(&line?).trim_start_matches('\u{feff}').trim().into()))
         .filter(|line| !line.as_ref().is_ok_and(|line: &String| is_blank(line)))
 }
 

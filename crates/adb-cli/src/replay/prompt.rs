@@ -21,12 +21,7 @@ struct Helper(Session);
 impl Completer for Helper {
     type Candidate = String;
 
-    fn complete(
-        &self,
-        line: &str,
-        cursor: usize,
-        _: &Context<'_>,
-    ) -> rustyline::Result<(usize, Vec<String>)> {
+    fn complete(&self, line: &str, cursor: usize, _: &Context<'_>) -> rustyline::Result<(usize, Vec<String>)> {
         let mut found = self.0.complete(&line[..cursor]);
         // The editor prints candidates as they are.
         found.candidates.retain(|name| visible(name) == *name && !name.contains('\n'));

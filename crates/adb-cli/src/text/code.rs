@@ -1,8 +1,6 @@
 //! Stops, breakpoints, the stack and listings.
 
-use adb_engine::{
-    BreakpointRow, ConditionTrouble, Level, Listing, Location, Movement, Reason, Stop,
-};
+use adb_engine::{BreakpointRow, ConditionTrouble, Level, Listing, Location, Movement, Reason, Stop};
 
 use super::page::*;
 use super::units::count;

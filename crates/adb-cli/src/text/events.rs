@@ -39,8 +39,7 @@ pub fn output(page: &mut Page, output: &[Output]) {
     let width = widest(output.iter().map(|item| format!("@{}  ", item.position)));
     for item in output {
         page.put(STRONG, format!("@{}", item.position)).tab(width);
-        page.put(if item.stream == "stdout" { FAINT } else { WARNING }, &item.stream)
-            .tab(width + 8);
+        page.put(if item.stream == "stdout" { FAINT } else { WARNING }, &item.stream).tab(width + 8);
         if let (Some(level), Some(logger)) = (&item.level, &item.logger) {
             page.put(WARNING, level).put(FAINT, format!(" {logger}: "));
         }

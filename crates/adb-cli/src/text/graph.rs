@@ -1,8 +1,7 @@
 //! The state, messages, tasks, tool calls and stores.
 
 use adb_engine::{
-    Certainty, Change, Message, Progress, Shown, State, StoreContents, TaskDetails, TaskRow,
-    ToolRow, Work,
+    Certainty, Change, Message, Progress, Shown, State, StoreContents, TaskDetails, TaskRow, ToolRow, Work,
 };
 use anstyle::Style;
 
@@ -74,11 +73,9 @@ pub fn messages(page: &mut Page, source: &str, messages: &[Message], certainty: 
             page.tab(width).block(PLAIN, &message.text);
         }
         for call in &message.tool_calls {
-            let [name, args, id] =
-                [&call.name, &call.args, &call.id].map(|part| part.as_deref().unwrap_or(""));
+            let [name, args, id] = [&call.name, &call.args, &call.id].map(|part| part.as_deref().unwrap_or(""));
             page.tab(width).put(GRAPH, format!("→ {name} ")).put(PLAIN, args);
-            page.put(FAINT, format!("  {id}"))
-                .put(BAD, if call.invalid { "  invalid" } else { "" });
+            page.put(FAINT, format!("  {id}")).put(BAD, if call.invalid { "  invalid" } else { "" });
             page.end();
         }
     }
@@ -133,12 +130,8 @@ pub fn task(page: &mut Page, task: &TaskDetails) {
     page.put(PLAIN, format!("{step}, from @{}{end}", work.position)).end();
     label(page, "status").put(status_style(work), work.status);
     page.put(PLAIN, took.unwrap_or_default()).end();
-    let values: [(_, &Option<Shown>); 4] = [
-        ("triggers", &task.triggers),
-        ("input", &task.input),
-        ("output", &work.output),
-        ("writes", &task.writes),
-    ];
+    let values: [(_, &Option<Shown>); 4] =
+        [("triggers", &task.triggers), ("input", &task.input), ("output", &work.output), ("writes", &task.writes)];
     for (name, value) in values {
         value.iter().for_each(|value| brief(label(page, name), PLAIN, value));
     }
@@ -166,18 +159,14 @@ pub fn tools(page: &mut Page, tools: &[ToolRow]) {
 
 pub fn stores(page: &mut Page, stores: &[StoreContents]) {
     for store in stores {
-        page.put(
-            FAINT,
-            format!("Store {} holds {}", store.store, count(store.items.len(), "item")),
-        );
+        page.put(FAINT, format!("Store {} holds {}", store.store, count(store.items.len(), "item")));
         if !store.complete {
             page.put(WARNING, "  (uncertain: not all that it held at first was recorded)");
         }
         page.end();
         for items in store.items.chunk_by(|a, b| a.namespace == b.namespace) {
             page.put(GRAPH, items[0].namespace.join(" / ")).end();
-            let width =
-                widest(items.iter().map(|item| format!("  {}  @{}", item.key, item.position)));
+            let width = widest(items.iter().map(|item| format!("  {}  @{}", item.key, item.position)));
             for item in items {
                 page.tab(2).put(NAME, &item.key).put(FAINT, format!("  @{}", item.position));
                 brief(page.tab(width).put(FAINT, " = "), PLAIN, &item.value);

@@ -26,8 +26,7 @@ pub fn reply(page: &mut Page, reply: &Reply) {
             breakpoints.iter().for_each(|breakpoint| code::breakpoint(page, breakpoint));
         }
         Reply::Deleted { deleted } => {
-            page.put(PLAIN, format!("Deleted {}.", units::count(deleted.len(), "breakpoint")))
-                .end();
+            page.put(PLAIN, format!("Deleted {}.", units::count(deleted.len(), "breakpoint"))).end();
         }
         Reply::Stack { stack, .. } => code::stack(page, stack),
         Reply::Selected { frame } => code::selected(page, frame),

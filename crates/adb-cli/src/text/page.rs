@@ -75,8 +75,7 @@ impl Page {
         const READABLE_WIDTH: usize = 100;
         let indent = self.column;
         for word in text.split(' ') {
-            if self.column > indent && self.column + word.width() >= self.width.min(READABLE_WIDTH)
-            {
+            if self.column > indent && self.column + word.width() >= self.width.min(READABLE_WIDTH) {
                 self.end().tab(indent);
             }
             let gap = if self.column > indent { " " } else { "" };
@@ -137,8 +136,7 @@ mod tests {
 
     #[test]
     fn wide_characters_are_cut_by_their_columns() {
-        let text =
-            written(false, |page| _ = page.put(NAME, "x = ").fit(PLAIN, &"東".repeat(20), 0));
+        let text = written(false, |page| _ = page.put(NAME, "x = ").fit(PLAIN, &"東".repeat(20), 0));
         assert_eq!(text, format!("x = {}…", "東".repeat(12)));
     }
 

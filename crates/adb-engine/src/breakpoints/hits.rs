@@ -44,11 +44,7 @@ impl Breakpoint {
     }
 
     /// Finds the hit that `hit N` names. Trouble before it puts the count in doubt, wherever a movement starts.
-    pub(super) fn count_hits(
-        &mut self,
-        timeline: &Timeline,
-        id: u32,
-    ) -> Result<Option<ConditionTrouble>> {
+    pub(super) fn count_hits(&mut self, timeline: &Timeline, id: u32) -> Result<Option<ConditionTrouble>> {
         let Some(hit) = self.hit else { return Ok(None) };
         if self.counted.is_none() {
             let (mut to_skip, mut position, mut troubles) = (hit.get() - 1, None, Troubles::new());
@@ -73,11 +69,7 @@ impl Breakpoint {
     }
 
     /// Where it stops in a chunk, in order.
-    pub(super) fn stops_in(
-        &mut self,
-        timeline: &Timeline,
-        chunk: Chunk<'_>,
-    ) -> Result<&[Position]> {
+    pub(super) fn stops_in(&mut self, timeline: &Timeline, chunk: Chunk<'_>) -> Result<&[Position]> {
         if self.counted.is_none() && self.runs_in(timeline, chunk) > 0 {
             self.examine(timeline, chunk)?;
             return Ok(&self.examined.held);
@@ -88,13 +80,7 @@ impl Breakpoint {
     }
 
     /// Adds the trouble that [`stops_in`](Self::stops_in) met at the positions that were passed.
-    pub(super) fn report(
-        &self,
-        id: u32,
-        chunk: Chunk<'_>,
-        passed: &Range<Position>,
-        troubles: &mut Troubles,
-    ) {
+    pub(super) fn report(&self, id: u32, chunk: Chunk<'_>, passed: &Range<Position>, troubles: &mut Troubles) {
         if self.hit.is_none() && self.examined.positions == chunk.summary().positions() {
             self.examined.report(id, passed, troubles);
         }
@@ -106,10 +92,7 @@ impl Breakpoint {
 
     fn runs_in(&self, timeline: &Timeline, chunk: Chunk<'_>) -> u64 {
         let lines = chunk.summary().lines.iter();
-        lines
-            .filter(|&&(code, line, _)| self.is_at(timeline, code, line))
-            .map(|&(_, _, count)| u64::from(count))
-            .sum()
+        lines.filter(|&&(code, line, _)| self.is_at(timeline, code, line)).map(|&(_, _, count)| u64::from(count)).sum()
     }
 
     /// Goes forward even in a backward search, as the reader then applies each change to an object once.
@@ -131,13 +114,7 @@ impl Breakpoint {
         Ok(())
     }
 
-    fn test(
-        &self,
-        timeline: &Timeline,
-        position: Position,
-        step: Step,
-        examined: &mut Examined,
-    ) -> Result<()> {
+    fn test(&self, timeline: &Timeline, position: Position, step: Step, examined: &mut Examined) -> Result<()> {
         let Some((_, condition)) = &self.condition else {
             examined.held.push(position);
             return Ok(());
@@ -170,8 +147,7 @@ impl Examined {
         for &position in self.uncertain.iter().filter(|at| passed.contains(at)) {
             let trouble = troubles.entry(id).or_insert_with(blank);
             trouble.uncertain += 1;
-            trouble.first_uncertain =
-                Some(trouble.first_uncertain.unwrap_or(position).min(position));
+            trouble.first_uncertain = Some(trouble.first_uncertain.unwrap_or(position).min(position));
         }
     }
 }

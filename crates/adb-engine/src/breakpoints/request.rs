@@ -15,8 +15,8 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
-        let (file, line, mut rest) = split_location(text)
-            .ok_or_else(|| Error::usage(format!("`{text}` does not begin with a line")))?;
+        let (file, line, mut rest) =
+            split_location(text).ok_or_else(|| Error::usage(format!("`{text}` does not begin with a line")))?;
         let mut hit = None;
         if let Some(after) = after_keyword(rest, "hit") {
             let (number, after) = after.split_once(char::is_whitespace).unwrap_or((after, ""));
@@ -42,8 +42,7 @@ pub fn split_location(text: &str) -> Option<(Option<&str>, u32, &str)> {
     let bare = split_number(text).map(|(line, rest)| (None, line, rest));
     // In `2 agents.py:7` the number is part of a name; in `2 if a[1:7]` it is a line.
     let is_complete = |(_, _, rest): &(_, _, &str)| {
-        rest.starts_with(',')
-            || ["if", "hit"].iter().any(|word| after_keyword(rest, word).is_some())
+        rest.starts_with(',') || ["if", "hit"].iter().any(|word| after_keyword(rest, word).is_some())
     };
     bare.filter(is_complete).or(in_file).or(bare)
 }
@@ -56,8 +55,7 @@ fn split_number(text: &str) -> Option<(u32, &str)> {
 
 fn after_keyword<'a>(text: &'a str, keyword: &str) -> Option<&'a str> {
     let rest = text.strip_prefix(keyword)?;
-    (!rest.starts_with(|letter: char| letter.is_alphanumeric() || letter == '_'))
-        .then(|| rest.trim())
+    (!rest.starts_with(|letter: char| letter.is_alphanumeric() || letter == '_')).then(|| rest.trim())
 }
 
 #[cfg(test)]

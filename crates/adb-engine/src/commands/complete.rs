@@ -40,9 +40,7 @@ fn candidates<'a>(session: &Session, typed: &'a str) -> Result<(&'a str, Vec<Str
         Completion::Nothing => Vec::new(),
         Completion::Commands => commands(),
         Completion::Words(words) => words.iter().map(|&word| word.into()).collect(),
-        Completion::Names(kind) => {
-            tasks::names(session, kind).into_iter().map(Into::into).collect()
-        }
+        Completion::Names(kind) => tasks::names(session, kind).into_iter().map(Into::into).collect(),
         Completion::Location if !rest.contains(" if ") => {
             trace.sources().iter().map(|source| short_name(trace, &source.path).into()).collect()
         }

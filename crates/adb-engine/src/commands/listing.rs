@@ -11,11 +11,10 @@ const CONTEXT: u32 = 5;
 
 pub fn list(session: &mut Session, text: &str) -> Result<Reply> {
     let trace = &session.timeline.trace;
-    let current =
-        match session.timeline.nearest_frame(session.cursor.entry, session.cursor.position)? {
-            Some(place) => Some((trace.code(place.code)?.source, place.line)),
-            None => None,
-        };
+    let current = match session.timeline.nearest_frame(session.cursor.entry, session.cursor.position)? {
+        Some(place) => Some((trace.code(place.code)?.source, place.line)),
+        None => None,
+    };
     let (source, first, last) = choose(session, text, current)?;
     let (file, texts) = (trace.source(source)?, session.texts.lines(trace, source)?);
     let counts = line_counts(trace, source);
@@ -44,11 +43,7 @@ pub fn list(session: &mut Session, text: &str) -> Result<Reply> {
 }
 
 /// The file to list, and its first and last line.
-fn choose(
-    session: &Session,
-    text: &str,
-    current: Option<(SourceId, u32)>,
-) -> Result<(SourceId, u32, u32)> {
+fn choose(session: &Session, text: &str, current: Option<(SourceId, u32)>) -> Result<(SourceId, u32, u32)> {
     let from = |source, first: u32| (source, first, first.saturating_add(2 * CONTEXT));
     let around = |source, line: u32| from(source, line.saturating_sub(CONTEXT).max(1));
     Ok(match (text, session.cursor.listed, current) {
@@ -61,11 +56,7 @@ fn choose(
             Some((file, first, rest)) => {
                 let last = rest.strip_prefix(',').and_then(|last| last.trim().parse().ok());
                 let problem = || Error::usage("give the last line after the first, as in `10,30`");
-                (
-                    session.file(file)?,
-                    first,
-                    last.filter(|&last| last >= first).ok_or_else(problem)?,
-                )
+                (session.file(file)?, first, last.filter(|&last| last >= first).ok_or_else(problem)?)
             }
         },
     })

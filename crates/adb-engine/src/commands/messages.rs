@@ -17,9 +17,8 @@ pub fn messages(session: &mut Session, text: &str) -> Result<Reply> {
         "" => prompt(session, &heap)?.map_or_else(|| in_the_state(session, &heap), Ok)?,
         _ => {
             let value = session.view().evaluate(&heap, &Expr::parse(text)?)?;
-            let items = conversation(&heap, &value)?.ok_or_else(|| {
-                Error::NotFound(format!("`{text}` holds no messages; `print {text}` shows it"))
-            })?;
+            let items = conversation(&heap, &value)?
+                .ok_or_else(|| Error::NotFound(format!("`{text}` holds no messages; `print {text}` shows it")))?;
             (text.into(), items)
         }
     };
@@ -143,8 +142,7 @@ fn read_block(heap: &Heap<'_>, block: &Datum, calls: &mut Vec<ToolCall>) -> Resu
 fn tool_call(heap: &Heap<'_>, call: &Datum, invalid: bool) -> Result<ToolCall> {
     // OpenAI's form has the name and the arguments one level down.
     let inner = part(heap, call, "function")?.unwrap_or_else(|| call.clone());
-    let args =
-        ["args", "arguments", "input"].iter().find_map(|name| part(heap, &inner, name).transpose());
+    let args = ["args", "arguments", "input"].iter().find_map(|name| part(heap, &inner, name).transpose());
     Ok(ToolCall {
         name: text_of(heap, &inner, "name")?,
         args: args.transpose()?.map(|args| heap.str(&args)).transpose()?,

@@ -68,10 +68,7 @@ impl Command {
         found.ok_or_else(|| {
             let names: Vec<_> = Self::all().map(|command| command.name).collect();
             let remedy = "`help` lists them, and `print` shows a value";
-            Error::NotFound(format!(
-                "`{name}` is not a command; {}",
-                nearest_or(name, &names, remedy)
-            ))
+            Error::NotFound(format!("`{name}` is not a command; {}", nearest_or(name, &names, remedy)))
         })
     }
 

@@ -9,9 +9,7 @@ use crate::timeline::{Direction, Entry, Timeline};
 use crate::{Error, Failure, Movement, Reason, Reply, Result, Session, Shown, Stop};
 
 pub fn step(session: &mut Session, times: &str, direction: Direction) -> Result<Reply> {
-    repeat(session, times, direction, Reason::Step, |timeline, from| {
-        timeline.step(from.position, direction)
-    })
+    repeat(session, times, direction, Reason::Step, |timeline, from| timeline.step(from.position, direction))
 }
 
 pub fn next(session: &mut Session, times: &str, direction: Direction) -> Result<Reply> {
@@ -21,9 +19,7 @@ pub fn next(session: &mut Session, times: &str, direction: Direction) -> Result<
 }
 
 pub fn next_node(session: &mut Session, times: &str, direction: Direction) -> Result<Reply> {
-    repeat(session, times, direction, Reason::Node, |timeline, from| {
-        Ok(timeline.next_node(from.position, direction))
-    })
+    repeat(session, times, direction, Reason::Node, |timeline, from| Ok(timeline.next_node(from.position, direction)))
 }
 
 pub fn finish(session: &mut Session, direction: Direction) -> Result<Reply> {
@@ -42,8 +38,7 @@ pub fn resume(session: &mut Session, times: &str, direction: Direction) -> Resul
     let mut target = Some(session.cursor.position);
     for _ in 0..count(times)? {
         let Some(from) = target else { break };
-        let hit =
-            session.breakpoints.next_hit(&session.timeline, from, direction, &mut troubles)?;
+        let hit = session.breakpoints.next_hit(&session.timeline, from, direction, &mut troubles)?;
         (target, ids) = hit.map(|hit| (Some(hit.position), hit.breakpoints)).unwrap_or_default();
     }
     let mut movement = session.movement(target, direction, Reason::Breakpoint)?;
@@ -59,8 +54,7 @@ pub fn to_the_edge(session: &mut Session, direction: Direction) -> Result<Reply>
 pub fn goto(session: &mut Session, text: &str) -> Result<Reply> {
     let end = session.timeline.trace.end();
     let position = text.strip_prefix('@').unwrap_or(text).parse().ok().filter(|&at| at <= end);
-    let position =
-        position.ok_or_else(|| Error::usage(format!("give a number from 0 to {end}")))?;
+    let position = position.ok_or_else(|| Error::usage(format!("give a number from 0 to {end}")))?;
     session.arrive(session.movement(Some(position), Direction::Forward, Reason::Goto)?)
 }
 
@@ -83,20 +77,10 @@ fn repeat(
 
 impl Session {
     /// Describes a movement to a position, or to the trace's edge. Nothing moves until it [arrives](Self::arrive).
-    fn movement(
-        &self,
-        target: Option<Position>,
-        direction: Direction,
-        reason: Reason,
-    ) -> Result<Movement> {
+    fn movement(&self, target: Option<Position>, direction: Direction, reason: Reason) -> Result<Movement> {
         let position = target.unwrap_or(direction.further(0, self.timeline.trace.end()));
         let (returned, raised) = self.ending(self.timeline.innermost(position)?, position)?;
-        Ok(Movement {
-            stop: self.stop(position, reason)?,
-            returned,
-            raised,
-            conditions: Vec::new(),
-        })
+        Ok(Movement { stop: self.stop(position, reason)?, returned, raised, conditions: Vec::new() })
     }
 
     fn arrive(&mut self, movement: Movement) -> Result<Reply> {
@@ -119,8 +103,7 @@ impl Session {
             position,
             kind: event.as_ref().map(|event| event.kind.into()).or(step.map(|s| s.kind.into())),
             name: event.map(|event| event.name),
-            location: self
-                .locate(timeline.working_frame(entry, position)?.and_then(Entry::place))?,
+            location: self.locate(timeline.working_frame(entry, position)?.and_then(Entry::place))?,
             node: timeline.node(entry.span())?,
             task: timeline.strands.task(entry.span()).and_then(|task| self.task_number(task)),
             breakpoints: Vec::new(),

@@ -37,18 +37,14 @@ fn text(heap: &Heap<'_>, event: &Event, name: &str) -> Result<Option<String>> {
 
 /// A record's message with its arguments put in, or beside it if they do not fit.
 fn log_message(heap: &Heap<'_>, event: &Event) -> Result<Option<String>> {
-    let (Some(message), Some(args)) =
-        (field(heap, event, "msg", 0)?, field(heap, event, "args", 0)?)
-    else {
+    let (Some(message), Some(args)) = (field(heap, event, "msg", 0)?, field(heap, event, "args", 0)?) else {
         return text(heap, event, "msg");
     };
     if !heap.truth(&args)? {
         return text(heap, event, "msg");
     }
     match heap.percent_format(&message, &args).map_err(Error::from) {
-        Err(error) if error.is_about_a_value() => {
-            Ok(Some(format!("{} % {}", heap.repr(&message)?, heap.repr(&args)?)))
-        }
+        Err(error) if error.is_about_a_value() => Ok(Some(format!("{} % {}", heap.repr(&message)?, heap.repr(&args)?))),
         formatted => formatted.map(Some),
     }
 }

@@ -45,8 +45,7 @@ fn choose(session: &mut Session, (index, entry): (usize, Entry)) -> Result<Reply
 /// The whole stack. The process is around everything, so it is left out unless it is all there is.
 fn entries(session: &Session) -> Result<Vec<Entry>> {
     let (timeline, position) = (&session.timeline, session.cursor.position);
-    let mut entries: Vec<_> =
-        timeline.stack(timeline.innermost(position)?, position).collect::<Result<_>>()?;
+    let mut entries: Vec<_> = timeline.stack(timeline.innermost(position)?, position).collect::<Result<_>>()?;
     if let [_, .., Entry::Span(SpanId::PROCESS)] = entries[..] {
         entries.pop();
     }

@@ -34,9 +34,7 @@ pub fn state(session: &mut Session, text: &str) -> Result<Reply> {
         let last = compare(session, None, None, &key)?;
         state.push(StateKey { change: Some(Change::Removed), ..last });
     }
-    state.retain(|key| {
-        text.is_empty() || key.change.is_some() || key.mutated || !key.value.certainty.certain
-    });
+    state.retain(|key| text.is_empty() || key.change.is_some() || key.mutated || !key.value.certainty.certain);
     Ok(Reply::State(State {
         graph: session.timeline.trace.span(latest.span)?.name.clone(),
         step: if let Some(&Value::Int(step)) = latest.field("step") { Some(step) } else { None },
@@ -50,12 +48,7 @@ pub fn store(session: &mut Session, _: &str) -> Result<Reply> {
     for (number, store) in session.view().stores()? {
         let items = store.items.into_values().map(|item| {
             let value = session.show(&item.value, item.doubt)?;
-            Ok(StoreItem {
-                namespace: item.namespace,
-                key: item.key,
-                position: item.position,
-                value,
-            })
+            Ok(StoreItem { namespace: item.namespace, key: item.key, position: item.position, value })
         });
         let items = items.collect::<Result<_>>()?;
         stores.push(StoreContents { store: number, complete: store.complete, items });
@@ -71,11 +64,7 @@ pub fn keys(session: &Session, checkpoint: &Event, position: Position) -> Result
     let (doubt, unread) = (heap.doubt(), unread_keys(&heap, checkpoint)?);
     let keys = entries.into_iter().map(|(key, value)| {
         let name = heap.str(&key)?;
-        Ok(Binding {
-            doubt: doubt.or(unread.contains(&name).then_some(Doubt::Opaque)),
-            name,
-            value,
-        })
+        Ok(Binding { doubt: doubt.or(unread.contains(&name).then_some(Doubt::Opaque)), name, value })
     });
     keys.collect()
 }

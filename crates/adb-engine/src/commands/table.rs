@@ -151,12 +151,7 @@ const BREAKPOINTS: &[Command] = &[
         run: breakpoints::set,
         ..ROW
     },
-    Command {
-        name: "breakpoints",
-        summary: "List the breakpoints.",
-        run: breakpoints::list,
-        ..ROW
-    },
+    Command { name: "breakpoints", summary: "List the breakpoints.", run: breakpoints::list, ..ROW },
     Command {
         name: "delete",
         aliases: &["del", "clear", "cl"],
@@ -223,12 +218,7 @@ const CODE: &[Command] = &[
         run: variables::print,
         ..ROW
     },
-    Command {
-        name: "locals",
-        summary: "Show the selected frame's variables.",
-        run: variables::locals,
-        ..ROW
-    },
+    Command { name: "locals", summary: "Show the selected frame's variables.", run: variables::locals, ..ROW },
     Command {
         name: "args",
         aliases: &["a"],
@@ -242,12 +232,7 @@ const CODE: &[Command] = &[
         run: variables::globals,
         ..ROW
     },
-    Command {
-        name: "output",
-        summary: "Show what was printed and logged up to here.",
-        run: output::output,
-        ..ROW
-    },
+    Command { name: "output", summary: "Show what was printed and logged up to here.", run: output::output, ..ROW },
 ];
 
 const GRAPH: &[Command] = &[

@@ -24,11 +24,9 @@ pub fn task(session: &mut Session, text: &str) -> Result<Reply> {
         return Ok(Reply::Task { task: task.into(), stop: None });
     }
     let index = text.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-    let &id = index.and_then(|index| session.tasks.get(index)).ok_or_else(|| {
-        match session.tasks.len() {
-            0 => Error::NotFound("this trace has no tasks, as no graph ran; try `step`".into()),
-            last => Error::usage(format!("give a number from 1 to {last}, as `tasks` lists them")),
-        }
+    let &id = index.and_then(|index| session.tasks.get(index)).ok_or_else(|| match session.tasks.len() {
+        0 => Error::NotFound("this trace has no tasks, as no graph ran; try `step`".into()),
+        last => Error::usage(format!("give a number from 1 to {last}, as `tasks` lists them")),
     })?;
     let trace = &session.timeline.trace;
     let position = trace.span(id)?.start.min(trace.end());

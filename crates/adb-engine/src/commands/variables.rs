@@ -44,9 +44,7 @@ pub fn globals(session: &mut Session, _: &str) -> Result<Reply> {
 fn code(session: &Session) -> Result<&Code> {
     match session.view().frame()? {
         Some((_, code)) => Ok(code),
-        None if session.timeline.has_lines => {
-            Err(Error::NotFound("no code has run yet, so `step` first".into()))
-        }
+        None if session.timeline.has_lines => Err(Error::NotFound("no code has run yet, so `step` first".into())),
         None => Err(sources::no_code()),
     }
 }

@@ -9,10 +9,7 @@ use crate::{Error, Result};
 
 /// Each `$` name, with what it means.
 pub const GRAPH_NAMES: [(&str, &str); 9] = [
-    (
-        "$state",
-        "The innermost graph's state at its latest checkpoint, with changes made in place since.",
-    ),
+    ("$state", "The innermost graph's state at its latest checkpoint, with changes made in place since."),
     ("$input", "The current task's input."),
     ("$output", "What the current task's function returns, even before it has."),
     ("$node", "The name of the current task; `None` outside one."),
@@ -24,12 +21,7 @@ pub const GRAPH_NAMES: [(&str, &str); 9] = [
 ];
 
 /// A field of an event as it is at `position`, or as the event had it if that is later.
-pub fn field(
-    heap: &Heap<'_>,
-    event: &Event,
-    name: &str,
-    position: Position,
-) -> Result<Option<Datum>> {
+pub fn field(heap: &Heap<'_>, event: &Event, name: &str, position: Position) -> Result<Option<Datum>> {
     let at = position.max(event.position);
     Ok(event.field(name).map(|value| heap.load(value, at)).transpose()?)
 }
@@ -89,9 +81,7 @@ impl View<'_> {
             }
             "$input" => self.first_field(heap, timeline.start_event(self.task()?)?, &["input"])?,
             "$output" => Some(self.result(heap, self.task()?)?),
-            "$node" => {
-                Some(timeline.node(self.entry.span())?.map_or(Datum::None, |n| Datum::str(&n)))
-            }
+            "$node" => Some(timeline.node(self.entry.span())?.map_or(Datum::None, |n| Datum::str(&n))),
             "$step" => self.step(heap)?,
             "$args" => {
                 let start = timeline.start_event(self.call()?)?;
@@ -101,19 +91,15 @@ impl View<'_> {
             "$store" => Some(self.store_as_dict(heap)?),
             "$event" => {
                 let event = self.event()?;
-                let entries = event
-                    .fields
-                    .iter()
-                    .map(|(name, value)| Ok((Datum::str(name), heap.load(value, self.position)?)));
+                let entries =
+                    event.fields.iter().map(|(name, value)| Ok((Datum::str(name), heap.load(value, self.position)?)));
                 Some(Datum::dict(entries.collect::<Result<_>>()?))
             }
             _ => return Ok(None),
         };
-        value.map(Some).ok_or_else(|| {
-            Error::NotFound(format!(
-                "`{name}` was not recorded here; `info` lists the trace's gaps"
-            ))
-        })
+        value
+            .map(Some)
+            .ok_or_else(|| Error::NotFound(format!("`{name}` was not recorded here; `info` lists the trace's gaps")))
     }
 
     /// The innermost run's latest checkpoint; outside any run, the latest of an outermost run.
@@ -121,9 +107,9 @@ impl View<'_> {
         let (timeline, until) = (self.timeline, self.position + 1);
         let checkpoint = match timeline.strands.run(self.entry.span()) {
             Some(run) => timeline.checkpoint_before(run, until)?,
-            None => timeline.last_event(EventKind::Checkpoint, 0..until, |event| {
-                timeline.strands.depth(event.span) == 0
-            })?,
+            None => {
+                timeline.last_event(EventKind::Checkpoint, 0..until, |event| timeline.strands.depth(event.span) == 0)?
+            }
         };
         checkpoint.ok_or_else(|| {
             let runs = timeline.trace.spans().iter().any(|span| span.kind == SpanKind::Run);
@@ -136,28 +122,25 @@ impl View<'_> {
 
     /// The event at this position.
     pub fn event(&self) -> Result<Event> {
-        self.timeline.trace.event(self.position)?.ok_or_else(|| {
-            Error::NotFound(
-                "there is no event here; `goto` a position that `adb events` lists".into(),
-            )
-        })
+        self.timeline
+            .trace
+            .event(self.position)?
+            .ok_or_else(|| Error::NotFound("there is no event here; `goto` a position that `adb events` lists".into()))
     }
 
     /// The current task.
     pub fn task(&self) -> Result<SpanId> {
-        self.timeline.strands.task(self.entry.span()).ok_or_else(|| {
-            Error::NotFound(
-                "no task is running here; use `next-node`, or `tasks` and `task N`".into(),
-            )
-        })
+        self.timeline
+            .strands
+            .task(self.entry.span())
+            .ok_or_else(|| Error::NotFound("no task is running here; use `next-node`, or `tasks` and `task N`".into()))
     }
 
     fn call(&self) -> Result<SpanId> {
-        self.timeline.strands.call(self.entry.span()).ok_or_else(|| {
-            Error::NotFound(
-                "no tool or model call is running here; `tools` lists tool calls".into(),
-            )
-        })
+        self.timeline
+            .strands
+            .call(self.entry.span())
+            .ok_or_else(|| Error::NotFound("no tool or model call is running here; `tools` lists tool calls".into()))
     }
 
     fn step(&self, heap: &Heap<'_>) -> Result<Option<Datum>> {
@@ -183,16 +166,8 @@ impl View<'_> {
         })
     }
 
-    fn first_field(
-        &self,
-        heap: &Heap<'_>,
-        event: Option<Event>,
-        names: &[&str],
-    ) -> Result<Option<Datum>> {
+    fn first_field(&self, heap: &Heap<'_>, event: Option<Event>, names: &[&str]) -> Result<Option<Datum>> {
         let Some(event) = event else { return Ok(None) };
-        names
-            .iter()
-            .find_map(|name| field(heap, &event, name, self.position).transpose())
-            .transpose()
+        names.iter().find_map(|name| field(heap, &event, name, self.position).transpose()).transpose()
     }
 }

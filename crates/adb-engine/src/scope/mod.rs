@@ -159,9 +159,8 @@ impl<'t> View<'t> {
             if code.source == inner.source && rest.is_some_and(|rest| rest.starts_with(NESTED)) {
                 let outer = trace.frame(place.frame, self.position)?;
                 // A closure can be called from another call of its function than the one that made it.
-                let is_maker = cells(frame, inner).all(|(name, cell)| {
-                    cells(&outer, code).all(|(other, theirs)| other != name || theirs == cell)
-                });
+                let is_maker = cells(frame, inner)
+                    .all(|(name, cell)| cells(&outer, code).all(|(other, theirs)| other != name || theirs == cell));
                 frames.extend(is_maker.then_some((outer, code)));
             }
         }
@@ -169,13 +168,7 @@ impl<'t> View<'t> {
         Ok(frames)
     }
 
-    fn variable(
-        &self,
-        heap: &Heap<'_>,
-        frame: &Frame,
-        code: &Code,
-        name: &str,
-    ) -> Result<Variable> {
+    fn variable(&self, heap: &Heap<'_>, frame: &Frame, code: &Code, name: &str) -> Result<Variable> {
         let mut variable = Variable::Undeclared;
         // An inlined comprehension's variable can share its name with a closure variable.
         for (index, _) in code.variables.iter().enumerate().filter(|(_, other)| *other == name) {
@@ -187,13 +180,7 @@ impl<'t> View<'t> {
         Ok(variable)
     }
 
-    fn slot(
-        &self,
-        heap: &Heap<'_>,
-        frame: &Frame,
-        code: &Code,
-        index: usize,
-    ) -> Result<Option<Datum>> {
+    fn slot(&self, heap: &Heap<'_>, frame: &Frame, code: &Code, index: usize) -> Result<Option<Datum>> {
         let trace = &self.timeline.trace;
         let load = |value: Option<&Value>| {
             let value = value.filter(|value| **value != Value::Unbound);

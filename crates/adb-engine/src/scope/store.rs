@@ -103,9 +103,7 @@ impl Store {
         let key = heap.str(key)?;
         let (address, doubt) = ((namespace.clone(), key.clone()), heap.take_doubt());
         match value {
-            Some(value) => {
-                self.items.insert(address, StoredItem { namespace, key, value, position, doubt })
-            }
+            Some(value) => self.items.insert(address, StoredItem { namespace, key, value, position, doubt }),
             None => self.items.remove(&address),
         };
         Ok(())

@@ -17,12 +17,7 @@ enum AtTheTop {
 
 impl Timeline {
     /// Where `next` goes from a level of the stack, unless it runs off the trace.
-    pub fn next(
-        &self,
-        origin: Position,
-        entry: Entry,
-        direction: Direction,
-    ) -> Result<Option<Position>> {
+    pub fn next(&self, origin: Position, entry: Entry, direction: Direction) -> Result<Option<Position>> {
         if !self.has_lines {
             return self.next_event(origin, entry.span(), direction);
         }
@@ -36,12 +31,7 @@ impl Timeline {
     }
 
     /// Where `finish` goes from a level of the stack, unless it runs off the trace.
-    pub fn finish(
-        &self,
-        origin: Position,
-        entry: Entry,
-        direction: Direction,
-    ) -> Result<Option<Position>> {
+    pub fn finish(&self, origin: Position, entry: Entry, direction: Direction) -> Result<Option<Position>> {
         if entry == Entry::Span(SpanId::PROCESS) {
             return Ok(None);
         }
@@ -56,12 +46,7 @@ impl Timeline {
     }
 
     /// A level's last step in a direction, or `from` if that is further, with the level as it is there.
-    pub fn edge(
-        &self,
-        from: Position,
-        entry: Entry,
-        direction: Direction,
-    ) -> Result<(Position, Entry)> {
+    pub fn edge(&self, from: Position, entry: Entry, direction: Direction) -> Result<(Position, Entry)> {
         let ahead = direction.beyond(from, self.whole());
         let edge = match entry {
             Entry::Frame(place, _) => self
@@ -113,12 +98,7 @@ impl Timeline {
         }
     }
 
-    fn line_of(
-        &self,
-        frame: ObjectId,
-        from: Position,
-        direction: Direction,
-    ) -> Result<Option<Position>> {
+    fn line_of(&self, frame: ObjectId, from: Position, direction: Direction) -> Result<Option<Position>> {
         let found = self.find_step(
             direction.beyond(from, self.whole()),
             direction,
@@ -129,12 +109,7 @@ impl Timeline {
     }
 
     /// `next` without lines: a task's or a call's own events, passing over the calls that it makes.
-    fn next_event(
-        &self,
-        origin: Position,
-        span: SpanId,
-        direction: Direction,
-    ) -> Result<Option<Position>> {
+    fn next_event(&self, origin: Position, span: SpanId, direction: Direction) -> Result<Option<Position>> {
         let strand = self.strands.strand(span);
         let is_own = |span| self.strands.strand(span) == strand;
         if !matches!(self.trace.span(strand)?.kind, SpanKind::Process | SpanKind::Run)

@@ -147,14 +147,12 @@ impl Timeline {
         self.trace
             .chunks(within.clone())
             .filter(move |chunk| chunk.summary().events.iter().any(|&(kind, _)| wanted(kind)))
-            .flat_map(move |chunk| {
-                match self.check_interrupt().and_then(|()| Ok(chunk.events()?)) {
-                    Ok(events) => (events.iter())
-                        .filter(|event| wanted(event.kind) && within.contains(&event.position))
-                        .map(|event| Ok(event.clone()))
-                        .collect(),
-                    Err(error) => vec![Err(error)],
-                }
+            .flat_map(move |chunk| match self.check_interrupt().and_then(|()| Ok(chunk.events()?)) {
+                Ok(events) => (events.iter())
+                    .filter(|event| wanted(event.kind) && within.contains(&event.position))
+                    .map(|event| Ok(event.clone()))
+                    .collect(),
+                Err(error) => vec![Err(error)],
             })
     }
 }

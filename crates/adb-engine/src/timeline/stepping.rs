@@ -94,8 +94,7 @@ impl Timeline {
             direction,
             |chunk| self.may_stop_in(chunk, |span| released(span).is_some()),
             |position, step| {
-                self.is_stop(step)
-                    && released(step.span).is_some_and(|after| direction.is_past(position, after))
+                self.is_stop(step) && released(step.span).is_some_and(|after| direction.is_past(position, after))
             },
         )?;
         Ok(found.map(|(position, _)| position))
@@ -114,8 +113,7 @@ struct Kin<'t> {
 
 impl<'t> Kin<'t> {
     fn new(timeline: &'t Timeline, origin: Position, direction: Direction) -> Result<Self> {
-        let lineage: Vec<_> =
-            timeline.strands.lineage(timeline.innermost(origin)?.span()).collect();
+        let lineage: Vec<_> = timeline.strands.lineage(timeline.innermost(origin)?.span()).collect();
         let levels = RefCell::new(lineage.iter().copied().zip((0..).map(Some)).collect());
         Ok(Self { timeline, origin, direction, lineage, levels })
     }

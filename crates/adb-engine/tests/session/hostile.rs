@@ -17,8 +17,7 @@ const EVENTS: [EventKind; 5] = {
     [Checkpoint, NodeReturn, StoreSnapshot, StoreWrite, Log]
 };
 
-const FIELDS: [&str; 9] =
-    ["state", "output", "error", "items", "namespace", "key", "value", "msg", "args"];
+const FIELDS: [&str; 9] = ["state", "output", "error", "items", "namespace", "key", "value", "msg", "args"];
 
 /// Writes whatever four small numbers suggest: callers in a ring, undefined ids, ends before starts.
 fn scribble(script: &mut Script, [what, a, b, c]: [u8; 4]) {
@@ -35,13 +34,7 @@ fn scribble(script: &mut Script, [what, a, b, c]: [u8; 4]) {
         2 => {
             let fields = FIELDS.iter().map(|&name| (name.into(), Value::Object(object)));
             let fields = fields.chain([("store".into(), Value::Int(0))]).collect();
-            script.log.event(
-                EVENTS[usize::from(c) % EVENTS.len()],
-                "it".into(),
-                span,
-                None,
-                fields,
-            );
+            script.log.event(EVENTS[usize::from(c) % EVENTS.len()], "it".into(), span, None, fields);
         }
         3 => script.log.flush(),
         _ => _ = script.step(StepKind::from_repr(c * (what % 2)).unwrap(), span, object, c.into()),

@@ -46,13 +46,7 @@ struct Truth {
 struct Writer(Script, Vec<Truth>);
 
 impl Writer {
-    fn function(
-        &mut self,
-        body: &[Line],
-        span: SpanId,
-        caller: Option<CallSite>,
-        called_at: Position,
-    ) {
+    fn function(&mut self, body: &[Line], span: SpanId, caller: Option<CallSite>, called_at: Position) {
         let frame = self.0.frame(caller);
         self.0.step(StepKind::Call, span, frame, 9);
         for &Line(line, n, ref action) in body {
@@ -77,14 +71,7 @@ impl Writer {
         self.0.step(StepKind::Return, span, frame, 9);
     }
 
-    fn spanned(
-        &mut self,
-        kind: SpanKind,
-        body: &[Line],
-        parent: SpanId,
-        site: Option<CallSite>,
-        at: Position,
-    ) {
+    fn spanned(&mut self, kind: SpanKind, body: &[Line], parent: SpanId, site: Option<CallSite>, at: Position) {
         let span = self.0.begin(kind, parent, site);
         self.function(body, span.0, None, at);
         self.0.end(span);

@@ -19,16 +19,10 @@ pub struct Script {
 impl Script {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
-        let metadata =
-            Metadata { lines: true, verified_until: Position::MAX, ..Metadata::default() };
+        let metadata = Metadata { lines: true, verified_until: Position::MAX, ..Metadata::default() };
         let mut log = Log::create(&folder.path().join("trace.adb"), metadata).unwrap();
         let source = log.add_source("/app/main.py".into(), SourceText::Given("pass\n".repeat(9)));
-        log.add_code(Code {
-            source,
-            name: "f".into(),
-            variables: vec!["n".into()],
-            ..Code::default()
-        });
+        log.add_code(Code { source, name: "f".into(), variables: vec!["n".into()], ..Code::default() });
         let (name, module) = ("dict".into(), "builtins".into());
         let dict = log.add_class(Class { name, module, kind: Kind::Dict, ..Class::default() });
         let globals = log.new_object();
@@ -54,14 +48,8 @@ impl Script {
         position
     }
 
-    pub fn begin(
-        &mut self,
-        kind: SpanKind,
-        parent: SpanId,
-        caller: Option<CallSite>,
-    ) -> (SpanId, Span) {
-        let span =
-            Span { caller, ..Span::new(Some(parent), kind, "it".into(), self.log.position(), 0) };
+    pub fn begin(&mut self, kind: SpanKind, parent: SpanId, caller: Option<CallSite>) -> (SpanId, Span) {
+        let span = Span { caller, ..Span::new(Some(parent), kind, "it".into(), self.log.position(), 0) };
         let id = self.log.add_span(span.clone());
         if let Some(event) = EventKind::starting(kind) {
             self.log.event(event, "it".into(), id, None, Vec::new());

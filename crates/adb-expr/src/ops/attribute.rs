@@ -45,19 +45,14 @@ impl Heap<'_> {
     pub fn attributes(&self, datum: &Datum) -> Result<Option<Vec<(String, Datum)>>> {
         use Kind::{Dataclass, Exception, Instance, Model};
         let view = self.view(datum)?;
-        let view =
-            view.filter(|view| matches!(view.kind(), Instance | Dataclass | Model | Exception));
+        let view = view.filter(|view| matches!(view.kind(), Instance | Dataclass | Model | Exception));
         view.map(|view| self.own_attributes(&view).collect()).transpose()
     }
 
     /// Slots, then `__dict__`, then a model's extras, each read only when it is reached.
-    pub(crate) fn own_attributes<'a>(
-        &'a self,
-        view: &'a View,
-    ) -> impl Iterator<Item = Result<(String, Datum)>> {
+    pub(crate) fn own_attributes<'a>(&'a self, view: &'a View) -> impl Iterator<Item = Result<(String, Datum)>> {
         let slots = view.class.fields.iter().filter(|name| !is_bookkeeping(name));
-        let slots =
-            slots.filter_map(|name| view.field(name).transpose().map(|it| Ok((name.clone(), it?))));
+        let slots = slots.filter_map(|name| view.field(name).transpose().map(|it| Ok((name.clone(), it?))));
         let dicts = DICTS[..2].iter().filter_map(|name| view.dict(name).transpose());
         slots.chain(dicts.flat_map(move |dict| -> Box<dyn Iterator<Item = _>> {
             match dict {
@@ -108,17 +103,11 @@ impl Heap<'_> {
     fn find_attribute(&self, owner: &Datum, name: &str) -> Result<Found> {
         let found = match (owner, self.view(owner)?) {
             (_, Some(view)) => self.on_instance(&view, name)?,
-            (&Datum::Class(id, position), _) => {
-                match self.inherited(self.trace.class(id)?, position, name)? {
-                    Some(value) if self.is_instance(&value, "classmethod")? => {
-                        Found::Code("method".into())
-                    }
-                    Some(value) if self.is_instance(&value, "staticmethod")? => {
-                        Found::Code("method".into())
-                    }
-                    value => value.map_or(Found::Nothing, Found::Value),
-                }
-            }
+            (&Datum::Class(id, position), _) => match self.inherited(self.trace.class(id)?, position, name)? {
+                Some(value) if self.is_instance(&value, "classmethod")? => Found::Code("method".into()),
+                Some(value) if self.is_instance(&value, "staticmethod")? => Found::Code("method".into()),
+                value => value.map_or(Found::Nothing, Found::Value),
+            },
             (&Datum::Opaque { class, position, .. }, _) => {
                 let module = Some(self.trace.class(class)?).filter(|it| it.kind == Kind::Module);
                 let global = module.map(|it| self.inherited(it, position, name)).transpose()?;
@@ -159,15 +148,8 @@ impl Heap<'_> {
         })
     }
 
-    fn namespaces<'a>(
-        &'a self,
-        class: &'a Class,
-        at: Position,
-    ) -> impl Iterator<Item = Result<View<'a>>> {
-        class
-            .namespaces
-            .iter()
-            .filter_map(move |&id| self.view(&Datum::Recorded(id, at)).transpose())
+    fn namespaces<'a>(&'a self, class: &'a Class, at: Position) -> impl Iterator<Item = Result<View<'a>>> {
+        class.namespaces.iter().filter_map(move |&id| self.view(&Datum::Recorded(id, at)).transpose())
     }
 
     fn inherited(&self, class: &Class, position: Position, name: &str) -> Result<Option<Datum>> {
@@ -186,13 +168,10 @@ impl Heap<'_> {
             (_, Some(class)) if class.kind == Kind::Module => format!("module '{}'", class.name),
             _ => format!("'{}' object", self.type_name(owner)?),
         };
-        let is_all_recorded =
-            class.map_or(owner.is_none(), |it| it.namespaces.len() > it.bases.len());
+        let is_all_recorded = class.map_or(owner.is_none(), |it| it.namespaces.len() > it.bases.len());
         let caveat = match (is_all_recorded && !name.starts_with("__")) || !suggestion.is_empty() {
             true => "",
-            false => {
-                " in the trace, which does not hold the attributes and methods that libraries define"
-            }
+            false => " in the trace, which does not hold the attributes and methods that libraries define",
         };
         raise!(Attribute, "{subject} has no attribute '{name}'{caveat}{suggestion}")
     }

@@ -19,9 +19,7 @@ impl Heap<'_> {
             let result = match (self.operand(datum)?, operator) {
                 (_, Unary::Invert) if self.is_flag(datum)? => None,
                 (Operand::Number(number), _) => number.unary(operator),
-                (Operand::Object(view), Unary::Minus | Unary::Plus)
-                    if view.kind() == Kind::TimeDelta =>
-                {
+                (Operand::Object(view), Unary::Minus | Unary::Plus) if view.kind() == Kind::TimeDelta => {
                     let sign = if operator == Unary::Minus { -1 } else { 1 };
                     Some(datetime::duration(sign * datetime::micros(&view)?)?)
                 }
@@ -78,8 +76,7 @@ impl Heap<'_> {
         match (operator, &ours, &theirs) {
             _ if is_bitwise && (self.is_flag(left)? || self.is_flag(right)?) => Ok(None),
             (_, Operand::Number(ours), Operand::Number(theirs)) => {
-                let is_logical =
-                    is_bitwise && matches!((left, right), (Datum::Bool(_), Datum::Bool(_)));
+                let is_logical = is_bitwise && matches!((left, right), (Datum::Bool(_), Datum::Bool(_)));
                 Ok(ours.binary(self, operator, theirs)?.map(|result| match result {
                     Datum::Int(bit) if is_logical => Datum::Bool(bit != 0),
                     result => result,
@@ -94,9 +91,7 @@ impl Heap<'_> {
             (Add, ..) if is_sequence(&ours) => self.concatenate(&ours, &theirs),
             (Multiply, ..) if is_sequence(&ours) => self.repeat(&ours, right),
             (Multiply, ..) if is_sequence(&theirs) => self.repeat(&theirs, left),
-            (_, Operand::Object(ours), Operand::Object(theirs))
-                if is_set(ours.kind()) && is_set(theirs.kind()) =>
-            {
+            (_, Operand::Object(ours), Operand::Object(theirs)) if is_set(ours.kind()) && is_set(theirs.kind()) => {
                 self.combine_sets(operator, ours, theirs)
             }
             (Or, Operand::Object(ours), Operand::Object(theirs))
@@ -111,16 +106,12 @@ impl Heap<'_> {
     }
 
     fn concatenate(&self, left: &Operand, right: &Operand) -> Result<Option<Datum>> {
-        let join = |left: &[u8], right: &[u8]| {
-            self.spend(left.len() + right.len()).map(|()| [left, right].concat())
-        };
+        let join = |left: &[u8], right: &[u8]| self.spend(left.len() + right.len()).map(|()| [left, right].concat());
         if let Some((ours, theirs)) = left.binary_data()?.zip(right.binary_data()?) {
             return Ok(Some(Datum::binary_data(join(&ours, &theirs)?, left.kind().is_some())));
         }
         match (left, right) {
-            (Operand::Str(left), Operand::Str(right)) => {
-                Ok(Some(Datum::Str(Text::whole(join(left, right)?))))
-            }
+            (Operand::Str(left), Operand::Str(right)) => Ok(Some(Datum::Str(Text::whole(join(left, right)?)))),
             (Operand::Object(left), Operand::Object(right)) if left.kind() == right.kind() => {
                 self.spend_items(left.len() + right.len())?;
                 sequence_like(left, left.items().chain(right.items()).collect::<Result<_>>()?)
@@ -134,13 +125,9 @@ impl Heap<'_> {
         let Ok(times) = isize::try_from(times).map(|times| times.max(0).unsigned_abs()) else {
             raise!(Overflow, "cannot fit 'int' into an index-sized integer");
         };
-        let repeat = |bytes: &[u8]| {
-            self.spend(bytes.len().saturating_mul(times)).map(|()| bytes.repeat(times))
-        };
+        let repeat = |bytes: &[u8]| self.spend(bytes.len().saturating_mul(times)).map(|()| bytes.repeat(times));
         match (sequence, sequence.binary_data()?) {
-            (_, Some(bytes)) => {
-                Ok(Some(Datum::binary_data(repeat(&bytes)?, sequence.kind().is_some())))
-            }
+            (_, Some(bytes)) => Ok(Some(Datum::binary_data(repeat(&bytes)?, sequence.kind().is_some()))),
             (Operand::Str(text), _) => Ok(Some(Datum::Str(Text::whole(repeat(text)?)))),
             (Operand::Object(view), _) => {
                 let count = view.len().saturating_mul(times);
@@ -185,8 +172,7 @@ impl Heap<'_> {
             let (key, value) = entry?;
             table.insert(key, value)?;
         }
-        let keeps_class =
-            |view: &View| matches!(view.kind(), Kind::OrderedDict | Kind::DefaultDict);
+        let keeps_class = |view: &View| matches!(view.kind(), Kind::OrderedDict | Kind::DefaultDict);
         // A subclass on the right has the first say.
         let defers = left.class.is("builtins.dict") || left.kind() == Kind::Counter;
         match if defers { right } else { left } {
@@ -219,8 +205,9 @@ fn join_paths(left: &Operand, right: &Operand) -> Result<Option<Datum>> {
         _ => Ok(None),
     };
     match (path(left)?.zip(path(right)?), left, right) {
-        (Some((head, tail)), Operand::Object(model), _)
-        | (Some((head, tail)), _, Operand::Object(model)) => head.join(tail).like(model).map(Some),
+        (Some((head, tail)), Operand::Object(model), _) | (Some((head, tail)), _, Operand::Object(model)) => {
+            head.join(tail).like(model).map(Some)
+        }
         _ => Ok(None),
     }
 }

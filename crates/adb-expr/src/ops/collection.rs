@@ -153,9 +153,7 @@ impl Heap<'_> {
                 Kind::NdArray => numpy::truth(&view)?,
                 Kind::TimeDelta => datetime::micros(&view)? != 0,
                 Kind::Decimal => !decimal::is_zero(&view)?,
-                Kind::Enum if view.class.inherits("enum.Flag") => {
-                    !matches!(view.required("value")?, Datum::Int(0))
-                }
+                Kind::Enum if view.class.inherits("enum.Flag") => !matches!(view.required("value")?, Datum::Int(0)),
                 _ => self.size(datum)? != Some(0),
             },
             _ => !datum.is_none(),
@@ -173,31 +171,21 @@ impl Heap<'_> {
                 return self.bytes_contain(&bytes, member);
             }
             match (haystack, self.operand(member)?) {
-                (Operand::Str(text), Operand::Str(part)) => {
-                    Ok(memmem::find(&text, &part).is_some())
+                (Operand::Str(text), Operand::Str(part)) => Ok(memmem::find(&text, &part).is_some()),
+                (Operand::Str(_), _) => {
+                    raise!(Type, "'in <string>' requires string as left operand, not {}", self.type_name(member)?)
                 }
-                (Operand::Str(_), _) => raise!(
-                    Type,
-                    "'in <string>' requires string as left operand, not {}",
-                    self.type_name(member)?
-                ),
-                (Operand::Object(view), Operand::Number(Number::Int(number)))
-                    if view.kind() == Kind::Range =>
-                {
+                (Operand::Object(view), Operand::Number(Number::Int(number))) if view.kind() == Kind::Range => {
                     Ok(range::contains(range::numbers(&view)?, number.into()))
                 }
-                (Operand::Object(view), wanted)
-                    if is_set(view.kind()) || view.kind().is_mapping() =>
-                {
+                (Operand::Object(view), wanted) if is_set(view.kind()) || view.kind().is_mapping() => {
                     // A set is looked for in a set as if it were frozen.
                     if !(is_set(view.kind()) && wanted.kind() == Some(Kind::Set)) {
                         self.require_hashable(member)?;
                     }
                     Ok(view.find(member)?.is_some())
                 }
-                (Operand::Object(view), _) if holds_items(view.kind()) => {
-                    Ok(view.find(member)?.is_some())
-                }
+                (Operand::Object(view), _) if holds_items(view.kind()) => Ok(view.find(member)?.is_some()),
                 _ => {
                     let items = Datum::list(self.iterate(container)?);
                     self.contains(&items, member)
@@ -207,10 +195,7 @@ impl Heap<'_> {
     }
 
     fn bytes_contain(&self, bytes: &[u8], member: &Datum) -> Result<bool> {
-        if self
-            .class_of(member)?
-            .is_some_and(|class| matches!(class.kind, Kind::Array | Kind::NdArray))
-        {
+        if self.class_of(member)?.is_some_and(|class| matches!(class.kind, Kind::Array | Kind::NdArray)) {
             return Err(Error::not_computed("a search for an array's memory"));
         }
         match (self.operand(member)?.binary_data()?, self.as_index(member)?) {
@@ -231,9 +216,7 @@ impl Heap<'_> {
             }
             let view = match operand {
                 Operand::Str(bytes) => {
-                    return Ok(text::characters(&bytes)
-                        .map(|it| Datum::Str(Text::whole(it)))
-                        .collect());
+                    return Ok(text::characters(&bytes).map(|it| Datum::Str(Text::whole(it))).collect());
                 }
                 Operand::Object(view) => view,
                 _ => return Err(self.not_a_container(datum, "is not iterable")?),

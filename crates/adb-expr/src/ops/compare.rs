@@ -49,8 +49,9 @@ impl Heap<'_> {
             (Datum::Recorded(left, _), Datum::Recorded(right, _)) => left == right,
             (Datum::Computed(left), Datum::Computed(right)) => Arc::ptr_eq(left, right),
             (Datum::Int(left), Datum::Int(right)) if SHARED_INTS.contains(left) => left == right,
-            (Datum::Bool(_) | Datum::None | Datum::Ellipsis, _)
-            | (Datum::Class(..) | Datum::Opaque { .. }, _) => self.same_atom(left, right),
+            (Datum::Bool(_) | Datum::None | Datum::Ellipsis, _) | (Datum::Class(..) | Datum::Opaque { .. }, _) => {
+                self.same_atom(left, right)
+            }
             // The addresses of numbers and texts are not recorded, so equal ones may still be two.
             _ if self.same_atom(left, right) => {
                 self.note(Doubt::Opaque);
@@ -130,15 +131,12 @@ impl Heap<'_> {
         let is_namespace = |view: &View| view.class.inherits("types.SimpleNamespace");
         Ok(Some(match (left.kind(), right.kind()) {
             (List, List) | (Tuple, Tuple) | (Deque, Deque) => {
-                left.len() == right.len()
-                    && self.first_difference(left.items(), right.items())?.is_none()
+                left.len() == right.len() && self.first_difference(left.items(), right.items())?.is_none()
             }
             (ours, theirs) if is_set(ours) && is_set(theirs) => {
                 left.len() == right.len() && self.is_subset(left, right)?
             }
-            (ours, theirs) if ours.is_mapping() && theirs.is_mapping() => {
-                self.equal_mappings(left, right)?
-            }
+            (ours, theirs) if ours.is_mapping() && theirs.is_mapping() => self.equal_mappings(left, right)?,
             (Dataclass, Dataclass) if left.origin == right.origin => {
                 let [ours, theirs] = [self.declared_values(left)?, self.declared_values(right)?];
                 self.equal(&Datum::tuple(ours), &Datum::tuple(theirs))?
@@ -226,12 +224,9 @@ impl Heap<'_> {
             let (ours, theirs) = (self.operand(left)?, self.operand(right)?);
             let involves = |kind| [ours.kind(), theirs.kind()].contains(&Some(kind));
             let outcome = match (self.scalar_order(&ours, &theirs)?, &ours, &theirs) {
-                _ if involves(Kind::NdArray) => Some(self.truth(&numpy::compare(
-                    self,
-                    Comparison::Order(order),
-                    left,
-                    right,
-                )?)?),
+                _ if involves(Kind::NdArray) => {
+                    Some(self.truth(&numpy::compare(self, Comparison::Order(order), left, right)?)?)
+                }
                 (Some(None), ..) if involves(Kind::Decimal) => raise!(Value, "a NaN has no order"),
                 (Some(ordering), ..) => Some(order.holds(ordering)),
                 (_, Operand::Object(ours), Operand::Object(theirs)) => {
@@ -244,10 +239,7 @@ impl Heap<'_> {
                     self.require_known_operators(symbol, left)?;
                     self.require_known_operators(symbol, right)?;
                     let (left, right) = (self.type_name(left)?, self.type_name(right)?);
-                    raise!(
-                        Type,
-                        "'{symbol}' not supported between instances of '{left}' and '{right}'"
-                    )
+                    raise!(Type, "'{symbol}' not supported between instances of '{left}' and '{right}'")
                 },
                 Ok,
             )
@@ -270,9 +262,7 @@ impl Heap<'_> {
                 Order::Greater | Order::AtLeast => by_size() && self.is_subset(right, left)?,
             },
             // Without an ordering method, a dataclass has no order, whatever its fields are.
-            (Dataclass, Dataclass)
-                if left.origin == right.origin && left.class.hides(order.spelling()[1]) =>
-            {
+            (Dataclass, Dataclass) if left.origin == right.origin && left.class.hides(order.spelling()[1]) => {
                 let [ours, theirs] = [self.declared_values(left)?, self.declared_values(right)?];
                 self.ordered(order, &Datum::tuple(ours), &Datum::tuple(theirs))?
             }
@@ -321,9 +311,6 @@ fn is_same_model(left: &View, right: &View) -> bool {
     left.origin == right.origin
         || match (generic(left), generic(right)) {
             (None, None) => false,
-            (ours, theirs) => {
-                ours.as_ref().unwrap_or(&left.class.name)
-                    == theirs.as_ref().unwrap_or(&right.class.name)
-            }
+            (ours, theirs) => ours.as_ref().unwrap_or(&left.class.name) == theirs.as_ref().unwrap_or(&right.class.name),
         }
 }

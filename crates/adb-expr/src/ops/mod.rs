@@ -40,9 +40,7 @@ impl Operand<'_> {
     pub fn binary_data(&self) -> Result<Option<Bytes>> {
         Ok(match self {
             Self::Bytes(bytes) => Some(bytes.clone()),
-            Self::Object(view) if view.kind() == Kind::ByteArray => {
-                Some(view.heap.share(&view.text("__value__")?))
-            }
+            Self::Object(view) if view.kind() == Kind::ByteArray => Some(view.heap.share(&view.text("__value__")?)),
             _ => None,
         })
     }
@@ -53,9 +51,7 @@ impl Heap<'_> {
         let Some(view) = self.view(datum)? else { return Ok(self.scalar_operand(datum)) };
         Ok(match base_scalar(&view)? {
             Some(scalar) => self.scalar_operand(&scalar),
-            None if view.kind() == Kind::Complex => {
-                Operand::Number(Number::Complex(Complex::of(&view)?))
-            }
+            None if view.kind() == Kind::Complex => Operand::Number(Number::Complex(Complex::of(&view)?)),
             None => Operand::Object(view),
         })
     }

@@ -27,9 +27,7 @@ impl Heap<'_> {
             if addresses.0 == addresses.1 || !met.insert(addresses) {
                 continue;
             } else if met.len() > PAIR_LIMIT {
-                return Err(Error::Limit(format!(
-                    "the values have over {PAIR_LIMIT} parts; compare a part of them"
-                )));
+                return Err(Error::Limit(format!("the values have over {PAIR_LIMIT} parts; compare a part of them")));
             }
             let views = self.view(&left)?.zip(self.view(&right)?);
             match views.map(|(left, right)| self.pair_parts(&left, &right, &mut pending)) {
@@ -48,9 +46,7 @@ impl Heap<'_> {
             (Bool(left), Bool(right)) => left == right,
             (Int(left), Int(right)) => left == right,
             (BigInt(left), BigInt(right)) => left == right,
-            (Float(left), Float(right)) => {
-                left.to_bits() == right.to_bits() || (left.is_nan() && right.is_nan())
-            }
+            (Float(left), Float(right)) => left.to_bits() == right.to_bits() || (left.is_nan() && right.is_nan()),
             (Str(left), Str(right)) | (Bytes(left), Bytes(right)) => {
                 left.cut_from == right.cut_from && self.read(left) == self.read(right)
             }
@@ -64,12 +60,7 @@ impl Heap<'_> {
     }
 
     /// Lists the parts that must be the same for two objects to be, unless they plainly differ.
-    fn pair_parts(
-        &self,
-        left: &View,
-        right: &View,
-        pairs: &mut Vec<(Datum, Datum)>,
-    ) -> Result<bool> {
+    fn pair_parts(&self, left: &View, right: &View, pairs: &mut Vec<(Datum, Datum)>) -> Result<bool> {
         let (ours, theirs) = (left.class, right.class);
         if (&ours.name, &ours.module, ours.kind) != (&theirs.name, &theirs.module, theirs.kind)
             || left.item_count() != right.item_count()
@@ -81,14 +72,11 @@ impl Heap<'_> {
                 (Some(ours), Some(theirs)) => pairs.push((ours, theirs)),
                 (None, None) => {}
                 // An object gets its `__dict__` when one is first asked for.
-                _ if name == "__dict__"
-                    && left.dict(name)?.or(right.dict(name)?).is_some_and(|it| it.len() == 0) => {}
+                _ if name == "__dict__" && left.dict(name)?.or(right.dict(name)?).is_some_and(|it| it.len() == 0) => {}
                 _ => return Ok(false),
             }
         }
-        for (ours, theirs) in
-            self.canonical_order(left)?.into_iter().zip(self.canonical_order(right)?)
-        {
+        for (ours, theirs) in self.canonical_order(left)?.into_iter().zip(self.canonical_order(right)?) {
             pairs.push((left.member(ours)?, right.member(theirs)?));
             if left.kind().is_mapping() {
                 pairs.push((left.value(ours)?, right.value(theirs)?));
@@ -103,8 +91,7 @@ impl Heap<'_> {
         let mut indexes: Vec<usize> = (0..view.len()).collect();
         if is_set(kind) || (kind.is_mapping() && kind != Kind::OrderedDict) {
             let fingerprint = |member: Result<Datum>| self.fingerprint(&member?);
-            let fingerprints: Vec<u64> =
-                self.aside(|| view.members().map(fingerprint).collect::<Result<_>>())?;
+            let fingerprints: Vec<u64> = self.aside(|| view.members().map(fingerprint).collect::<Result<_>>())?;
             indexes.sort_by_key(|&index| fingerprints[index]);
         }
         Ok(indexes)

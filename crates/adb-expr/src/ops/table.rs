@@ -15,8 +15,7 @@ use crate::{Datum, Heap, Result};
 const FINGERPRINT_DEPTH: u8 = 3;
 const FINGERPRINT_BREADTH: usize = 8;
 
-const UNHASHABLE: [&str; 3] =
-    ["collections.abc.Mapping", "collections.UserList", "types.SimpleNamespace"];
+const UNHASHABLE: [&str; 3] = ["collections.abc.Mapping", "collections.UserList", "types.SimpleNamespace"];
 
 /// A dict under construction. A set is one whose values are not used.
 pub(crate) struct Table<'h> {
@@ -127,9 +126,7 @@ impl Heap<'_> {
             Kind::Path => part(view.required("__value__")),
             Kind::Enum => part(view.required("name")),
             Kind::Date | Kind::TimeDelta => datetime::micros(&view).map(hash),
-            Kind::DateTime if view.required("tzinfo")?.is_none() => {
-                datetime::micros(&view).map(hash)
-            }
+            Kind::DateTime if view.required("tzinfo")?.is_none() => datetime::micros(&view).map(hash),
             Kind::NdArray => NdArray::of(&view)?.element(0).map_or(Ok(0), |it| part(Ok(it))),
             Kind::Instance | Kind::Exception => Ok(hash(datum.identity())),
             _ => Ok(0),
@@ -142,8 +139,7 @@ impl Heap<'_> {
         let is_hashable = match view.kind() {
             _ if view.class.hides("__hash__") => true,
             Kind::Tuple => {
-                return self
-                    .descend(|| view.items().try_for_each(|it| self.require_hashable(&it?)));
+                return self.descend(|| view.items().try_for_each(|it| self.require_hashable(&it?)));
             }
             Kind::FrozenSet => true,
             // One that leaves `__eq__` alone keeps the hash of its identity.

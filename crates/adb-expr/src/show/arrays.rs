@@ -40,9 +40,7 @@ impl Printer<'_> {
             self.value(&array.attribute("shape").unwrap_or(Datum::None))?;
         }
         match array.dtype.name() {
-            Some(name)
-                if shows_elements
-                    && ["bool", "int64", "float64", "complex128"].contains(&&*name) => {}
+            Some(name) if shows_elements && ["bool", "int64", "float64", "complex128"].contains(&&*name) => {}
             Some(name) => self.write(&format!(", dtype={name}"))?,
             None => self.write(&format!(", dtype='{}'", array.dtype.notation))?,
         }
@@ -53,9 +51,7 @@ impl Printer<'_> {
     fn elements(&mut self, array: &NdArray, shape: &[usize], block: usize) -> Printed {
         let Some((&extent, inner)) = shape.split_first() else { return self.element(array, block) };
         self.write("[")?;
-        self.separated((0..extent).map(Ok), |printer, index| {
-            printer.elements(array, inner, block * extent + index)
-        })?;
+        self.separated((0..extent).map(Ok), |printer, index| printer.elements(array, inner, block * extent + index))?;
         self.write("]")
     }
 

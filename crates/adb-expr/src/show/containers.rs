@@ -87,14 +87,10 @@ fn most_common(view: &View) -> Result<Vec<usize>> {
     let mut counts: Vec<Number> = Vec::new();
     for &index in &order {
         match view.heap.operand(&view.value(index)?)? {
-            Operand::Number(count) if !count.is_nan() && count.imaginary().is_none() => {
-                counts.push(count)
-            }
+            Operand::Number(count) if !count.is_nan() && count.imaginary().is_none() => counts.push(count),
             _ => return Ok(order),
         }
     }
-    order.sort_by(|&left, &right| {
-        counts[right].order(&counts[left]).unwrap_or(std::cmp::Ordering::Equal)
-    });
+    order.sort_by(|&left, &right| counts[right].order(&counts[left]).unwrap_or(std::cmp::Ordering::Equal));
     Ok(order)
 }

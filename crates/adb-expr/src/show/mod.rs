@@ -57,8 +57,7 @@ impl Heap<'_> {
     /// `template % arguments`, with any surrogates escaped. As in a log record, a template that is
     /// no `str` is first made one.
     pub fn percent_format(&self, template: &Datum, arguments: &Datum) -> Result<String> {
-        let formatted =
-            self.budgeted(|| self.interpolate(&self.str_bytes(template)?, arguments))?;
+        let formatted = self.budgeted(|| self.interpolate(&self.str_bytes(template)?, arguments))?;
         Ok(text::to_string(&formatted))
     }
 
@@ -79,18 +78,13 @@ impl Heap<'_> {
         Ok(Some(match view.kind() {
             Kind::Scalar => self.str_bytes(&view.required("__value__")?)?,
             Kind::Decimal | Kind::Path => self.read(&view.text("__value__")?).into(),
-            Kind::Date | Kind::Time | Kind::DateTime | Kind::TimeDelta => {
-                datetime::str(view)?.into()
-            }
+            Kind::Date | Kind::Time | Kind::DateTime | Kind::TimeDelta => datetime::str(view)?.into(),
             Kind::Uuid => Uuid::of(view)?.to_string().into(),
             Kind::Enum => match base_scalar(view)?.filter(|_| class.inherits("enum.ReprEnum")) {
                 Some(value) => self.str_bytes(&value)?,
-                None if view.required("name")?.is_none() => format!(
-                    "{}({})",
-                    class.short_name(),
-                    self.programs_repr(&view.required("value")?)?
-                )
-                .into(),
+                None if view.required("name")?.is_none() => {
+                    format!("{}({})", class.short_name(), self.programs_repr(&view.required("value")?)?).into()
+                }
                 None => format!("{}.{}", class.short_name(), view.string("name")?).into(),
             },
             Kind::Exception => self.exception_str(view)?,
@@ -111,12 +105,8 @@ impl Heap<'_> {
 
     fn exception_str(&self, view: &View) -> Result<Vec<u8>> {
         // These build their message in C from more than their arguments.
-        const ELABORATE: [&str; 4] = [
-            "builtins.SyntaxError",
-            "builtins.UnicodeError",
-            "builtins.BaseExceptionGroup",
-            "builtins.OSError",
-        ];
+        const ELABORATE: [&str; 4] =
+            ["builtins.SyntaxError", "builtins.UnicodeError", "builtins.BaseExceptionGroup", "builtins.OSError"];
         let arguments = view.required("args")?;
         let inherits = |base| view.class.inherits(base);
         let detail = |name| view.field(name).map(|value| value.filter(|it| !it.is_none()));

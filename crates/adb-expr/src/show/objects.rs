@@ -18,11 +18,7 @@ impl Printer<'_> {
             Kind::Tuple => self.tuple(view),
             Kind::Set | Kind::FrozenSet => self.set(view),
             Kind::Deque => self.deque(view),
-            Kind::Dict
-            | Kind::OrderedDict
-            | Kind::DefaultDict
-            | Kind::Counter
-            | Kind::Namespace => self.mapping(view),
+            Kind::Dict | Kind::OrderedDict | Kind::DefaultDict | Kind::Counter | Kind::Namespace => self.mapping(view),
             Kind::Instance if class.is("types.SimpleNamespace") => {
                 self.keywords("namespace", heap.own_attributes(view))
             }
@@ -123,9 +119,10 @@ impl Printer<'_> {
     /// Fields that `__init__` has yet to set are left out.
     fn dataclass(&mut self, view: &View) -> Printed {
         let heap = self.heap;
-        let fields = view.class.declared.iter().filter_map(|name| {
-            heap.held_or_inherited(view, name).transpose().map(|value| Ok((name.clone(), value?)))
-        });
+        let fields =
+            view.class.declared.iter().filter_map(|name| {
+                heap.held_or_inherited(view, name).transpose().map(|value| Ok((name.clone(), value?)))
+            });
         self.keywords(&view.class.name, fields)
     }
 

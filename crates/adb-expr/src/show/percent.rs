@@ -95,9 +95,7 @@ impl Formatter<'_> {
     }
 
     fn argument(&mut self) -> Result<Datum> {
-        self.unused
-            .next()
-            .ok_or_else(|| Exception::Type.saying("not enough arguments for format string"))
+        self.unused.next().ok_or_else(|| Exception::Type.saying("not enough arguments for format string"))
     }
 
     fn field(&mut self) -> Result<()> {
@@ -105,20 +103,14 @@ impl Formatter<'_> {
             self.unused = vec![self.keyed_argument()?].into_iter();
         }
         let spec = self.spec()?;
-        let Some(letter) = text::characters(self.rest).next() else {
-            raise!(Value, "incomplete format")
-        };
+        let Some(letter) = text::characters(self.rest).next() else { raise!(Value, "incomplete format") };
         self.rest = &self.rest[letter.len()..];
         let argument = self.argument()?;
         match letter[0] {
             letter @ (b's' | b'r' | b'a') => self.text(&spec, letter, &argument),
             b'c' => self.character(&spec, &argument),
-            letter @ (b'd' | b'i' | b'u' | b'x' | b'X' | b'o') => {
-                self.integer(&spec, letter, &argument)
-            }
-            letter @ (b'e' | b'E' | b'f' | b'F' | b'g' | b'G') => {
-                self.float(&spec, letter, &argument)
-            }
+            letter @ (b'd' | b'i' | b'u' | b'x' | b'X' | b'o') => self.integer(&spec, letter, &argument),
+            letter @ (b'e' | b'E' | b'f' | b'F' | b'g' | b'G') => self.float(&spec, letter, &argument),
             _ => raise!(Value, "unsupported format character '{}'", text::to_string(letter)),
         }
     }
@@ -174,14 +166,12 @@ impl Formatter<'_> {
             b's' => self.heap.str_bytes(argument)?,
             b'r' => self.heap.programs_repr(argument)?.into(),
             _ => {
-                let ascii =
-                    |it: char| if it.is_ascii() { it.into() } else { text::escape(it.into()) };
+                let ascii = |it: char| if it.is_ascii() { it.into() } else { text::escape(it.into()) };
                 self.heap.programs_repr(argument)?.chars().map(ascii).collect::<String>().into()
             }
         };
         self.heap.spend(whole.len())?;
-        let kept =
-            spec.precision.map(|count| text::characters(&whole).take(count).map(<[u8]>::len).sum());
+        let kept = spec.precision.map(|count| text::characters(&whole).take(count).map(<[u8]>::len).sum());
         self.pad(spec, "", &whole[..kept.unwrap_or(whole.len())], false)
     }
 
@@ -205,9 +195,7 @@ impl Formatter<'_> {
                 _ => return Err(Error::not_computed("an array as a number")),
             },
             // It may have `__float__` or `__int__`, which are not among the recorded overrides.
-            Operand::Object(view)
-                if matches!(view.kind(), Kind::Instance | Kind::Decimal | Kind::Uuid) =>
-            {
+            Operand::Object(view) if matches!(view.kind(), Kind::Instance | Kind::Decimal | Kind::Uuid) => {
                 let name = view.class.short_name();
                 return Err(Error::not_computed(format_args!("a '{name}' object as a number")));
             }
@@ -252,17 +240,11 @@ impl Formatter<'_> {
         };
         let precision = spec.precision.unwrap_or(6);
         self.heap.spend(precision)?;
-        let mut digits =
-            float_digits(value.abs(), letter.to_ascii_lowercase(), precision, spec.has(b'#'));
+        let mut digits = float_digits(value.abs(), letter.to_ascii_lowercase(), precision, spec.has(b'#'));
         if letter.is_ascii_uppercase() {
             digits.make_ascii_uppercase();
         }
-        self.pad(
-            spec,
-            spec.sign(value.is_sign_negative() && !value.is_nan()),
-            digits.as_bytes(),
-            true,
-        )
+        self.pad(spec, spec.sign(value.is_sign_negative() && !value.is_nan()), digits.as_bytes(), true)
     }
 
     fn pad(&mut self, spec: &Spec, prefix: &str, body: &[u8], is_number: bool) -> Result<()> {
@@ -284,8 +266,7 @@ fn float_digits(value: f64, style: u8, precision: usize, alternate: bool) -> Str
         return value.to_string().to_lowercase();
     }
     let zeros = |places: usize| "0".repeat(places.saturating_sub(FLOAT_DIGITS));
-    let fixed =
-        |places: usize| (format!("{value:.*}", places.min(FLOAT_DIGITS)) + &zeros(places), None);
+    let fixed = |places: usize| (format!("{value:.*}", places.min(FLOAT_DIGITS)) + &zeros(places), None);
     let scientific = |places: usize| {
         let text = format!("{value:.*e}", places.min(FLOAT_DIGITS));
         let (mantissa, exponent) = text.split_once('e').unwrap_or_default();

@@ -111,15 +111,11 @@ impl<'h> Printer<'h> {
             Datum::Bytes(text) => self.bytes_literal(text, false),
             Datum::DType(notation) => self.write(&DType::parse(notation).repr()),
             Datum::Class(id, _) => self.class(self.heap.trace.class(*id).map_err(Error::from)?),
-            Datum::Opaque { class, .. } => {
-                self.opaque(self.heap.trace.class(*class).map_err(Error::from)?)
-            }
-            Datum::Recorded(..) | Datum::Computed(_) => {
-                match datum.address().zip(self.heap.view(datum)?) {
-                    Some((address, view)) if self.depth < DEPTH_LIMIT => self.enter(address, &view),
-                    _ => self.omit(),
-                }
-            }
+            Datum::Opaque { class, .. } => self.opaque(self.heap.trace.class(*class).map_err(Error::from)?),
+            Datum::Recorded(..) | Datum::Computed(_) => match datum.address().zip(self.heap.view(datum)?) {
+                Some((address, view)) if self.depth < DEPTH_LIMIT => self.enter(address, &view),
+                _ => self.omit(),
+            },
         }
     }
 

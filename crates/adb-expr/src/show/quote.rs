@@ -16,8 +16,7 @@ impl Printer<'_> {
         self.literal(text, false, |rest| {
             let character = text::characters(rest).next().unwrap_or(rest);
             let code = text::decode(character);
-            let shown = char::from_u32(code)
-                .filter(|&it| python.is_some_and(|python| is_printable(it, python)));
+            let shown = char::from_u32(code).filter(|&it| python.is_some_and(|python| is_printable(it, python)));
             (character.len(), shown.map_or_else(|| text::escape(code), String::from))
         })
     }
@@ -74,8 +73,7 @@ fn is_printable(character: char, python: u32) -> bool {
     let version = (python.saturating_sub(11) as usize).min(UNICODE_VERSIONS.len() - 1);
     let ranges = RANGES[version].get_or_init(|| {
         let age = UNICODE_VERSIONS[version];
-        let class =
-            regex_syntax::parse(&format!(r"[\p{{Age:{age}}}--[\p{{Other}}\p{{Separator}}]]"));
+        let class = regex_syntax::parse(&format!(r"[\p{{Age:{age}}}--[\p{{Other}}\p{{Separator}}]]"));
         match class.map(|class| class.into_kind()) {
             Ok(HirKind::Class(Class::Unicode(class))) => class.ranges().to_vec(),
             _ => Vec::new(),

@@ -44,8 +44,7 @@ fn replaced_code_points(written: &str) -> Vec<u32> {
     const NAMED: &str = "{REPLACEMENT CHARACTER}";
     let replacement = u32::from(char::REPLACEMENT_CHARACTER);
     let hex = |rest: &str, digits| u32::from_str_radix(rest.get(..digits)?, 16).ok();
-    let is_named =
-        |rest: &str| rest.get(..NAMED.len()).is_some_and(|name| name.eq_ignore_ascii_case(NAMED));
+    let is_named = |rest: &str| rest.get(..NAMED.len()).is_some_and(|name| name.eq_ignore_ascii_case(NAMED));
     let mut found = Vec::new();
     let mut characters = written.chars();
     while let Some(character) = characters.next() {

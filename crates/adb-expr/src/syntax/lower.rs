@@ -37,9 +37,7 @@ impl Lowering<'_> {
             Ast::BooleanLiteral(it) => Node::Constant(Datum::Bool(it.value)),
             Ast::NumberLiteral(it) => Node::Constant(literal::number(&it.value)?),
             Ast::StringLiteral(it) => Node::Constant(literal::string(self.source, &it.value)),
-            Ast::BytesLiteral(it) => {
-                Node::Constant(Datum::Bytes(Text::whole(it.value.bytes().collect::<Vec<_>>())))
-            }
+            Ast::BytesLiteral(it) => Node::Constant(Datum::Bytes(Text::whole(it.value.bytes().collect::<Vec<_>>()))),
             Ast::Name(it) => self.name(it),
             Ast::Attribute(it) if self.has_dollar(&it.attr) => {
                 return Err(self.invalid(&it.attr, "an attribute cannot begin with `$`"));
@@ -56,9 +54,7 @@ impl Lowering<'_> {
             Ast::Set(it) => Node::Set(self.elements(&it.elts)?),
             Ast::Dict(it) => Node::Dict(self.entries(&it.items)?),
             Ast::UnaryOp(it) => unary(it.op, self.boxed(&it.operand)?),
-            Ast::BinOp(it) => {
-                Node::Binary(binary(it.op), self.boxed(&it.left)?, self.boxed(&it.right)?)
-            }
+            Ast::BinOp(it) => Node::Binary(binary(it.op), self.boxed(&it.left)?, self.boxed(&it.right)?),
             Ast::BoolOp(it) if it.op.is_and() => Node::And(self.nodes(&it.values)?),
             Ast::BoolOp(it) => Node::Or(self.nodes(&it.values)?),
             Ast::Compare(it) => {

@@ -24,9 +24,7 @@ pub(crate) fn parse(source: &str) -> Result<(Node, Vec<String>)> {
         return Err(Error::Syntax("an expression is missing".into()));
     }
     if source.len() > LENGTH_LIMIT {
-        return Err(Error::Limit(format!(
-            "the expression is over {LENGTH_LIMIT} bytes long; shorten it"
-        )));
+        return Err(Error::Limit(format!("the expression is over {LENGTH_LIMIT} bytes long; shorten it")));
     }
     let python = scan::without_dollars(source)?;
     stacker::grow(PARSER_STACK, || {

@@ -34,20 +34,14 @@ fn floats_are_spelled_as_python_spells_them() {
 fn strings_are_rows_of_code_points() {
     check(r"'é\ud800東🙂'[1], len('é\ud800東🙂')", r"('\ud800', 4)");
     check(r"'é\ud800東🙂'[::-2], '\ufffd\udc00' r'\ud800'", r"('🙂\ud800', '�\udc00\\ud800')");
-    check(
-        r#""it's", 'a"\'', '\u200b\xa0\x7f', b"\xff'""#,
-        r#"("it's", 'a"\'', '\u200b\xa0\x7f', b"\xff'")"#,
-    );
+    check(r#""it's", 'a"\'', '\u200b\xa0\x7f', b"\xff'""#, r#"("it's", 'a"\'', '\u200b\xa0\x7f', b"\xff'")"#);
     check(r"'\U0001fae8\U0001fae9'", r"'🫨\U0001fae9'");
     check("'abc'[3]", "IndexError: string index out of range");
 }
 
 #[test]
 fn containers_are_built_sliced_and_combined() {
-    check(
-        "[0, 1, 2, 3, 4][-2:0:-2], (1,) * 2 + (), [*'ab', *{1: 2}]",
-        "([3, 1], (1, 1), ['a', 'b', 1])",
-    );
+    check("[0, 1, 2, 3, 4][-2:0:-2], (1,) * 2 + (), [*'ab', *{1: 2}]", "([3, 1], (1, 1), ['a', 'b', 1])");
     check("{1: 'a', 1.0: 'b', **{2: 3}} | {2: 4}", "{1: 'b', 2: 4}");
     check("{1, 2} ^ {2, 3}, {1} - {1}, {1} < {1, 2}", "({1, 3}, set(), True)");
     check("{1: 2, 3: 4} == {3: 4, 1: 2}, [1, 'a'] < [2, 0]", "(True, True)");
@@ -69,10 +63,7 @@ fn equal_values_may_or_may_not_be_one_object() {
 
 #[test]
 fn percent_formats() {
-    check(
-        "'%-4s|%05d|%+.2f|%#x|%r' % ('é', -42, 2.675, 255, 'a')",
-        r#""é   |-0042|+2.67|0xff|'a'""#,
-    );
+    check("'%-4s|%05d|%+.2f|%#x|%r' % ('é', -42, 2.675, 255, 'a')", r#""é   |-0042|+2.67|0xff|'a'""#);
     check("'%(a)g %(b).3e %%' % {'a': 1e-5, 'b': 12345}", "'1e-05 1.234e+04 %'");
     check("'%s %s' % (1,)", "TypeError: not enough arguments for format string");
     check("'%d' % 'a'", "TypeError: %d format: a real number is required, not str");

@@ -32,8 +32,7 @@ fn an_uncertain_object_taints_only_what_reads_it() {
 #[test]
 fn pythons_failures_are_told_from_adbs() {
     let world = World::new().open();
-    let failure =
-        |input| Expr::parse(input).and_then(|it| it.evaluate(&Heap::new(&world.trace), &world));
+    let failure = |input| Expr::parse(input).and_then(|it| it.evaluate(&Heap::new(&world.trace), &world));
     for (input, is_python) in [("x", true), ("{}[1]", true), ("1 +", false), ("9**9**9", false)] {
         assert_eq!(failure(input).unwrap_err().is_python(), is_python, "{input}");
     }
@@ -54,20 +53,12 @@ fn a_cut_text_has_a_known_length() {
 #[test]
 fn attributes_come_from_the_instance_and_then_its_class() {
     let mut world = World::new();
-    let (property, method) =
-        (world.opaque("builtins.property", Kind::Opaque), world.opaque(".run", Kind::Function));
-    let shared = [
-        ("limit", Value::Int(3)),
-        ("total", property.clone()),
-        ("both", property),
-        ("run", method),
-    ];
+    let (property, method) = (world.opaque("builtins.property", Kind::Opaque), world.opaque(".run", Kind::Function));
+    let shared = [("limit", Value::Int(3)), ("total", property.clone()), ("both", property), ("run", method)];
     let Value::Object(namespace) = world.dict(&shared) else { unreachable!() };
     let own = world.dict(&[("items", Value::None), ("both", Value::Int(1))]);
-    let order = Class {
-        namespaces: vec![namespace],
-        ..class("shop.Order", Kind::Instance, &["id", "unset", "__dict__"])
-    };
+    let order =
+        Class { namespaces: vec![namespace], ..class("shop.Order", Kind::Instance, &["id", "unset", "__dict__"]) };
     let order = world.object(order, &[Value::Int(7), Value::Unbound, own]);
     world.name("order", order);
     let world = world.open();
@@ -92,14 +83,7 @@ fn overridden_operators_are_never_guessed_silently() {
     let world = world.open();
 
     world.check("odd, odd * 2, lock is None", "([1], [1, 1], False)");
-    for input in [
-        "odd[0] == 1",
-        "len(odd) == 1",
-        "[1] == odd",
-        "odd in [[1]]",
-        "not not odd",
-        "lock == lock",
-    ] {
+    for input in ["odd[0] == 1", "len(odd) == 1", "[1] == odd", "odd in [[1]]", "not not odd", "lock == lock"] {
         world.check(input, "True [opaque]");
     }
     world.check("odd[5]", "this needs Odd.__getitem__, and adb never runs .. instead");
@@ -164,12 +148,9 @@ fn previews_fit_their_room() {
 #[test]
 fn sameness_is_stricter_than_equality_but_for_nan() {
     let world = World::new().open();
-    let same = |left, right| {
-        Heap::new(&world.trace).same(&world.value(left), &world.value(right)).unwrap()
-    };
+    let same = |left, right| Heap::new(&world.trace).same(&world.value(left), &world.value(right)).unwrap();
     assert!(same("{'a': [1e999 * 0], 'b': {1, 2}}", "{'b': {2, 1}, 'a': [1e999 * 0]}"));
-    for (left, right) in [("[1]", "[1.0]"), ("[1]", "(1,)"), ("{1: 2}", "{1: 3}"), ("0.0", "-0.0")]
-    {
+    for (left, right) in [("[1]", "[1.0]"), ("[1]", "(1,)"), ("{1: 2}", "{1: 3}"), ("0.0", "-0.0")] {
         assert!(!same(left, right), "{left} and {right}");
     }
 }
@@ -184,8 +165,7 @@ fn one_object_at_two_positions_is_the_same_until_a_part_changes() {
     world.step();
     world.log.splice(id, 0..0, 1).push(&Value::None);
     let world = world.open();
-    let same =
-        |at| Heap::new(&world.trace).same(&Datum::object(outer, 1), &Datum::object(outer, at));
+    let same = |at| Heap::new(&world.trace).same(&Datum::object(outer, 1), &Datum::object(outer, at));
     assert_eq!([same(2).unwrap(), same(3).unwrap()], [true, false]);
 }
 
@@ -205,10 +185,7 @@ fn a_look_up_converts_no_other_item() {
 fn an_incomplete_object_is_in_doubt_when_shown_whole() {
     let mut world = World::new();
     let own = world.dict(&[("tag", Value::Int(1))]);
-    let file = world.object(
-        Class { incomplete: true, ..class("app.File", Kind::Instance, &["__dict__"]) },
-        &[own],
-    );
+    let file = world.object(Class { incomplete: true, ..class("app.File", Kind::Instance, &["__dict__"]) }, &[own]);
     world.name("file", file);
     let world = world.open();
     world.check("file", "File(tag=1) [opaque]");
@@ -272,13 +249,9 @@ fn malformed_objects_give_errors_and_no_panic() {
     let mut world = World::new();
     let mut pairs = Vec::new();
     for kind in KINDS {
-        let class = world.log.add_class(Class {
-            declared: strings(&["name"]),
-            ..class("builtins.Odd", kind, &fields)
-        });
+        let class = world.log.add_class(Class { declared: strings(&["name"]), ..class("builtins.Odd", kind, &fields) });
         let garbled = Value::Short(TextKind::Str, b"\x80<f8\xf0"[..].into());
-        let fillings =
-            [Value::Unbound, Value::Int(i64::MIN), Value::Int(i64::MAX), Value::Int(0), garbled];
+        let fillings = [Value::Unbound, Value::Int(i64::MIN), Value::Int(i64::MAX), Value::Int(0), garbled];
         for (index, filling) in fillings.iter().enumerate() {
             for side in ["x", "y"] {
                 let count = if index == 0 { 1 } else { fields.len() + 3 };
@@ -289,10 +262,8 @@ fn malformed_objects_give_errors_and_no_panic() {
         }
     }
     let world = world.open();
-    for (name, input) in pairs.iter().flat_map(|name| INPUTS.split("; ").map(move |it| (name, it)))
-    {
-        let shown =
-            world.show(&input.replace('X', &format!("x{name}")).replace('Y', &format!("y{name}")));
+    for (name, input) in pairs.iter().flat_map(|name| INPUTS.split("; ").map(move |it| (name, it))) {
+        let shown = world.show(&input.replace('X', &format!("x{name}")).replace('Y', &format!("y{name}")));
         assert!(!shown.starts_with("NameError") && !shown.starts_with("SyntaxError"), "{shown}");
     }
     assert!(world.show("xDate0").contains("is damaged (an object of class Odd is malformed)"));

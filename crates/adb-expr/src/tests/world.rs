@@ -1,8 +1,7 @@
 use std::collections::BTreeMap;
 
 use adb_trace::{
-    Class, ClassId, Kind, Log, Metadata, ObjectId, Position, SpanId, Status, Step, StepKind, Trace,
-    Value,
+    Class, ClassId, Kind, Log, Metadata, ObjectId, Position, SpanId, Status, Step, StepKind, Trace, Value,
 };
 use tempfile::TempDir;
 
@@ -28,21 +27,14 @@ pub fn strings(names: &[&str]) -> Vec<String> {
 /// A class, from its `module.qualname`.
 pub fn class(path: &str, kind: Kind, fields: &[&str]) -> Class {
     let (module, name) = path.rsplit_once('.').unwrap();
-    Class {
-        name: name.into(),
-        module: module.into(),
-        kind,
-        fields: strings(fields),
-        ..Class::default()
-    }
+    Class { name: name.into(), module: module.into(), kind, fields: strings(fields), ..Class::default() }
 }
 
 impl World {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
         let python_version = "3.13.0".into();
-        let metadata =
-            Metadata { python_version, verified_until: Position::MAX, ..Metadata::default() };
+        let metadata = Metadata { python_version, verified_until: Position::MAX, ..Metadata::default() };
         let log = Log::create(&folder.path().join("trace.adb"), metadata).unwrap();
         Self { log, names: BTreeMap::new(), folder }
     }
@@ -86,11 +78,7 @@ impl World {
     }
 
     pub fn step(&mut self) {
-        self.log.step(Step {
-            kind: StepKind::Line,
-            span: SpanId::PROCESS,
-            place: Some(Default::default()),
-        });
+        self.log.step(Step { kind: StepKind::Line, span: SpanId::PROCESS, place: Some(Default::default()) });
     }
 
     pub fn open(mut self) -> Opened {

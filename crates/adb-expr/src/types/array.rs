@@ -63,8 +63,7 @@ pub(crate) fn subscript(view: &View, key: &Datum) -> Result<Datum> {
         Selection::One(index) => Ok(array.item(index)),
         Selection::Many(stride) => {
             view.heap.spend(stride.len() * array.dtype.size)?;
-            let bytes: Vec<_> =
-                stride.indexes().flat_map(|it| array.element(it)).copied().collect();
+            let bytes: Vec<_> = stride.indexes().flat_map(|it| array.element(it)).copied().collect();
             view.rebuilt(&[("__value__", Datum::Bytes(Text::whole(bytes)))], Vec::new())
         }
     }

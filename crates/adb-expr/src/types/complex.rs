@@ -39,12 +39,7 @@ impl From<Complex> for Datum {
 }
 
 /// The result of an operator, if it applies to complex numbers.
-pub(crate) fn binary(
-    heap: &Heap,
-    operator: Binary,
-    left: &Number,
-    right: &Number,
-) -> Result<Option<Datum>> {
+pub(crate) fn binary(heap: &Heap, operator: Binary, left: &Number, right: &Number) -> Result<Option<Datum>> {
     match operator {
         Add | Subtract | Multiply | Divide => {}
         Power => return Err(Error::not_computed("a complex power")),
@@ -56,8 +51,7 @@ pub(crate) fn binary(
     }
     // Before 3.14 a real operand gets an imaginary zero, which shows in the signs of zeros.
     let padding = (heap.python() < 14).then_some(0.0);
-    let (real, imag) = match (operator, left.imaginary().or(padding), right.imaginary().or(padding))
-    {
+    let (real, imag) = match (operator, left.imaginary().or(padding), right.imaginary().or(padding)) {
         (Add, Some(b), Some(d)) => (a + c, b + d),
         (Add, Some(imag), None) | (Add, None, Some(imag)) => (a + c, imag),
         (Subtract, Some(b), d) => (a - c, b - d.unwrap_or(0.0)),

@@ -45,8 +45,7 @@ pub(crate) fn fixed_offset(zone: &View) -> Result<Option<i128>> {
     }
     let repr = zone.string("__value__")?;
     let offset = || {
-        let (arguments, _) =
-            repr.strip_prefix("datetime.timezone(datetime.timedelta(")?.split_once(')')?;
+        let (arguments, _) = repr.strip_prefix("datetime.timezone(datetime.timedelta(")?.split_once(')')?;
         let term = |(name, count): (&str, &str)| {
             let (_, unit) = DURATION_UNITS.iter().find(|(unit, _)| *unit == name)?;
             Some(i128::from(count.parse::<i32>().ok()?) * unit)
@@ -85,10 +84,7 @@ pub(crate) fn duration(micros: i128) -> Result<Datum> {
     if days.abs() > DAY_LIMIT {
         raise!(Overflow, "a timedelta must have at most {DAY_LIMIT} days");
     }
-    Ok(Datum::builtin(
-        Kind::TimeDelta,
-        [days, rest / SECOND, rest % SECOND].map(Datum::wide).into(),
-    ))
+    Ok(Datum::builtin(Kind::TimeDelta, [days, rest / SECOND, rest % SECOND].map(Datum::wide).into()))
 }
 
 /// A date or a datetime, moved by a duration or against it.
@@ -132,9 +128,7 @@ pub(crate) fn binary(operator: Binary, left: &Operand, right: &Operand) -> Resul
         (Add, Date | DateTime, TimeDelta) => moved(left, right, 1),
         (Add, TimeDelta, Date | DateTime) => moved(right, left, 1),
         (Subtract, Date | DateTime, TimeDelta) => moved(left, right, -1),
-        (Subtract, Date, Date)
-        | (Subtract, DateTime, DateTime)
-        | (Subtract, TimeDelta, TimeDelta) => {
+        (Subtract, Date, Date) | (Subtract, DateTime, DateTime) | (Subtract, TimeDelta, TimeDelta) => {
             let mixed = "can't subtract offset-naive and offset-aware datetimes";
             duration(difference(left, right)?.ok_or_else(|| Exception::Type.saying(mixed))?)
         }

@@ -38,19 +38,12 @@ pub(crate) fn narrow(operator: Binary, left: i64, right: i64) -> Option<Datum> {
 }
 
 /// The result of an operator, if it applies to ints.
-pub(crate) fn wide(
-    heap: &Heap,
-    operator: Binary,
-    left: &BigInt,
-    right: &BigInt,
-) -> Result<Option<Datum>> {
+pub(crate) fn wide(heap: &Heap, operator: Binary, left: &BigInt, right: &BigInt) -> Result<Option<Datum>> {
     let bits = left.bits() + right.bits();
     heap.spend(bits as usize / 8)?;
     let afford = |bits: u64| {
         if bits > BIT_LIMIT {
-            return Err(Error::Limit(format!(
-                "this needs an int of over {BIT_LIMIT} bits; use smaller numbers"
-            )));
+            return Err(Error::Limit(format!("this needs an int of over {BIT_LIMIT} bits; use smaller numbers")));
         }
         heap.spend((bits as usize / 128).pow(2))
     };
@@ -89,8 +82,7 @@ pub(crate) fn wide(
 
 /// The `float` that is nearest to the exact quotient.
 pub(crate) fn divide(left: &BigInt, right: &BigInt) -> Result<Datum> {
-    let Some(magnitude) =
-        BigRational::new_raw(left.abs(), right.abs()).to_f64().filter(|value| value.is_finite())
+    let Some(magnitude) = BigRational::new_raw(left.abs(), right.abs()).to_f64().filter(|value| value.is_finite())
     else {
         raise!(Overflow, "integer division result too large for a float");
     };

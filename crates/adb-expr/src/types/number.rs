@@ -91,9 +91,7 @@ impl Number {
         match (self, other) {
             (Self::Int(left), Self::Int(right)) => Some(left.cmp(right)),
             (Self::Big(left), Self::Big(right)) => Some(left.cmp(right)),
-            _ if fits_float(self) && fits_float(other) => {
-                self.approximate().partial_cmp(&other.approximate())
-            }
+            _ if fits_float(self) && fits_float(other) => self.approximate().partial_cmp(&other.approximate()),
             _ => self.exact().order(&other.exact()),
         }
     }
@@ -112,9 +110,7 @@ impl Number {
             (Unary::Plus, _) => self.clone().into(),
             (Unary::Minus, Self::Int(value)) if *value != i64::MIN => Datum::Int(-value),
             (Unary::Minus, Self::Float(value)) => Datum::Float(-value),
-            (Unary::Minus, Self::Complex(Complex { real, imag })) => {
-                Complex { real: -real, imag: -imag }.into()
-            }
+            (Unary::Minus, Self::Complex(Complex { real, imag })) => Complex { real: -real, imag: -imag }.into(),
             (Unary::Minus, _) => Datum::wide(-self.to_big()?),
             (Unary::Invert, Self::Int(value)) => Datum::Int(!value),
             (Unary::Invert, _) => Datum::wide(!self.to_big()?),
@@ -130,16 +126,11 @@ impl Number {
             return Ok(Some(result));
         }
         match (self, other) {
-            (Self::Complex(_), _) | (_, Self::Complex(_)) => {
-                complex::binary(heap, operator, self, other)
-            }
-            (Self::Float(_), _) | (_, Self::Float(_)) => {
-                match operator {
-                    MatrixMultiply | ShiftLeft | ShiftRight | And | Or | Xor => Ok(None),
-                    _ => Ok(float::binary(operator, self.to_float()?, other.to_float()?)?
-                        .map(Datum::Float)),
-                }
-            }
+            (Self::Complex(_), _) | (_, Self::Complex(_)) => complex::binary(heap, operator, self, other),
+            (Self::Float(_), _) | (_, Self::Float(_)) => match operator {
+                MatrixMultiply | ShiftLeft | ShiftRight | And | Or | Xor => Ok(None),
+                _ => Ok(float::binary(operator, self.to_float()?, other.to_float()?)?.map(Datum::Float)),
+            },
             _ => match self.to_big().zip(other.to_big()) {
                 Some((left, right)) => int::wide(heap, operator, &left, &right),
                 None => Ok(None),

@@ -33,8 +33,7 @@ impl NdArray {
         };
         let shape = view.items().map(extent).collect::<Result<Vec<_>>>()?;
         let size = shape.iter().try_fold(1_usize, |size, &extent| size.checked_mul(extent));
-        let size =
-            size.filter(|_| shape.len() <= DIMENSION_LIMIT).ok_or_else(|| view.malformed())?;
+        let size = size.filter(|_| shape.len() <= DIMENSION_LIMIT).ok_or_else(|| view.malformed())?;
         let data = match view.field("__value__")? {
             Some(Datum::Bytes(Text { bytes, cut_from: None })) if dtype.size > 0 => {
                 Some(bytes).filter(|bytes| Some(bytes.len()) == size.checked_mul(dtype.size))
@@ -91,13 +90,7 @@ impl NdArray {
             offsets = offsets.into_iter().flat_map(expand).collect();
         }
         let size = self.dtype.size;
-        Some(
-            offsets
-                .into_iter()
-                .flat_map(|offset| &data[offset * size..][..size])
-                .copied()
-                .collect(),
-        )
+        Some(offsets.into_iter().flat_map(|offset| &data[offset * size..][..size]).copied().collect())
     }
 }
 
@@ -181,8 +174,8 @@ fn unpack(heap: &Heap, datum: &Datum) -> Result<(Datum, Option<DType>)> {
 /// Compares two numbers of which one is NumPy's, in the type that NumPy 2 brings them to.
 pub(crate) fn compare(heap: &Heap, how: Comparison, left: &Datum, right: &Datum) -> Result<Datum> {
     let is_equality = matches!(how, Comparison::Equal | Comparison::NotEqual);
-    if let (number, other @ (Datum::None | Datum::Str(_)))
-    | (other @ (Datum::None | Datum::Str(_)), number) = (left, right)
+    if let (number, other @ (Datum::None | Datum::Str(_))) | (other @ (Datum::None | Datum::Str(_)), number) =
+        (left, right)
         && is_equality
     {
         let outcome = heap.compare(how, &unpack(heap, number)?.0, other)?;
@@ -191,16 +184,13 @@ pub(crate) fn compare(heap: &Heap, how: Comparison, left: &Datum, right: &Datum)
     let operands = [unpack(heap, left)?, unpack(heap, right)?];
     let dtypes = || operands.iter().filter_map(|(_, dtype)| dtype.as_ref());
     let is_single = dtypes().all(|dtype| (dtype.family, dtype.size) == (b'f', 4));
-    let is_plain =
-        |dtype: &DType| matches!((dtype.family, dtype.size), (b'b' | b'i' | b'u', _) | (b'f', 8));
+    let is_plain = |dtype: &DType| matches!((dtype.family, dtype.size), (b'b' | b'i' | b'u', _) | (b'f', 8));
     if !is_single && !dtypes().all(is_plain) {
         return Err(Error::not_computed("a comparison of these NumPy types"));
     }
     let any_float = operands.iter().any(|(value, _)| matches!(value, Datum::Float(_)));
     let promote = |value: &Datum| match heap.operand(value)? {
-        Operand::Number(number) if is_single => {
-            Ok(Datum::Float((number.to_float()? as f32).into()))
-        }
+        Operand::Number(number) if is_single => Ok(Datum::Float((number.to_float()? as f32).into())),
         Operand::Number(number) if any_float => number.to_float().map(Datum::Float),
         _ => Ok(value.clone()),
     };

@@ -66,11 +66,10 @@ impl Path {
         let mut path = Self::of(view)?;
         let string = |bytes: &[u8]| Datum::Str(Text::whole(bytes));
         let name = path.names.last().map_or(&[][..], Vec::as_slice);
-        let dot =
-            name.iter().rposition(|&byte| byte == b'.').filter(|&dot| match view.heap.python() {
-                ..14 => dot > 0 && dot + 1 < name.len(),
-                _ => name[..dot].iter().any(|&byte| byte != b'.'),
-            });
+        let dot = name.iter().rposition(|&byte| byte == b'.').filter(|&dot| match view.heap.python() {
+            ..14 => dot > 0 && dot + 1 < name.len(),
+            _ => name[..dot].iter().any(|&byte| byte != b'.'),
+        });
         let (stem, suffix) = name.split_at(dot.unwrap_or(name.len()));
         Ok(Some(match attribute {
             "name" => string(name),

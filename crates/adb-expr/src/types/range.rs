@@ -33,8 +33,7 @@ pub(crate) fn contains(numbers: Stride, number: i128) -> bool {
 }
 
 pub(crate) fn equal(left: Stride, right: Stride) -> bool {
-    left.len() == right.len()
-        && (0..left.len().min(2)).all(|index| left.at(index) == right.at(index))
+    left.len() == right.len() && (0..left.len().min(2)).all(|index| left.at(index) == right.at(index))
 }
 
 fn too_wide() -> Error {

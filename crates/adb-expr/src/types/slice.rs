@@ -77,9 +77,8 @@ impl Heap<'_> {
             1.. => (0, length),
             _ => (length - 1, -1),
         };
-        let fit = |index: i128| {
-            (if index < 0 { index + length } else { index }).clamp(first.min(last), first.max(last))
-        };
+        let fit =
+            |index: i128| (if index < 0 { index + length } else { index }).clamp(first.min(last), first.max(last));
         let (start, stop) = (bound("start")?.map_or(first, fit), bound("stop")?.map_or(last, fit));
         Ok(Selection::Many(Stride { start, stop, step }))
     }

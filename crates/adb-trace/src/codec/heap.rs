@@ -124,28 +124,13 @@ impl HeapEncoder {
         self.record(record::SNAPSHOT, subject, &[class.0.into(), count as u64])
     }
 
-    pub fn derived(
-        &mut self,
-        subject: Subject,
-        base: ObjectId,
-        shared: usize,
-        count: usize,
-    ) -> &mut Values {
+    pub fn derived(&mut self, subject: Subject, base: ObjectId, shared: usize, count: usize) -> &mut Values {
         self.record(record::DERIVED, subject, &[subject.0.0 - base.0, shared as u64, count as u64])
     }
 
     #[inline]
-    pub fn splice(
-        &mut self,
-        subject: Subject,
-        replaced: Range<usize>,
-        count: usize,
-    ) -> &mut Values {
-        self.record(
-            record::SPLICE,
-            subject,
-            &[replaced.start as u64, replaced.len() as u64, count as u64],
-        )
+    pub fn splice(&mut self, subject: Subject, replaced: Range<usize>, count: usize) -> &mut Values {
+        self.record(record::SPLICE, subject, &[replaced.start as u64, replaced.len() as u64, count as u64])
     }
 
     pub fn text(&mut self, subject: Subject, kind: TextKind, base: Option<ObjectId>, tail: &[u8]) {
@@ -153,13 +138,7 @@ impl HeapEncoder {
         self.record(record::TEXT, subject, &[kind as u64, distance]).bytes(tail);
     }
 
-    pub fn blob(
-        &mut self,
-        subject: Subject,
-        kind: TextKind,
-        hash: &[u8; 32],
-        cut_from: Option<u64>,
-    ) {
+    pub fn blob(&mut self, subject: Subject, kind: TextKind, hash: &[u8; 32], cut_from: Option<u64>) {
         self.record(record::BLOB, subject, &[kind as u64, cut_from.unwrap_or(0)]).data.extend(hash);
     }
 
@@ -202,10 +181,8 @@ pub fn decode(bytes: &[u8], first_position: Position) -> Result<Records, Fault> 
     let mut data = Input(bytes);
     let length = data.usize()?;
     let structure = Input(data.take(length)?);
-    let mut decoder =
-        Decoder { structure, data, references: IdCodec::default(), values: Vec::new() };
-    let (mut records, mut subjects, mut position) =
-        (Vec::new(), IdCodec::default(), first_position);
+    let mut decoder = Decoder { structure, data, references: IdCodec::default(), values: Vec::new() };
+    let (mut records, mut subjects, mut position) = (Vec::new(), IdCodec::default(), first_position);
     while let Ok(kind) = decoder.structure.byte() {
         position = position.saturating_add(decoder.structure.unsigned()?);
         let object = subjects.get(&mut decoder.structure)?;
@@ -224,34 +201,24 @@ struct Decoder<'a> {
 impl Decoder<'_> {
     fn body(&mut self, kind: u8, object: ObjectId, position: Position) -> Result<Body, Fault> {
         Ok(match kind {
-            record::SNAPSHOT => {
-                Body::Snapshot { class: ClassId(self.structure.u32()?), values: self.values()? }
-            }
+            record::SNAPSHOT => Body::Snapshot { class: ClassId(self.structure.u32()?), values: self.values()? },
             record::DERIVED => Body::Derived {
-                base: self
-                    .base(object)?
-                    .ok_or_else(|| Fault::new("an object is derived from itself"))?,
+                base: self.base(object)?.ok_or_else(|| Fault::new("an object is derived from itself"))?,
                 shared: self.structure.u32()?,
                 values: self.values()?,
             },
-            record::SPLICE => Body::Splice {
-                start: self.structure.u32()?,
-                removed: self.structure.u32()?,
-                values: self.values()?,
-            },
-            record::TEXT => Body::Text {
-                kind: text_kind(self.structure.byte()?)?,
-                base: self.base(object)?,
-                tail: self.bytes()?,
-            },
+            record::SPLICE => {
+                Body::Splice { start: self.structure.u32()?, removed: self.structure.u32()?, values: self.values()? }
+            }
+            record::TEXT => {
+                Body::Text { kind: text_kind(self.structure.byte()?)?, base: self.base(object)?, tail: self.bytes()? }
+            }
             record::BLOB => Body::Blob {
                 kind: text_kind(self.structure.byte()?)?,
                 cut_from: Some(self.structure.unsigned()?).filter(|&length| length > 0),
                 hash: Box::new(self.data.array()?),
             },
-            record::DOUBT => {
-                Body::Doubt { since: position.saturating_sub(self.structure.unsigned()?) }
-            }
+            record::DOUBT => Body::Doubt { since: position.saturating_sub(self.structure.unsigned()?) },
             _ => return Err(Fault::new("unknown kind of heap record")),
         })
     }
@@ -259,9 +226,7 @@ impl Decoder<'_> {
     /// A base always has a lower id, so a chain of them ends.
     fn base(&mut self, object: ObjectId) -> Result<Option<ObjectId>, Fault> {
         let distance = self.structure.unsigned()?;
-        Ok((distance > 0)
-            .then(|| ObjectId(object.0.saturating_sub(distance)))
-            .filter(|&base| base < object))
+        Ok((distance > 0).then(|| ObjectId(object.0.saturating_sub(distance))).filter(|&base| base < object))
     }
 
     fn bytes(&mut self) -> Result<Bytes, Fault> {
@@ -289,10 +254,7 @@ impl Decoder<'_> {
             tag::LONG => Value::Long(self.references.get(&mut self.structure)?),
             tag::OBJECT => Value::Object(self.references.get(&mut self.structure)?),
             tag::CLASS => Value::Class(ClassId(self.structure.u32()?)),
-            tag::OPAQUE => Value::Opaque {
-                class: ClassId(self.structure.u32()?),
-                address: self.data.unsigned()?,
-            },
+            tag::OPAQUE => Value::Opaque { class: ClassId(self.structure.u32()?), address: self.data.unsigned()? },
             short => Value::Short(text_kind(short - tag::SHORT)?, self.bytes()?),
         })
     }

@@ -45,12 +45,10 @@ impl StepEncoder {
 pub fn decode(bytes: &[u8], count: usize) -> Result<Vec<Step>, Fault> {
     let mut input = Input(bytes);
     let mut steps = Vec::with_capacity(count.min(bytes.len()));
-    let (mut span, mut place, mut frames) =
-        (SpanId::default(), Place::default(), IdCodec::default());
+    let (mut span, mut place, mut frames) = (SpanId::default(), Place::default(), IdCodec::default());
     for _ in 0..count {
         let tag = input.byte()?;
-        let kind =
-            StepKind::from_repr(tag & KIND).ok_or_else(|| Fault::new("unknown kind of step"))?;
+        let kind = StepKind::from_repr(tag & KIND).ok_or_else(|| Fault::new("unknown kind of step"))?;
         if tag & NEW_SPAN != 0 {
             span = SpanId(input.u32()?);
         }

@@ -122,10 +122,7 @@ pub enum Kind {
 impl Kind {
     /// Whether the items are alternating keys and values.
     pub fn is_mapping(self) -> bool {
-        matches!(
-            self,
-            Self::Dict | Self::OrderedDict | Self::DefaultDict | Self::Counter | Self::Namespace
-        )
+        matches!(self, Self::Dict | Self::OrderedDict | Self::DefaultDict | Self::Counter | Self::Namespace)
     }
 
     /// Whether an object's own values never change, although the objects that they refer to may.

@@ -80,9 +80,7 @@ impl Frame {
             Value::Object(id) => Some(*id),
             _ => None,
         };
-        let [Value::Int(code), caller, Value::Int(line), globals, namespace, _, ..] =
-            &object.values[..]
-        else {
+        let [Value::Int(code), caller, Value::Int(line), globals, namespace, _, ..] = &object.values[..] else {
             return None;
         };
         let line = u32::try_from(*line).ok()?;

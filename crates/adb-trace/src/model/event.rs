@@ -125,8 +125,7 @@ impl EventKind {
 
     /// The event that ends a span of this kind in this way.
     pub fn ending(span: SpanKind, outcome: Outcome) -> Option<Self> {
-        Self::of_span(span)
-            .map(|[_, end, error]| if outcome == Outcome::Done { end } else { error })
+        Self::of_span(span).map(|[_, end, error]| if outcome == Outcome::Done { end } else { error })
     }
 
     fn of_span(span: SpanKind) -> Option<[Self; 3]> {
@@ -137,9 +136,7 @@ impl EventKind {
             SpanKind::Chain => Some([Self::ChainStart, Self::ChainEnd, Self::ChainError]),
             SpanKind::Model => Some([Self::LlmStart, Self::LlmEnd, Self::LlmError]),
             SpanKind::Tool => Some([Self::ToolStart, Self::ToolEnd, Self::ToolError]),
-            SpanKind::Retriever => {
-                Some([Self::RetrieverStart, Self::RetrieverEnd, Self::RetrieverError])
-            }
+            SpanKind::Retriever => Some([Self::RetrieverStart, Self::RetrieverEnd, Self::RetrieverError]),
         }
     }
 }

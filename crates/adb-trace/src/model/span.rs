@@ -29,27 +29,9 @@ pub struct Span {
 
 impl Span {
     /// A span that has just begun.
-    pub fn new(
-        parent: Option<SpanId>,
-        kind: SpanKind,
-        name: String,
-        start: Position,
-        start_micros: u64,
-    ) -> Self {
+    pub fn new(parent: Option<SpanId>, kind: SpanKind, name: String, start: Position, start_micros: u64) -> Self {
         let (caller, step, path, end, end_micros, outcome) = Default::default();
-        Self {
-            parent,
-            kind,
-            name,
-            caller,
-            step,
-            path,
-            start,
-            end,
-            start_micros,
-            end_micros,
-            outcome,
-        }
+        Self { parent, kind, name, caller, step, path, start, end, start_micros, end_micros, outcome }
     }
 }
 

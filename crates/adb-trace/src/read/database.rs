@@ -32,17 +32,13 @@ pub struct Database {
 impl Database {
     pub fn open(path: &Path) -> Result<Self, Fault> {
         match connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY) {
-            Ok(connection) => {
-                Ok(Self { connection, unpacker: RefCell::default(), _recovered_copy: None })
-            }
+            Ok(connection) => Ok(Self { connection, unpacker: RefCell::default(), _recovered_copy: None }),
             // The writer died in a commit. Rolling that back is a write, so it happens in a private copy.
             Err(_) if journal_of(path).is_file() => {
                 let folder = TempDir::new()?;
                 let copy = folder.path().join("recovered.adb");
                 // `fs::copy` would carry over permissions that may be read-only.
-                for (from, to) in
-                    [(path.to_owned(), copy.clone()), (journal_of(path), journal_of(&copy))]
-                {
+                for (from, to) in [(path.to_owned(), copy.clone()), (journal_of(path), journal_of(&copy))] {
                     std::io::copy(&mut fs::File::open(from)?, &mut fs::File::create_new(to)?)?;
                 }
                 let connection = connect(&copy, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
@@ -59,8 +55,7 @@ impl Database {
         let mut metadata = seal.read_all(&database, Table::Metadata, rows::to_metadata)?;
         let spans = seal.read_all(&database, Table::Spans, rows::to_span)?;
         let sources = seal.read_all(&database, Table::Sources, rows::to_source)?;
-        let packed: Vec<Vec<u8>> =
-            seal.read_all(&database, Table::Summaries, |row| Ok(row.get(1)?))?;
+        let packed: Vec<Vec<u8>> = seal.read_all(&database, Table::Summaries, |row| Ok(row.get(1)?))?;
         if seal != Seal::load(&database)? {
             return Err(Fault::new("its index fails its check"));
         }
@@ -69,21 +64,14 @@ impl Database {
         Catalog::new(metadata, spans, sources, summaries.collect::<Result<_, Fault>>()?)
     }
 
-    pub fn column(
-        &self,
-        chunk: usize,
-        summary: &ChunkSummary,
-        column: Column,
-    ) -> Result<Vec<u8>, Fault> {
+    pub fn column(&self, chunk: usize, summary: &ChunkSummary, column: Column) -> Result<Vec<u8>, Fault> {
         let query = match column {
             Column::Steps => "SELECT steps FROM chunks WHERE id = ?",
             Column::Heap => "SELECT heap FROM chunks WHERE id = ?",
             Column::Events => "SELECT events FROM chunks WHERE id = ?",
         };
-        let frame: Vec<u8> = self
-            .connection
-            .prepare_cached(query)?
-            .query_row([i64::try_from(chunk)?], |row| row.get(0))?;
+        let frame: Vec<u8> =
+            self.connection.prepare_cached(query)?.query_row([i64::try_from(chunk)?], |row| row.get(0))?;
         if blake3::hash(&frame) != *summary.checks[column as usize] {
             return Err(Fault(format!("chunk {chunk} fails its check")));
         }

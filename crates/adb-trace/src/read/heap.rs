@@ -21,11 +21,7 @@ pub struct Caches {
 
 impl Default for Caches {
     fn default() -> Self {
-        Self {
-            chunks: Cache::new(32 << 20),
-            objects: Cache::new(32 << 20),
-            texts: Cache::new(16 << 20),
-        }
+        Self { chunks: Cache::new(32 << 20), objects: Cache::new(32 << 20), texts: Cache::new(16 << 20) }
     }
 }
 
@@ -45,8 +41,7 @@ struct HeapChunk {
 
 impl HeapChunk {
     fn new(decoded: Records) -> Self {
-        let mut by_object: Vec<_> =
-            decoded.records.iter().map(|record| record.object).zip(0..).collect();
+        let mut by_object: Vec<_> = decoded.records.iter().map(|record| record.object).zip(0..).collect();
         by_object.sort_unstable();
         let doubts = by_object.iter().filter_map(|&(object, index)| match decoded.records[index] {
             Record { position, body: Body::Doubt { since }, .. } => Some((object, since..position)),
@@ -56,16 +51,10 @@ impl HeapChunk {
     }
 
     /// The records about one object within a range of indexes.
-    fn about(
-        &self,
-        object: ObjectId,
-        within: Range<usize>,
-    ) -> impl DoubleEndedIterator<Item = (usize, &Body)> {
+    fn about(&self, object: ObjectId, within: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Body)> {
         let first = self.by_object.partition_point(|&entry| entry < (object, within.start));
         let last = self.by_object.partition_point(|&entry| entry < (object, within.end));
-        self.by_object[first..last.max(first)]
-            .iter()
-            .map(|&(_, index)| (index, &self.decoded.records[index].body))
+        self.by_object[first..last.max(first)].iter().map(|&(_, index)| (index, &self.decoded.records[index].body))
     }
 
     fn values(&self, range: &Range<u32>) -> &[Value] {
@@ -85,8 +74,7 @@ impl Splices {
     fn push(&mut self, start: u32, removed: u32, values: &[Value]) {
         let first = self.values.len();
         self.values.extend_from_slice(values);
-        self.changes
-            .push((start as usize..start as usize + removed as usize, first..self.values.len()));
+        self.changes.push((start as usize..start as usize + removed as usize, first..self.values.len()));
     }
 
     fn apply(mut self, mut object: Object) -> Option<Object> {
@@ -103,21 +91,14 @@ impl Trace {
     /// An object as recorded at a position. Ask [`is_certain`](Self::is_certain) whether it really was so.
     pub fn object(&self, id: ObjectId, position: Position) -> Result<Object> {
         let chunk = self.catalog.chunk_at(position).ok_or_else(|| self.missing(id))?;
-        let record = self
-            .heap_chunk(chunk)?
-            .decoded
-            .records
-            .partition_point(|record| record.position <= position);
+        let record = self.heap_chunk(chunk)?.decoded.records.partition_point(|record| record.position <= position);
         self.rebuild(id, Cursor { chunk, record }, 0)
     }
 
     /// A frame as it was at a position. A frame's own values are always certain.
     pub fn frame(&self, id: ObjectId, position: Position) -> Result<Frame> {
-        let object =
-            Some(self.object(id, position)?).filter(|object| object.class == ClassId::FRAME);
-        object
-            .and_then(Frame::from_object)
-            .ok_or_else(|| self.damaged(format!("object {} is not a frame", id.0)))
+        let object = Some(self.object(id, position)?).filter(|object| object.class == ClassId::FRAME);
+        object.and_then(Frame::from_object).ok_or_else(|| self.damaged(format!("object {} is not a frame", id.0)))
     }
 
     /// Whether an object's own values at a position are known to be those that the program had.
@@ -130,19 +111,13 @@ impl Trace {
             return Ok(true);
         }
         let mut long_doubts = self.catalog.doubts.get(&id).into_iter().flatten();
-        if position >= self.metadata().verified_until
-            || long_doubts.any(|doubt| doubt.contains(&position))
-        {
+        if position >= self.metadata().verified_until || long_doubts.any(|doubt| doubt.contains(&position)) {
             return Ok(false);
         }
         let Some(index) = self.catalog.chunk_at(position) else { return Ok(true) };
         let doubts = &self.heap_chunk(index)?.doubts;
-        let later =
-            doubts.partition_point(|(object, doubt)| (*object, doubt.end) <= (id, position));
-        Ok(!doubts[later..]
-            .iter()
-            .take_while(|(object, _)| *object == id)
-            .any(|(_, doubt)| doubt.start <= position))
+        let later = doubts.partition_point(|(object, doubt)| (*object, doubt.end) <= (id, position));
+        Ok(!doubts[later..].iter().take_while(|(object, _)| *object == id).any(|(_, doubt)| doubt.start <= position))
     }
 
     /// The contents of a [`Value::Long`].
@@ -153,8 +128,7 @@ impl Trace {
             if let Some(known) = self.heap.borrow_mut().texts.get(&next) {
                 break known.clone();
             }
-            let chunk = self
-                .heap_chunk(self.catalog.first_chunk_of(next).ok_or_else(|| self.missing(next))?)?;
+            let chunk = self.heap_chunk(self.catalog.first_chunk_of(next).ok_or_else(|| self.missing(next))?)?;
             match chunk.about(next, 0..usize::MAX).next() {
                 Some((_, Body::Text { base: Some(base), tail, .. })) => {
                     tails.push(tail.clone());
@@ -180,20 +154,13 @@ impl Trace {
     }
 
     fn rebuild(&self, id: ObjectId, until: Cursor, derivations: usize) -> Result<Object> {
-        let cached =
-            self.heap.borrow_mut().objects.take(&id).filter(|(cursor, _)| *cursor <= until);
+        let cached = self.heap.borrow_mut().objects.take(&id).filter(|(cursor, _)| *cursor <= until);
         let since = cached.as_ref().map_or(Cursor::default(), |(cursor, _)| *cursor);
         let mut splices = Splices::default();
         let keyframe = self.gather(id, since..until, &mut splices, derivations)?;
-        let start =
-            keyframe.or(cached.map(|(_, object)| object)).ok_or_else(|| self.missing(id))?;
-        let object =
-            splices.apply(start).ok_or_else(|| self.damaged("a change lies outside its object"))?;
-        self.heap.borrow_mut().objects.put(
-            id,
-            (until, object.clone()),
-            size_of_val(&object.values[..]),
-        );
+        let start = keyframe.or(cached.map(|(_, object)| object)).ok_or_else(|| self.missing(id))?;
+        let object = splices.apply(start).ok_or_else(|| self.damaged("a change lies outside its object"))?;
+        self.heap.borrow_mut().objects.put(id, (until, object.clone()), size_of_val(&object.values[..]));
         Ok(object)
     }
 
@@ -208,32 +175,19 @@ impl Trace {
         let later = self.catalog.later_chunks.get(&id).map_or(&[][..], Vec::as_slice);
         let later = &later[..later.partition_point(|&chunk| chunk <= within.end.chunk)];
         let first = self.catalog.first_chunk_of(id).filter(|&chunk| chunk <= within.end.chunk);
-        for index in later
-            .iter()
-            .rev()
-            .copied()
-            .chain(first)
-            .take_while(|&chunk| chunk >= within.start.chunk)
-        {
+        for index in later.iter().rev().copied().chain(first).take_while(|&chunk| chunk >= within.start.chunk) {
             let chunk = self.heap_chunk(index)?;
             let start = if index == within.start.chunk { within.start.record } else { 0 };
             let end = if index == within.end.chunk { within.end.record } else { usize::MAX };
             for (record, body) in chunk.about(id, start..end).rev() {
                 match body {
-                    Body::Splice { start, removed, values } => {
-                        splices.push(*start, *removed, chunk.values(values))
-                    }
+                    Body::Splice { start, removed, values } => splices.push(*start, *removed, chunk.values(values)),
                     Body::Snapshot { class, values } => {
-                        return Ok(Some(Object {
-                            class: *class,
-                            values: chunk.values(values).to_vec().into(),
-                        }));
+                        return Ok(Some(Object { class: *class, values: chunk.values(values).to_vec().into() }));
                     }
                     Body::Derived { base, shared, values } if derivations < DERIVATION_LIMIT => {
-                        let base =
-                            self.rebuild(*base, Cursor { chunk: index, record }, derivations + 1)?;
-                        let shared =
-                            base.values.get(..*shared as usize).ok_or_else(|| self.missing(id))?;
+                        let base = self.rebuild(*base, Cursor { chunk: index, record }, derivations + 1)?;
+                        let shared = base.values.get(..*shared as usize).ok_or_else(|| self.missing(id))?;
                         let values = [shared, chunk.values(values)].concat().into();
                         return Ok(Some(Object { class: base.class, values }));
                     }
@@ -253,15 +207,11 @@ impl Trace {
         }
         let stored = Chunk::at(self, index);
         let first_position = stored.summary().first_position;
-        let (decoded, length) = stored.decode(Column::Heap, |bytes| {
-            Ok((heap::decode(bytes, first_position)?, bytes.len()))
-        })?;
+        let (decoded, length) =
+            stored.decode(Column::Heap, |bytes| Ok((heap::decode(bytes, first_position)?, bytes.len())))?;
         let chunk = Arc::new(HeapChunk::new(decoded));
         let Records { records, values } = &chunk.decoded;
-        let size = length
-            + size_of_val(&records[..])
-            + size_of_val(&values[..])
-            + size_of_val(&chunk.by_object[..]);
+        let size = length + size_of_val(&records[..]) + size_of_val(&values[..]) + size_of_val(&chunk.by_object[..]);
         self.heap.borrow_mut().chunks.put(index, chunk.clone(), size);
         Ok(chunk)
     }

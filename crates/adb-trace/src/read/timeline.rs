@@ -40,20 +40,12 @@ impl Trace {
     pub fn event(&self, position: Position) -> Result<Option<Event>> {
         let Some(chunk) = self.chunk_with(position) else { return Ok(None) };
         let events = chunk.events()?;
-        Ok(events
-            .binary_search_by_key(&position, |event| event.position)
-            .ok()
-            .map(|index| events[index].clone()))
+        Ok(events.binary_search_by_key(&position, |event| event.position).ok().map(|index| events[index].clone()))
     }
 
     /// How many line steps there are.
     pub fn line_steps(&self) -> u64 {
-        self.catalog
-            .summaries
-            .iter()
-            .flat_map(|summary| &summary.lines)
-            .map(|&(_, _, count)| u64::from(count))
-            .sum()
+        self.catalog.summaries.iter().flat_map(|summary| &summary.lines).map(|&(_, _, count)| u64::from(count)).sum()
     }
 
     fn chunk_with(&self, position: Position) -> Option<Chunk<'_>> {
@@ -80,8 +72,7 @@ impl<'a> Chunk<'a> {
             return Ok(steps.clone());
         }
         let count = self.summary().steps as usize;
-        let steps: Arc<[Step]> =
-            self.decode(Column::Steps, |bytes| steps::decode(bytes, count))?.into();
+        let steps: Arc<[Step]> = self.decode(Column::Steps, |bytes| steps::decode(bytes, count))?.into();
         self.trace.steps.borrow_mut().put(self.index, steps.clone(), size_of_val(&*steps));
         Ok(steps)
     }
@@ -106,11 +97,7 @@ impl<'a> Chunk<'a> {
         Self { trace, index }
     }
 
-    pub(super) fn decode<T>(
-        self,
-        column: Column,
-        decode: impl FnOnce(&[u8]) -> Result<T, Fault>,
-    ) -> Result<T> {
+    pub(super) fn decode<T>(self, column: Column, decode: impl FnOnce(&[u8]) -> Result<T, Fault>) -> Result<T> {
         let bytes = self.trace.database.column(self.index, self.summary(), column);
         bytes.and_then(|bytes| decode(&bytes)).map_err(|fault| self.trace.damaged(fault))
     }

@@ -29,9 +29,7 @@ pub fn format_of(path: &Path) -> io::Result<Option<i64>> {
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(None),
         result => result?,
     }
-    let word = |at: usize| {
-        u32::from_be_bytes([header[at], header[at + 1], header[at + 2], header[at + 3]])
-    };
+    let word = |at: usize| u32::from_be_bytes([header[at], header[at + 1], header[at + 2], header[at + 3]]);
     let is_trace = header.starts_with(b"SQLite format 3\0") && word(68) == APPLICATION_ID;
     Ok(is_trace.then(|| word(60).into()))
 }

@@ -29,12 +29,8 @@ pub struct Unpacker(zstd::bulk::Decompressor<'static>);
 impl Unpacker {
     pub fn unpack(&mut self, frame: &[u8]) -> Result<Vec<u8>, Fault> {
         match zstd::zstd_safe::get_frame_content_size(frame) {
-            Ok(Some(size)) if size <= UNPACKED_LIMIT => {
-                Ok(self.0.decompress(frame, size.try_into()?)?)
-            }
-            Ok(Some(size)) => Err(Fault(format!(
-                "a block claims {size} bytes, past the limit of {UNPACKED_LIMIT}"
-            ))),
+            Ok(Some(size)) if size <= UNPACKED_LIMIT => Ok(self.0.decompress(frame, size.try_into()?)?),
+            Ok(Some(size)) => Err(Fault(format!("a block claims {size} bytes, past the limit of {UNPACKED_LIMIT}"))),
             _ => Err(Fault::new("a block is not a zstd frame with a size")),
         }
     }

@@ -33,9 +33,7 @@ pub fn from_span(id: SpanId, span: Span) -> [Cell; 13] {
 }
 
 pub fn to_span(row: &Row<'_>) -> Result<Span, Fault> {
-    let number = |column: usize| {
-        row.get::<_, Option<i64>>(column).map(|number| number.map(i64::cast_unsigned))
-    };
+    let number = |column: usize| row.get::<_, Option<i64>>(column).map(|number| number.map(i64::cast_unsigned));
     let (id, parent): (u32, Option<u32>) = (row.get(0)?, row.get(1)?);
     // Readers walk up the tree and rely on reaching its root.
     if parent.map_or(id != 0, |parent| parent >= id) {
@@ -45,9 +43,7 @@ pub fn to_span(row: &Row<'_>) -> Result<Span, Fault> {
         parent: parent.map(SpanId),
         kind: row.get_ref(2)?.as_str()?.parse()?,
         name: row.get(3)?,
-        caller: number(4)?
-            .zip(row.get(5)?)
-            .map(|(frame, line)| CallSite { frame: ObjectId(frame), line }),
+        caller: number(4)?.zip(row.get(5)?).map(|(frame, line)| CallSite { frame: ObjectId(frame), line }),
         step: row.get(6)?,
         path: row.get(7)?,
         start: number(8)?.unwrap_or_default(),

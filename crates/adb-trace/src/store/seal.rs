@@ -31,21 +31,14 @@ impl Seal {
     }
 
     /// Inserts a row, or replaces the one with the same id, which is the first cell.
-    pub fn put(
-        &mut self,
-        database: &Connection,
-        table: Table,
-        cells: &[Cell],
-    ) -> Result<(), Fault> {
+    pub fn put(&mut self, database: &Connection, table: Table, cells: &[Cell]) -> Result<(), Fault> {
         let name: &str = table.into();
         database
             .prepare_cached(&format!("SELECT * FROM {name} WHERE id = ?"))?
             .query_row([&cells[0]], |old| self.toggle_row(table, old))
             .optional()?;
         let places = vec!["?"; cells.len()].join(",");
-        database
-            .prepare_cached(&format!("REPLACE INTO {name} VALUES ({places})"))?
-            .execute(params_from_iter(cells))?;
+        database.prepare_cached(&format!("REPLACE INTO {name} VALUES ({places})"))?.execute(params_from_iter(cells))?;
         self.toggle(table, cells.iter().map(ValueRef::from));
         Ok(())
     }

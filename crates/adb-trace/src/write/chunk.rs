@@ -44,10 +44,7 @@ impl<T: Copy + Eq + Hash> Mentions<T> {
 
 impl OpenChunk {
     pub fn new(first_position: Position, first_object: ObjectId) -> Self {
-        Self {
-            summary: ChunkSummary { first_position, first_object, ..Default::default() },
-            ..Default::default()
-        }
+        Self { summary: ChunkSummary { first_position, first_object, ..Default::default() }, ..Default::default() }
     }
 
     #[inline]

@@ -44,8 +44,7 @@ impl Database {
             "PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL; BEGIN;
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {SCHEMA}"
         ))?;
-        let mut database =
-            Self { connection, seal: Seal::default(), packer: Packer::new()?, chunks: 0 };
+        let mut database = Self { connection, seal: Seal::default(), packer: Packer::new()?, chunks: 0 };
         database.write(first)?;
         database.commit()?;
         Ok(database)
@@ -86,19 +85,13 @@ impl Database {
         if let Some(text) = text {
             self.write_blob(blob.insert(blake3::hash(text.as_bytes()).into()), text.as_bytes())?;
         }
-        self.seal.put(
-            &self.connection,
-            Table::Sources,
-            &rows::from_source(id, Source { path, modified, blob }),
-        )
+        self.seal.put(&self.connection, Table::Sources, &rows::from_source(id, Source { path, modified, blob }))
     }
 
     fn write_blob(&mut self, hash: &[u8; 32], bytes: &[u8]) -> Result<(), Fault> {
         if !self.connection.prepare_cached("SELECT 1 FROM blobs WHERE hash = ?")?.exists([hash])? {
             let data = self.packer.pack(bytes)?;
-            self.connection
-                .prepare_cached("INSERT INTO blobs VALUES (?, ?)")?
-                .execute(params![hash, data])?;
+            self.connection.prepare_cached("INSERT INTO blobs VALUES (?, ?)")?.execute(params![hash, data])?;
         }
         Ok(())
     }
@@ -110,9 +103,12 @@ impl Database {
             **check = blake3::hash(column).into();
         }
         let [steps, heap, events] = columns;
-        self.connection
-            .prepare_cached("INSERT INTO chunks VALUES (?, ?, ?, ?)")?
-            .execute(params![self.chunks, steps, heap, events])?;
+        self.connection.prepare_cached("INSERT INTO chunks VALUES (?, ?, ?, ?)")?.execute(params![
+            self.chunks,
+            steps,
+            heap,
+            events
+        ])?;
         let summary = self.packer.pack(&rmp_serde::to_vec_named(&summary)?)?;
         self.seal.put(&self.connection, Table::Summaries, &[self.chunks.into(), summary.into()])?;
         self.chunks += 1;
@@ -133,9 +129,7 @@ pub fn record_exit(path: &Path, exit_code: i32) -> Result<()> {
         let mut connection = open_for_writing(path)?;
         let transaction = connection.transaction()?;
         let mut seal = Seal::load(&transaction)?;
-        for mut metadata in
-            Seal::default().read_all(&transaction, Table::Metadata, rows::to_metadata)?
-        {
+        for mut metadata in Seal::default().read_all(&transaction, Table::Metadata, rows::to_metadata)? {
             metadata.exit_code = Some(exit_code);
             if metadata.status == Status::Finished && exit_code != 0 {
                 metadata.status = Status::Failed;

@@ -55,16 +55,11 @@ impl Log {
         make_room(path)?;
         metadata.id = uuid::Uuid::new_v4().to_string();
         metadata.adb_version = env!("CARGO_PKG_VERSION").into();
-        metadata.started_micros =
-            SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
+        metadata.started_micros = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
 
         let mut first = Batch { metadata: metadata.clone(), ..Batch::default() };
-        first
-            .spans
-            .insert(SpanId::PROCESS, Span::new(None, SpanKind::Process, "main".into(), 0, 0));
-        let writer = Database::create(path, first)
-            .and_then(WriterThread::spawn)
-            .map_err(unwritable(path))?;
+        first.spans.insert(SpanId::PROCESS, Span::new(None, SpanKind::Process, "main".into(), 0, 0));
+        let writer = Database::create(path, first).and_then(WriterThread::spawn).map_err(unwritable(path))?;
         let (started, next_object) = (Instant::now(), ObjectId(1));
         let mut log = Self {
             path: path.into(),
@@ -82,12 +77,7 @@ impl Log {
             texts: FxHashMap::default(),
         };
         let fields = Frame::FIELDS.map(String::from).into();
-        log.add_class(Class {
-            name: "frame".into(),
-            kind: Kind::Frame,
-            fields,
-            ..Class::default()
-        });
+        log.add_class(Class { name: "frame".into(), kind: Kind::Frame, fields, ..Class::default() });
         Ok(log)
     }
 
@@ -164,8 +154,7 @@ impl Log {
         place: Option<Place>,
         fields: Vec<(String, Value)>,
     ) {
-        let event =
-            Event { position: self.position(), micros: self.micros(), span, kind, name, fields };
+        let event = Event { position: self.position(), micros: self.micros(), span, kind, name, fields };
         self.step(Step { kind: StepKind::Event, span, place });
         self.batch.chunk.push_event(event);
     }
@@ -194,25 +183,14 @@ impl Log {
 
     /// Says that a new object has the class and the first `shared` values that the older `base` has now,
     /// and then `count` more.
-    pub fn derived(
-        &mut self,
-        object: ObjectId,
-        base: ObjectId,
-        shared: usize,
-        count: usize,
-    ) -> &mut Values {
+    pub fn derived(&mut self, object: ObjectId, base: ObjectId, shared: usize, count: usize) -> &mut Values {
         let subject = self.batch.chunk.subject(object);
         self.batch.chunk.heap.derived(subject, base, shared, count)
     }
 
     /// Says that `count` values took the place of a range of an object's values.
     #[inline]
-    pub fn splice(
-        &mut self,
-        object: ObjectId,
-        replaced: Range<usize>,
-        count: usize,
-    ) -> &mut Values {
+    pub fn splice(&mut self, object: ObjectId, replaced: Range<usize>, count: usize) -> &mut Values {
         let subject = self.batch.chunk.subject(object);
         self.batch.chunk.heap.splice(subject, replaced, count)
     }
@@ -221,13 +199,7 @@ impl Log {
     /// snapshot should follow it. That is when replaying would cost a reader more than the snapshot,
     /// so keyframes take at most a constant share of the file.
     #[inline]
-    pub fn needs_keyframe(
-        &self,
-        object: ObjectId,
-        debt: &mut KeyframeDebt,
-        changed: usize,
-        size: usize,
-    ) -> bool {
+    pub fn needs_keyframe(&self, object: ObjectId, debt: &mut KeyframeDebt, changed: usize, size: usize) -> bool {
         /// Unpacking one more chunk, counted in values.
         const CHUNK_COST: usize = 256;
         let summary = &self.batch.chunk.summary;
@@ -295,8 +267,7 @@ impl Log {
 
     /// Hands over what has waited too long. Call it several times a second.
     pub fn flush_if_due(&mut self) {
-        if (self.urgent || self.flushed.elapsed() >= FLUSH_INTERVAL) && !self.batch.chunk.is_empty()
-        {
+        if (self.urgent || self.flushed.elapsed() >= FLUSH_INTERVAL) && !self.batch.chunk.is_empty() {
             self.flush();
         }
     }

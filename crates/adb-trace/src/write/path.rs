@@ -10,8 +10,7 @@ use crate::{Error, Result};
 ///
 /// An earlier trace is renamed to the next free `STEM.N.adb`, which is returned. Any other file is refused.
 pub fn make_room(path: &Path) -> Result<Option<PathBuf>> {
-    let unwritable =
-        |cause: io::Error| Error::Unwritable { path: path.into(), cause: cause.to_string() };
+    let unwritable = |cause: io::Error| Error::Unwritable { path: path.into(), cause: cause.to_string() };
     if path.symlink_metadata().is_err() {
         fs::File::create_new(path).and_then(|_| fs::remove_file(path)).map_err(unwritable)?;
         return Ok(None);

@@ -46,14 +46,8 @@ fn decode(bytes: &[u8]) -> String {
 fn declared_encoding(line: &[u8]) -> Option<&'static Encoding> {
     let line = String::from_utf8_lossy(line).to_lowercase();
     let comment = line.trim_start().strip_prefix('#')?;
-    let rest = comment
-        .split("coding")
-        .skip(1)
-        .find_map(|rest| rest.strip_prefix([':', '=']))?
-        .trim_start();
-    let name = rest
-        .split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_.".contains(letter))
-        .next()?;
+    let rest = comment.split("coding").skip(1).find_map(|rest| rest.strip_prefix([':', '=']))?.trim_start();
+    let name = rest.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_.".contains(letter)).next()?;
     // Python's names differ from the web's in punctuation, and in these aliases.
     let name = match name {
         "cp932" => "shift_jis",
@@ -77,9 +71,6 @@ mod tests {
         assert_eq!(decode(b"\xef\xbb\xbfa = 1\r\nb = 2\rc"), "a = 1\nb = 2\nc");
         assert_eq!(decode(b"# -*- coding: latin-1 -*-\n'\xe9'"), "# -*- coding: latin-1 -*-\n'é'");
         assert_eq!(decode(b"#!python\n# coding=cp932\n\x93\x8c"), "#!python\n# coding=cp932\n東");
-        assert_eq!(
-            decode("coding = 'é' # coding: latin-1".as_bytes()),
-            "coding = 'é' # coding: latin-1"
-        );
+        assert_eq!(decode("coding = 'é' # coding: latin-1".as_bytes()), "coding = 'é' # coding: latin-1");
     }
 }

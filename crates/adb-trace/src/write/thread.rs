@@ -21,9 +21,7 @@ pub struct WriterThread {
 impl WriterThread {
     pub fn spawn(database: Database) -> Result<Self, Fault> {
         let (queue, batches) = sync_channel(QUEUED_BATCHES);
-        let thread = std::thread::Builder::new()
-            .name("adb-writer".into())
-            .spawn(move || drain(&batches, database))?;
+        let thread = std::thread::Builder::new().name("adb-writer".into()).spawn(move || drain(&batches, database))?;
         Ok(Self { queue, thread })
     }
 
