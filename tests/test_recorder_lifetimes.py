@@ -32,6 +32,11 @@ PROGRAMS = {
         make()
         print("after")
     """,
+    "a temporary in a print": """
+        def make():
+            return [Noisy()]
+        print("one", len(make()), "two")
+    """,
     "clearing a container": """
         items = [Noisy(str(number)) for number in range(1)]
         items.clear()

@@ -151,3 +151,15 @@ def test_the_standard_library_runs_as_usual_with_every_instruction_probed(tmp_pa
     recording = record(tmp_path, program, "--include", "**")
     assert recording.result.stdout == run(sys.executable, recording.script).stdout
     assert recording.info()["line_steps"] > 20_000
+
+
+def test_another_tracer_leaves_the_lines_or_a_gap(tmp_path):
+    program = """
+        import sys
+        sys.settrace(None)
+        print("later")
+    """
+    recording = record(tmp_path, program)
+    info, lost = recording.info(), sys.version_info < (3, 12)
+    assert (len(info["gaps"]), info["line_steps"]) == ((1, 2) if lost else (0, 3))
+    assert ("trace hook" in recording.result.stderr) == lost

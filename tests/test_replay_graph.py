@@ -180,3 +180,17 @@ def test_the_text_for_people_names_places_and_values(recording):
         f"●> {recording.line('mutated')} │",
     ):
         assert text in result.stdout
+
+
+def test_an_in_memory_store_shows_changes_made_in_place(tmp_path):
+    program = """
+        from langgraph.store.memory import InMemoryStore
+        store = InMemoryStore()
+        store.put(("users",), "ada", {"likes": ["tea"]})
+        store.get(("users",), "ada").value["likes"].append("cake")  # before
+        pass  # after
+    """
+    with record(tmp_path, program).replay() as replay:
+        for marker, likes in (("after", ["tea", "cake"]), ("before", ["tea"])):
+            replay.go_to(marker)
+            assert replay.value("$store['users',]['ada']['likes']") == repr(likes)

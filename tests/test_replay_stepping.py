@@ -70,7 +70,8 @@ def test_next_and_finish_act_on_the_selected_frame(replay):
     replay.go_to("double")
     replay.do("up")
     finished = replay.do("finish")
-    assert (marker(finished["stop"]), finished["returned"]["repr"]) == ("route", "{'n': 4}")
+    assert (finished["stop"]["node"], finished["returned"]["repr"]) == (None, "{'n': 4}")
+    assert finished["stop"]["line"] == replay.recording.line("invoke") + 1
 
 
 def test_finish_reports_the_result_or_the_exception(replay):

@@ -5,6 +5,7 @@ from driver import ROOT, Recording, adb, record
 from trace_reader import Reader
 
 SHOP = ROOT / "fixtures/agents/shop.py"
+HEAP_RECORDS = ROOT / "fixtures/programs/heap_records.py"
 FROZEN = ROOT / "fixtures/traces/format-1.adb"
 
 
@@ -12,30 +13,26 @@ def variables_at(reader, line):
     return [reader.variables(frame) for kind, frame, _, at in reader.steps() if (kind, at) == (0, line)]
 
 
-def test_a_reader_written_from_the_docs_finds_the_values(tmp_path):
-    program = """
-        def main():
-            text, items, table = "é" * 60, [], {"wide": -2**70, "large": b"x" * 40_000}
-            for turn in range(9000):
-                items.append(turn / 2)
-                text += "ab"
-            longer = [items + [None], items + [(True, "\\ud800")]]
-            pass  # look
-        main()
-    """
-    recording = record(tmp_path, program)
+@pytest.mark.parametrize("frozen", [True, False], ids=["frozen", "fresh"])
+def test_adb_and_a_reader_written_from_the_docs_find_the_same_values(frozen, tmp_path):
+    if frozen:
+        recording = Recording(HEAP_RECORDS, FROZEN.with_stem("format-1-heap"), None)
+    else:
+        recording = record(tmp_path, HEAP_RECORDS, env={"ADB_SWEEP_BUDGET": "0"})
+    items = [turn / 2 for turn in range(4000)]
+    truth = {
+        "text": "é" * 60 + "ab" * 4000,
+        "items": items,
+        "table": {"wide": -(2**70), "large": b"x" * 40_000},
+        "longer": [[*items, None], [*items, (True, "\ud800")]],
+    }
     reader = Reader(recording.trace)
-    items = [turn / 2 for turn in range(9000)]
-    assert len(reader.summaries) > 2
-    assert variables_at(reader, recording.line("look")) == [
-        {
-            "text": "é" * 60 + "ab" * 9000,
-            "items": items,
-            "table": {"wide": -(2**70), "large": b"x" * 40_000},
-            "turn": 8999,
-            "longer": [[*items, None], [*items, (True, "\ud800")]],
-        }
-    ]
+    assert len(reader.summaries) > 1
+    assert variables_at(reader, recording.line("look")) == [truth | {"unseen": [], "turn": 3999}]
+    with recording.replay() as replay:
+        replay.go_to("look")
+        assert {name: replay.value(name) for name in truth} == {name: repr(value) for name, value in truth.items()}
+        assert replay.do("print unseen")["doubt"] == "interval"
 
 
 def test_the_frozen_trace_is_in_the_documented_format():

@@ -28,6 +28,26 @@ def test_probes_alone_follow_large_containers_exactly(tmp_path):
     assert seen == [str((turn, 1000 + turn - pops, -turn, turn + 1, turn + 1)) for pops, turn in enumerate(turns)]
 
 
+def test_probes_alone_follow_queues_and_removals_exactly(tmp_path):
+    program = """
+        import collections
+        def main():
+            table, items = dict.fromkeys(range(400), 0), list(range(400))
+            queue, ring = collections.deque(range(400)), collections.deque(range(400), maxlen=400)
+            for turn in range(300):
+                table.pop(turn); table[-turn - 1] = turn; table[399] += 1
+                items.insert(turn, items.pop(-2)); del items[0]
+                queue.append(queue.popleft()); queue.appendleft(turn)
+                ring.append(-turn); ring.append(turn / 2); ring.appendleft(str(turn))
+            print((table, items, queue, ring), end="")  # look
+        main()
+    """
+    recording = record(tmp_path, program, env=NO_SWEEPS)
+    with recording.replay() as replay:
+        replay.go_to("look")
+        assert replay.value("table, items, queue, ring") == recording.result.stdout
+
+
 def test_an_unseen_change_is_marked_only_within_its_interval(tmp_path):
     program = """
         def main():
@@ -52,7 +72,7 @@ def test_an_unseen_change_is_marked_only_within_its_interval(tmp_path):
         assert replay.value("hidden") == "['seen', 0, 'seen']"
 
 
-@pytest.mark.parametrize("change", ["heapq.heappush(heap, -1)", "heap.insert(0, -1)"])
+@pytest.mark.parametrize("change", ["heapq.heappush(heap, -1)", "heap[:0] = [-1]"])
 def test_a_change_that_is_undone_before_any_sweep_is_still_marked(change, tmp_path):
     program = f"""
         import heapq
@@ -199,3 +219,26 @@ def test_an_array_can_be_resized_in_place(tmp_path):
     with record(tmp_path, program).replay() as replay:
         replay.go_to("look")
         assert replay.value("grown") == "array([0, 1, 0, 0])"
+
+
+def test_state_that_no_field_shows_is_fetched_or_marked(tmp_path):
+    program = """
+        import numpy, pathlib, pydantic, re, threading
+        class Order(pydantic.BaseModel):
+            count: int
+        class Local(threading.local): pass
+        class Tagged(pathlib.PurePosixPath): pass
+        local, path, masked = Local(), Tagged("a"), numpy.ma.array([1, 2], mask=[0, 1])
+        local.tag = path.tag = [1]
+        match = re.search("b+", "abbc")
+        try:
+            Order(count="many")
+        except ValueError as error:
+            pass  # look
+    """
+    with record(tmp_path, program).replay() as replay:
+        replay.go_to("look")
+        assert replay.value("path.tag, match") == "([1], <re.Match object; span=(1, 3), match='bb'>)"
+        assert "'loc': ('count',)" in replay.do("print error")["repr"]
+        assert replay.value("error.errors[0]['input']") == "'many'"
+        assert [replay.do(f"print {name}")["doubt"] for name in ("error", "masked", "local.tag")] == ["opaque"] * 3

@@ -74,6 +74,14 @@ pub fn with<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Option<T> {
     enter(work).0
 }
 
+/// Like [`with`], for work that has no result.
+pub fn tell(work: impl FnOnce(&mut Recorder)) {
+    with(|recorder| {
+        work(recorder);
+        Some(())
+    });
+}
+
 #[cold]
 fn give_up(panicked: bool) -> Vec<Owned> {
     let Some(recorder) = take() else { return Vec::new() };

@@ -10,6 +10,7 @@ mod classes;
 mod code;
 #[allow(unsafe_code, reason = "the one boundary with the C API")]
 mod cpython;
+mod explanations;
 mod heap;
 mod hooks;
 mod recorder;
@@ -21,7 +22,7 @@ mod _native {
     #[pymodule_export]
     use crate::api::control::{RecordError, abandon, main, start, stop};
     #[pymodule_export]
-    use crate::api::events::{Tee, adopt, begin, current_span, end, event, follow_config, gap};
+    use crate::api::events::{Handover, Tee, adopt, begin, end, event, follow_config, gap, hand_over, note_task};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -27,11 +27,14 @@ fn remarks(info: &Info) -> Vec<String> {
         remarks.push("The trace is unfinished: the program ended before adb could close it.".into());
     }
     match (info.lines && info.line_steps == 0, info.runs == 0) {
+        (true, _) if info.status == Status::Unfinished => {}
         (true, true) if info.status == Status::Failed => {
             remarks.push("No line of your code ran: the program failed before it began.".into());
         }
         (true, _) => {
-            remarks.push("No line of your code ran; --include adds installed packages.".into());
+            remarks.push(
+                "No line was recorded: all the code that ran is installed or excluded; --include adds some.".into(),
+            );
         }
         (false, true) => remarks.push("No LangGraph graph ran.".into()),
         (false, false) => {}

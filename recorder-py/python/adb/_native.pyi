@@ -49,6 +49,7 @@ def begin(
     run_id: UUID | None = None,
     step: int | None = None,
     path: str | None = None,
+    handover: Handover | None = None,
 ) -> int:
     """Begins a span, records its start event, and returns its handle.
 
@@ -67,11 +68,18 @@ def event(kind: str, name: str, fields: dict[str, object], *, span: int | UUID |
 def gap(reason: str) -> None:
     """Notes in the trace that something is missing from here on, and warns on stderr; once for each reason."""
 
-def current_span() -> int:
-    """The innermost span around the caller, to be handed to `adopt` in another thread."""
+@final
+class Handover:
+    """The span and the line from which work was handed to another thread or task."""
 
-def adopt(span: int | None) -> None:
-    """Makes this thread work for `span` wherever SPAN is not set. On 3.11 a new thread is traced from this call on."""
+def hand_over() -> Handover | None:
+    """Notes where the caller is, for `adopt` or `begin` to take up elsewhere."""
+
+def adopt(handover: Handover | None) -> None:
+    """Makes this thread work for that span wherever SPAN is not set. On 3.11 a new thread is traced from here on."""
+
+def note_task(coroutine: object) -> None:
+    """Notes that the caller is making an asyncio task of a coroutine."""
 
 def follow_config(variable: ContextVar[Any]) -> None:
     """Names LangChain's `var_child_runnable_config`, which tells in which tool or retriever user code runs."""

@@ -7,8 +7,8 @@ use pyo3::types::PyDict;
 use pyo3::{PyTraverseError, PyVisit};
 
 use crate::cpython::Obj;
-use crate::recorder::{Begin, SpanName};
-use crate::{active, hooks};
+use crate::recorder::{self, Begin, SpanName};
+use crate::{active, explanations, hooks};
 
 /// A handle that belongs to no recording.
 const NO_SPAN: i64 = 0;
@@ -22,12 +22,19 @@ fn parse<T: FromStr>(word: &str) -> Option<T> {
     word.parse().inspect_err(|_| gap(&format!("the recorder does not know the word {word:?}"))).ok()
 }
 
+fn explain_error(fields: &Bound<'_, PyDict>) {
+    let values = Obj::of(fields).as_dict().into_iter().flat_map(|fields| fields.entries());
+    let error = values.map(|(_, value)| value).find(|value| explanations::is_needed(value)).map(Obj::owned);
+    error.and_then(|error| explanations::supply(&error));
+}
+
 fn span_name<'a>(span: &'a Bound<'_, PyAny>) -> SpanName<'a> {
     SpanName(Obj::of(span))
 }
 
 #[pyfunction]
-#[pyo3(signature = (kind, name, fields, *, parent=None, run_id=None, step=None, path=None))]
+#[pyo3(signature = (kind, name, fields, *, parent=None, run_id=None, step=None, path=None, handover=None))]
+#[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
 pub fn begin(
     kind: &str,
     name: &Bound<'_, PyAny>,
@@ -36,15 +43,18 @@ pub fn begin(
     run_id: Option<&Bound<'_, PyAny>>,
     step: Option<i64>,
     path: Option<&Bound<'_, PyAny>>,
+    handover: Option<&Bound<'_, Handover>>,
 ) -> i64 {
     let (name, parent, run_id, path) = (text(name), parent.map(span_name), run_id.map(Obj::of), path.map(text));
-    let begin = parse(kind).map(|kind| Begin { kind, name, parent, run_id, step, path });
+    let handover = handover.map(|handover| handover.get().0);
+    let begin = parse(kind).map(|kind| Begin { kind, name, parent, run_id, step, path, handover });
     active::with(|recorder| recorder.begin(begin?, Obj::of(fields))).unwrap_or(NO_SPAN)
 }
 
 #[pyfunction]
 pub fn end(span: &Bound<'_, PyAny>, outcome: &str, fields: &Bound<'_, PyDict>) {
     let outcome = parse(outcome);
+    explain_error(fields);
     active::with(|recorder| recorder.end(span_name(span), outcome?, Obj::of(fields)));
 }
 
@@ -52,6 +62,7 @@ pub fn end(span: &Bound<'_, PyAny>, outcome: &str, fields: &Bound<'_, PyDict>) {
 #[pyo3(signature = (kind, name, fields, *, span=None))]
 pub fn event(kind: &str, name: &Bound<'_, PyAny>, fields: &Bound<'_, PyDict>, span: Option<&Bound<'_, PyAny>>) {
     let kind = parse(kind);
+    explain_error(fields);
     active::with(|recorder| kind.map(|kind| recorder.event(kind, text(name), span.map(span_name), Obj::of(fields))));
 }
 
@@ -62,26 +73,28 @@ pub fn gap(reason: &str) {
     }
 }
 
+#[pyclass(frozen, module = "adb._native")]
+pub struct Handover(recorder::Handover);
+
 #[pyfunction]
-pub fn current_span() -> i64 {
-    active::with(|recorder| Some(recorder.hand_over())).unwrap_or(NO_SPAN)
+pub fn hand_over() -> Option<Handover> {
+    active::with(|recorder| Some(Handover(recorder.hand_over())))
 }
 
 #[pyfunction]
-pub fn adopt(span: Option<i64>) {
-    active::with(|recorder| {
-        recorder.adopt(span);
-        Some(())
-    });
+pub fn note_task(coroutine: &Bound<'_, PyAny>) {
+    active::tell(|recorder| recorder.note_task(Obj::of(coroutine)));
+}
+
+#[pyfunction]
+pub fn adopt(handover: Option<&Bound<'_, Handover>>) {
+    active::tell(|recorder| recorder.adopt(handover.map(|handover| handover.get().0)));
     hooks::join_this_thread();
 }
 
 #[pyfunction]
 pub fn follow_config(variable: &Bound<'_, PyAny>) {
-    active::with(|recorder| {
-        recorder.follow_config(Obj::of(variable));
-        Some(())
-    });
+    active::tell(|recorder| recorder.follow_config(Obj::of(variable)));
 }
 
 #[pyclass(frozen, module = "adb._native")]
@@ -99,6 +112,8 @@ impl Tee {
 
     #[pyo3(signature = (text, /))]
     fn __call__<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        // A temporary among `print`'s arguments has died by now, and its finalizer may print too.
+        active::tell(|recorder| recorder.heap.release_orphans());
         let written = self.write.bind(text.py()).call1((text,))?;
         active::with(|recorder| recorder.output(&self.name, Obj::of(text)));
         Ok(written)

@@ -96,7 +96,17 @@ pub fn describe(ty: &Type, sample: &Type, filter: &Filter) -> Description {
     // An enum or a NumPy scalar may list `str`, `int` or `float` first.
     let known = bases.iter().filter_map(|base| Some((known::kind_of(&base.module, &base.name)?, base)));
     let known = known.min_by_key(|(kind, _)| *kind == Kind::Scalar);
-    let incomplete = known.is_none() && bases.iter().any(|base| !base.in_python && !is_stateless(base));
+    let is_unknown_c = |base: &Base<'_>| !base.in_python && !is_stateless(base);
+    let incomplete = match known {
+        None => bases.iter().any(is_unknown_c),
+        // The built-in exceptions keep their state in members. An extension's may keep it anywhere.
+        Some((Kind::Exception, known)) => {
+            bases.iter().any(|base| is_unknown_c(base) && base.module != "builtins" && base.ty.is_larger_than(known.ty))
+        }
+        // Such as a masked array, whose data alone would mislead.
+        Some((Kind::NdArray, _)) => own.in_python,
+        Some(_) => false,
+    };
     let (kind, known_base) = known.unwrap_or_else(|| {
         (if ty.lookup("__dataclass_fields__").is_some() { Kind::Dataclass } else { Kind::Instance }, root)
     });
@@ -160,7 +170,10 @@ fn fields(ty: &Type, kind: Kind, known_base: &Type, bases: &[Base<'_>]) -> Vec<(
             }
         }
     }
-    if ty.has_dict() && kind != Kind::Path {
+    if ty.c_name() == known::VALIDATION_ERROR.as_bytes() {
+        fields.push(("errors".into(), Source::Explanation));
+    }
+    if ty.has_dict() {
         // A frozen object is read once, so it must be given its dict now.
         let place = ty.dict_member().filter(|_| !kind.is_frozen());
         fields.push((

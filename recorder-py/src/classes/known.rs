@@ -8,6 +8,8 @@ use crate::cpython::{Obj, Owned, Type, buffers};
 /// A NumPy array up to this size is recorded with its contents.
 const SMALL_ARRAY_BYTES: usize = 64 << 10;
 
+pub const VALIDATION_ERROR: &str = "pydantic_core._pydantic_core.ValidationError";
+
 /// Modules whose objects are plumbing or hold credentials. They reach most of the process, and change all the time.
 const MACHINERY: &[&str] = &[
     "_pytest",
@@ -89,6 +91,7 @@ pub fn kind_of(module: &str, name: &str) -> Option<Kind> {
         ("datetime", "time") => Kind::Time,
         ("datetime", "timedelta") => Kind::TimeDelta,
         ("datetime", "timezone") | ("zoneinfo", "ZoneInfo") => Kind::TimeZone,
+        ("re", "Pattern" | "Match") => Kind::Regex,
         ("decimal", "Decimal") => Kind::Decimal,
         ("uuid", "UUID") => Kind::Uuid,
         ("pathlib" | "pathlib._local", "PurePath") => Kind::Path,
@@ -137,7 +140,7 @@ pub fn fields_of(kind: Kind, base: &Type) -> Vec<(&'static str, Source)> {
         ],
         Kind::NdArray => vec![("dtype", Source::Computed(element_type)), ("__value__", Source::Computed(small_array))],
         Kind::Scalar => value(|scalar, _| scalar.base_scalar()),
-        Kind::TimeZone => value(|zone, base| base.native_text(zone, true)),
+        Kind::TimeZone | Kind::Regex => value(|zone, base| base.native_text(zone, true)),
         Kind::Decimal => value(|number, base| base.native_text(number, false)),
         Kind::Path => value(|path, _| path_text(path)),
         Kind::ByteArray | Kind::Array => value(|array, base| buffers::contents(array, base, usize::MAX)),

@@ -11,6 +11,8 @@ pub enum Source {
     Getter(Owned),
     /// A function of the instance and its known base.
     Computed(fn(&Obj, &Type) -> Option<Owned>),
+    /// What was [supplied](crate::explanations::supply) for the instance.
+    Explanation,
 }
 
 /// How far the recorder looks into a class's instances.
@@ -38,11 +40,12 @@ pub struct Layout {
 impl Layout {
     /// Visits an instance's fields and then its items.
     #[inline]
-    pub fn each_value(&self, object: &Obj, mut visit: impl FnMut(Option<&Obj>)) {
+    pub fn each_value(&self, object: &Obj, explanation: Option<&Obj>, mut visit: impl FnMut(Option<&Obj>)) {
         let Some(base) = self.base.as_type() else { return };
         for field in &self.fields {
             match field {
                 Source::Member(member) => visit(object.member(member)),
+                Source::Explanation => visit(explanation),
                 Source::Getter(getter) => visit(object.get_through(getter).as_deref()),
                 Source::Computed(compute) => visit(compute(object, base).as_deref()),
             }

@@ -11,6 +11,7 @@ use adb_trace::{Class, ClassId, Kind, Log};
 use rustc_hash::FxHashMap;
 
 pub use self::describe::Description;
+pub use self::known::VALIDATION_ERROR;
 pub use self::layout::{Depth, Layout};
 use crate::code::filter::Filter;
 use crate::cpython::callables::Function;

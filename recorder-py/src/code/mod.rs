@@ -28,8 +28,8 @@ pub enum Flavor {
     /// A module body or a class body, whose names are in a mapping.
     Body,
     Function,
-    /// Sync or async.
     Generator,
+    AsyncGenerator,
     Coroutine,
 }
 
@@ -106,7 +106,8 @@ impl Codes {
         let flavor = match flags {
             _ if flags & CO_OPTIMIZED == 0 => Flavor::Body,
             _ if flags & CO_COROUTINE != 0 => Flavor::Coroutine,
-            _ if flags & (CO_GENERATOR | CO_ASYNC_GENERATOR) != 0 => Flavor::Generator,
+            _ if flags & CO_GENERATOR != 0 => Flavor::Generator,
+            _ if flags & CO_ASYNC_GENERATOR != 0 => Flavor::AsyncGenerator,
             _ => Flavor::Function,
         };
         let starred = (flags & (CO_VARARGS | CO_VARKEYWORDS)).count_ones();

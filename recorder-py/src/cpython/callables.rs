@@ -75,6 +75,15 @@ impl Obj {
         }
     }
 
+    /// What an async generator yields, as opposed to what it passes up from an `await`.
+    pub fn async_yield(&self) -> Option<&Obj> {
+        let mut value = None;
+        if self.ty().c_name() == b"async_generator_wrapped_value" {
+            self.each_referent(self.ty(), |inner| value = Some(inner));
+        }
+        value
+    }
+
     pub fn is_exception(&self) -> bool {
         self.ty().has_flag(ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS)
     }

@@ -59,11 +59,11 @@ mod monitoring {
 }
 
 #[cfg(not(Py_3_12))]
-pub use legacy::{TraceEvent, Tracer, trace_all_threads, trace_this_thread};
+pub use legacy::{TraceEvent, Tracer, trace_all_threads, trace_this_thread, watch_for_rivals};
 
 #[cfg(not(Py_3_12))]
 mod legacy {
-    use std::ffi::c_int;
+    use std::ffi::{CStr, c_char, c_int, c_void};
 
     use super::super::frame::Frame;
     use super::*;
@@ -88,6 +88,29 @@ mod legacy {
     /// A C trace function.
     pub trait Tracer {
         fn trace(frame: &Frame, event: TraceEvent<'_>);
+
+        /// Someone is about to set this thread's trace function, perhaps the tracer itself.
+        fn before_change();
+    }
+
+    /// Has `before_change` called from now on. Audit hooks cannot be removed, so call this once.
+    pub fn watch_for_rivals<T: Tracer>() {
+        type Hook = unsafe extern "C" fn(*const c_char, *mut ffi::PyObject, *mut c_void) -> c_int;
+        unsafe extern "C" {
+            fn PySys_AddAuditHook(hook: Hook, data: *mut c_void) -> c_int;
+        }
+        unsafe extern "C" fn audit<T: Tracer>(event: *const c_char, _: *mut ffi::PyObject, _: *mut c_void) -> c_int {
+            // SAFETY: an event's name is a null-terminated string.
+            if unsafe { CStr::from_ptr(event) } == c"sys.settrace" {
+                T::before_change();
+            }
+            0
+        }
+        // SAFETY: the GIL is held, and the hook is a function of this library, which is never unloaded.
+        if unsafe { PySys_AddAuditHook(audit::<T>, std::ptr::null_mut()) } != 0 {
+            // SAFETY: the GIL is held.
+            unsafe { ffi::PyErr_Clear() };
+        }
     }
 
     /// Turns tracing on or off in every thread that exists now.

@@ -134,6 +134,13 @@ impl<'a> Dict<'a> {
         unsafe { Obj::from_ptr(ffi::PyDict_GetItem(self.0.ptr(), key.ptr())) }
     }
 
+    /// Removes a plain key from a dict of the recorder's own.
+    pub fn remove(self, key: &Obj) -> Option<()> {
+        self.get(key)?;
+        // SAFETY: this is a dict that has the key, so the call cannot fail.
+        (unsafe { ffi::PyDict_DelItem(self.0.ptr(), key.ptr()) } == 0).then_some(())
+    }
+
     /// Adds an entry with a plain key to a dict of the recorder's own.
     pub fn insert(self, key: &Obj, value: &Obj) -> Option<()> {
         // SAFETY: this is a dict, and a failure's error is cleared.

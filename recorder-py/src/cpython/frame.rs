@@ -115,10 +115,10 @@ impl Frame {
         unsafe { Owned::from_result(ffi::PyFrame_GetLocals(self.raw())) }
     }
 
-    /// Whether it belongs to a generator or a coroutine.
-    pub fn is_resumable(&self) -> bool {
+    /// The generator or coroutine that it belongs to.
+    pub fn generator(&self) -> Option<Owned> {
         // SAFETY: this is a frame.
-        unsafe { Owned::from_result(ffi::PyFrame_GetGenerator(self.raw())) }.is_some()
+        unsafe { Owned::from_result(ffi::PyFrame_GetGenerator(self.raw())) }
     }
 
     pub fn line(&self) -> u32 {

@@ -30,7 +30,6 @@ impl Obj {
         unsafe { &*bound.as_ptr().cast() }
     }
 
-    #[cfg(Py_3_12)]
     pub fn bind<'py>(&self, py: pyo3::Python<'py>) -> Bound<'py, pyo3::PyAny> {
         // SAFETY: `self` is a live object.
         unsafe { Bound::from_borrowed_ptr(py, self.ptr()) }

@@ -88,6 +88,11 @@ impl Type {
         (offset > 0).then(|| Member { owner: self.address(), offset, null_is_none: false })
     }
 
+    /// Whether its instances have room for more than those of `base` and a list of weak references.
+    pub fn is_larger_than(&self, base: &Type) -> bool {
+        self.fields().tp_basicsize > base.fields().tp_basicsize + size_of::<usize>() as isize
+    }
+
     pub fn has_finalizer(&self) -> bool {
         self.fields().tp_finalize.is_some()
     }

@@ -10,6 +10,9 @@ const FLOOR: usize = 2_000_000;
 /// Larger jobs do not draw on the floor, as a few of them would use it up.
 const FLOOR_JOB: usize = 20_000;
 
+/// A second allowance, which sweeps cannot use up, for checking large objects that an instruction is known to change.
+const RESERVE: usize = 24_000_000;
+
 /// A unit is earned in this many nanoseconds, which holds checking to about a tenth of the elapsed time.
 /// So the wait for a model pays for exactness.
 const NANOS_PER_UNIT: u128 = 80;
@@ -23,6 +26,7 @@ const QUIET_STEPS_PER_UNIT: u64 = 2;
 pub struct Budget {
     exact: bool,
     floor: usize,
+    reserve: usize,
     earned: usize,
     /// Work that turned out to be needed after a job was paid for. Earnings repay it first.
     owed: usize,
@@ -33,10 +37,25 @@ pub struct Budget {
 impl Budget {
     /// `fixed` replaces the floor and the earnings.
     pub fn new(exact: bool, fixed: Option<usize>) -> Self {
-        match fixed {
-            Some(units) => Self { exact, floor: 0, earned: units, owed: 0, earning_since: None },
-            None => Self { exact, floor: FLOOR, earned: 0, owed: 0, earning_since: Some(Instant::now()) },
+        let (floor, reserve) = if fixed.is_some() { (0, 0) } else { (FLOOR, RESERVE) };
+        Self {
+            exact,
+            floor,
+            reserve,
+            earned: fixed.unwrap_or(0),
+            owed: 0,
+            earning_since: fixed.is_none().then(Instant::now),
         }
+    }
+
+    /// Pays for checking an object that has probably changed.
+    pub fn spend_on_target(&mut self, cost: usize) -> bool {
+        draw(&mut self.reserve, cost) || self.spend(cost)
+    }
+
+    /// Pays for checking an object that a library was handed, and probably only reads.
+    pub fn spend_on_argument(&mut self, cost: usize) -> bool {
+        cost <= FLOOR_JOB && self.reserve > RESERVE / 8 * 7 && draw(&mut self.reserve, cost)
     }
 
     /// Pays for a job if it can.
@@ -52,12 +71,13 @@ impl Budget {
             self.owed -= repaid;
             self.earned = self.earned.saturating_add(units as usize - repaid).min(FLOOR + SAVED_JOBS * cost);
         }
-        let purse = if self.earned < cost && cost <= FLOOR_JOB { &mut self.floor } else { &mut self.earned };
-        purse.checked_sub(cost).map(|left| *purse = left).is_some()
+        draw(&mut self.earned, cost) || (cost <= FLOOR_JOB && draw(&mut self.floor, cost))
     }
 
     pub fn owe(&mut self, cost: usize) {
-        self.owed += cost;
+        if !draw(&mut self.reserve, cost) {
+            self.owed += cost;
+        }
     }
 
     /// Pays for a sweep that nothing calls for but caution: from the first half of the floor, and later rarely.
@@ -69,4 +89,8 @@ impl Budget {
         }
         self.exact || (steps_since_sweep >= cost as u64 * QUIET_STEPS_PER_UNIT && self.earning_since.is_some())
     }
+}
+
+fn draw(purse: &mut usize, cost: usize) -> bool {
+    purse.checked_sub(cost).map(|left| *purse = left).is_some()
 }

@@ -31,6 +31,16 @@ impl Heap {
         slot
     }
 
+    /// Fills the field that an object's layout leaves for what only a call can tell.
+    pub fn explain(&mut self, object: &Obj, explanation: &Obj) -> Option<()> {
+        let slot = self.capture(Some(object), &Slot::Empty);
+        let handle = slot.handle()?;
+        self.shadows[handle.index()].explanation.get_or_insert_with(|| explanation.owned());
+        self.check(handle);
+        self.let_go(slot);
+        Some(())
+    }
+
     /// Like `capture`, but leaves new objects for [`read_new_objects`](Self::read_new_objects).
     #[inline]
     pub(super) fn slot(&mut self, value: Option<&Obj>, previous: Option<Handle>, in_library: bool) -> Slot {
@@ -85,7 +95,8 @@ impl Heap {
         }
         if let Some(globals) = object.module_globals() {
             let class = self.classes.known_module(globals).unwrap_or_else(|| {
-                let namespace = self.classes.is_user_module(globals).then(|| self.namespace(globals, None));
+                let is_users = self.classes.is_user_module(globals) || self.layout_of(object.ty()).depth == Depth::Data;
+                let namespace = is_users.then(|| self.namespace(globals, None));
                 self.classes.define_module(globals, namespace, &mut self.log)
             });
             return Slot::Opaque { address, class };
@@ -135,7 +146,8 @@ impl Heap {
             holders: 0,
             doomed: 0,
             debt: Default::default(),
-            key_index: None,
+            keys: Default::default(),
+            explanation: None,
             derivations: 0,
             frozen: is_text,
             suspect: false,
@@ -165,7 +177,7 @@ impl Heap {
             };
             let (id, in_library) = (shadow.id, shadow.in_library);
             let mut slots = Vec::with_capacity(layout.count_values(&object).unwrap_or(layout.fields.len()));
-            layout.each_value(&object, |value| slots.push(self.slot(value, None, in_library)));
+            layout.each_value(&object, None, |value| slots.push(self.slot(value, None, in_library)));
 
             let base = (layout.kind == Kind::List).then(|| self.earlier_list(handle, &slots)).flatten();
             let (out, shared, derivations) = match base {

@@ -29,7 +29,7 @@ impl Heap {
             return;
         };
         let (mut slots, mut same) = (shadow.slots.iter(), true);
-        layout.each_value(object, |value| {
+        layout.each_value(object, shadow.explanation.as_deref(), |value| {
             same = same && slots.next().is_some_and(|slot| self.matches_in(layout, slot, value))
         });
         same &= slots.next().is_none();
@@ -49,7 +49,7 @@ impl Heap {
     /// Checks an object that has probably changed, or if that costs too much, notes that it has.
     pub fn check_or_suspect(&mut self, handle: Handle) {
         let cost = self.shadows[handle.index()].cost();
-        if cost <= FREE_COST || self.budget.spend(cost) {
+        if cost <= FREE_COST || self.budget.spend_on_target(cost) {
             self.check(handle);
         } else {
             self.shadows[handle.index()].suspect = true;
@@ -60,11 +60,11 @@ impl Heap {
     #[cold]
     fn log_differences(&mut self, handle: Handle) {
         let shadow = &mut self.shadows[handle.index()];
-        shadow.key_index = None;
+        shadow.keys = Default::default();
         let shadow = &self.shadows[handle.index()];
         let (Some(object), Some(layout)) = (&shadow.object, &shadow.layout) else { return };
         let mut values: Vec<Option<Owned>> = Vec::with_capacity(shadow.slots.len() + 2);
-        layout.each_value(object, |value| values.push(value.map(Obj::owned)));
+        layout.each_value(object, shadow.explanation.as_deref(), |value| values.push(value.map(Obj::owned)));
 
         let same = |(slot, value): &(&Slot, &Option<Owned>)| self.matches_in(layout, slot, value.as_deref());
         let mut edits: Vec<(Range<usize>, Range<usize>)> = Vec::new();

@@ -9,6 +9,7 @@ mod budget;
 mod capture;
 mod check;
 mod cycles;
+mod key_index;
 mod release;
 mod slot;
 mod sweep;
@@ -22,6 +23,7 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 
 pub use self::budget::Budget;
+use self::key_index::Keys;
 pub use self::slot::{Handle, Slot};
 pub use self::watch::{Focus, Watch};
 use crate::classes::{Classes, Layout};
@@ -68,8 +70,9 @@ struct Shadow {
     /// While releasing: how many references to it are about to go.
     doomed: u32,
     debt: KeyframeDebt,
-    /// For a large dict, a Python dict from each key to the index of its entry.
-    key_index: Option<Owned>,
+    keys: Keys,
+    /// See [`Heap::explain`].
+    explanation: Option<Owned>,
     /// How many earlier lists a reader needs in order to rebuild this one.
     derivations: u8,
     /// Whether it can never change.

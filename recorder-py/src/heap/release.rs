@@ -144,7 +144,7 @@ impl Heap {
         self.orphans.push((handle, 1));
         let shadow = &mut self.shadows[handle.index()];
         self.sweep_cost -= shadow.cost() - Shadow::BASE_COST;
-        shadow.key_index = None;
+        shadow.keys = Default::default();
         std::mem::take(&mut shadow.slots).into_iter().for_each(|slot| self.let_go(slot));
     }
 

@@ -14,10 +14,7 @@ fn adb_release_cycles(phase: &str, details: &Bound<'_, PyDict>) {
     const OLDEST: i64 = 2;
     let generation = Obj::of(details).as_dict().and_then(|details| details.find("generation")?.as_int());
     if phase == "start" && generation == Some(OLDEST) {
-        active::with(|recorder| {
-            recorder.before_collection();
-            Some(())
-        });
+        active::tell(|recorder| recorder.before_collection());
     }
 }
 

@@ -7,10 +7,11 @@ pub mod collector;
 mod interpreter;
 
 pub use self::interpreter::{install, join_this_thread, uninstall};
-use crate::active;
+use crate::cpython::Obj;
 use crate::cpython::callbacks::drop_traced;
 use crate::cpython::frame::Frame;
 use crate::recorder::Recorder;
+use crate::{active, explanations};
 
 /// Works on the recorder from inside a tracing callback.
 #[inline]
@@ -27,4 +28,11 @@ fn report<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Option<T> {
 fn report_line(frame: &Frame, line: u32) -> Option<()> {
     while !report(|recorder| recorder.line(frame, line))? {}
     Some(())
+}
+
+/// Explains an exception that has reached user code.
+fn explain_if_raised_here(frame: &Frame, exception: &Obj) -> Option<()> {
+    explanations::is_needed(exception).then_some(())?;
+    report(|recorder| recorder.codes.known(&*frame.code()?).map(drop))?;
+    explanations::supply(exception)
 }

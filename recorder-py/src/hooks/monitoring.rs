@@ -7,12 +7,12 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyList};
 
-use super::{report, report_line};
-use crate::active;
+use super::{explain_if_raised_here, report, report_line};
 use crate::cpython::callbacks::{Callback, make_callback};
 use crate::cpython::frame::Frame;
 use crate::cpython::{Obj, Owned};
 use crate::recorder::{Exit, Verdict};
+use crate::{active, explanations};
 
 /// The ids that Python reserves for no kind of tool, and then the one for debuggers.
 const TOOL_IDS: [u8; 3] = [4, 3, 0];
@@ -198,6 +198,9 @@ impl Callback for Unwind {
 
 impl Callback for Raise {
     fn call(code: &Obj, _: usize, exception: Option<&Obj>) -> bool {
+        if let Some(exception) = exception.filter(|exception| explanations::is_needed(exception)) {
+            Frame::with_current(|frame| explain_if_raised_here(frame, exception));
+        }
         report(|recorder| {
             recorder.codes.known(code)?;
             Frame::with_current(|frame| recorder.raise(frame, exception?))

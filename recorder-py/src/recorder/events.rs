@@ -4,6 +4,7 @@ use adb_trace::{EventKind, Gap, Outcome, Place, Span, SpanId, SpanKind, TextKind
 
 use super::Recorder;
 use super::frames::Running;
+use super::spans::Origin;
 use crate::cpython::Obj;
 
 /// The pieces of a `print` are joined into one event while it stays shorter than this.
@@ -20,11 +21,24 @@ pub struct Begin<'a> {
     pub run_id: Option<&'a Obj>,
     pub step: Option<i64>,
     pub path: Option<String>,
+    pub handover: Option<Handover>,
+}
+
+/// Where work was handed to another thread or task.
+#[derive(Clone, Copy)]
+pub struct Handover {
+    /// The handle of the span.
+    span: i64,
+    origin: Option<Origin>,
 }
 
 impl Recorder {
     /// Begins a span, and returns its handle.
-    pub fn begin(&mut self, Begin { kind, name, parent, run_id, step, path }: Begin<'_>, fields: &Obj) -> Option<i64> {
+    pub fn begin(
+        &mut self,
+        Begin { kind, name, parent, run_id, step, path, handover }: Begin<'_>,
+        fields: &Obj,
+    ) -> Option<i64> {
         let event = EventKind::starting(kind)?;
         self.sync_top_frame();
         let (current, context) = self.current_span();
@@ -38,11 +52,12 @@ impl Recorder {
             }),
         });
         let parent = parent.unwrap_or(current);
-        let caller = self.site_in(self.spans.host_of(parent));
+        let host = self.spans.host_of(parent);
+        let given = handover.filter(|handover| self.spans.by_handle(handover.span) == Some(host));
+        let origin = given.and_then(|handover| handover.origin).or_else(|| self.origin_in(host));
         let log = &mut self.heap.log;
-        let span =
-            Span { caller, step, path, ..Span::new(Some(parent), kind, name.clone(), log.position(), log.micros()) };
-        let id = self.spans.begin(span, context.base, run_id, log);
+        let span = Span { step, path, ..Span::new(Some(parent), kind, name.clone(), log.position(), log.micros()) };
+        let id = self.spans.begin(Origin::mark(origin, span), context.base, run_id, log);
         self.emit(event, name, id, None, fields);
         Some(self.spans.handle(id))
     }
@@ -101,19 +116,22 @@ impl Recorder {
         is_new
     }
 
-    /// The handle of the current span, for work that the running code is handing to another thread.
-    pub fn hand_over(&mut self) -> i64 {
+    pub fn hand_over(&mut self) -> Handover {
         self.sync_top_frame();
         let (span, _) = self.current_span();
-        if let Some((site, open)) = self.top_frame_in(span).map(Running::site).zip(self.spans.open.get_mut(&span)) {
-            open.waiting_at = Some(site);
-        }
-        self.spans.handle(span)
+        Handover { span: self.spans.handle(span), origin: self.origin_in(span) }
     }
 
-    pub fn adopt(&mut self, handle: Option<i64>) {
+    pub fn note_task(&mut self, coroutine: &Obj) {
+        let origin = self.hand_over().origin;
+        self.spans.note_task(coroutine, origin);
+    }
+
+    pub fn adopt(&mut self, handover: Option<Handover>) {
         let thread = self.threads.switch();
-        thread.adopted = handle.and_then(|handle| self.spans.by_handle(handle));
+        thread.adopted = handover.and_then(|handover| self.spans.by_handle(handover.span));
+        thread.origin = thread.adopted.and(handover).and_then(|handover| handover.origin);
+        thread.branch = None;
         // It has only library frames so far.
         thread.has_adopted_callers = true;
     }

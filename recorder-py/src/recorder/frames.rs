@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
-use adb_trace::{CallSite, CodeId, KeyframeDebt, ObjectId, Place};
+use adb_trace::{CallSite, CodeId, KeyframeDebt, ObjectId, Place, Position};
 
 use super::Recorder;
 use super::homes::Home;
+use super::spans::Origin;
 use crate::code::{Flavor, UserCode};
 use crate::cpython::frame::{Frame, LiveFrame};
 use crate::heap::{Heap, Slot, Watch};
@@ -16,6 +17,8 @@ pub struct Running {
     pub code: Rc<UserCode>,
     pub id: ObjectId,
     pub line: u32,
+    /// The position at which that line began.
+    pub line_began: Position,
     pub home: Home,
     pub variables: Vec<Slot>,
     pub globals: Slot,
@@ -35,6 +38,7 @@ pub struct Suspended {
     pub code: CodeId,
     pub id: ObjectId,
     pub line: u32,
+    pub line_began: Position,
     /// A coroutine stays where it is. A generator belongs to whoever resumes it.
     pub home: Option<Home>,
 }
@@ -48,6 +52,10 @@ impl Running {
     #[inline]
     pub fn site(&self) -> CallSite {
         CallSite { frame: self.id, line: self.line }
+    }
+
+    pub fn origin(&self) -> Origin {
+        Origin { span: self.home.span, site: self.site(), position: self.line_began }
     }
 
     /// Logs the whole frame.
@@ -95,9 +103,9 @@ impl Recorder {
     pub(super) fn push_frame(&mut self, frame: &Frame, code: Rc<UserCode>, line: u32, resuming: bool) -> Option<()> {
         let live = LiveFrame::new(frame, &code.variables)?;
         let suspended = (code.flavor != Flavor::Function).then(|| self.suspended.remove(&frame.address())).flatten();
-        let (id, line, home) = match suspended.filter(|suspended| resuming && suspended.code == code.id) {
-            Some(Suspended { id, line, home, .. }) => (id, line, home),
-            None => (self.heap.log.new_object(), line, None),
+        let (id, line, line_began, home) = match suspended.filter(|suspended| resuming && suspended.code == code.id) {
+            Some(Suspended { id, line, line_began, home, .. }) => (id, line, line_began, home),
+            None => (self.heap.log.new_object(), line, 0, None),
         };
         self.sync_top_frame();
         let home = home.unwrap_or_else(|| self.find_home(&live, &code));
@@ -113,6 +121,7 @@ impl Recorder {
             code,
             id,
             line,
+            line_began,
             home,
             variables,
             globals,

@@ -4,7 +4,7 @@ use adb_trace::{CallSite, Outcome, Span, SpanId, SpanKind};
 
 use super::Recorder;
 use super::frames::Running;
-use super::spans::Context;
+use super::spans::{Context, Origin};
 use crate::code::{Flavor, UserCode};
 use crate::cpython::frame::{Frame, LiveFrame};
 use crate::cpython::{Obj, Owned, runtime};
@@ -41,9 +41,10 @@ impl Recorder {
         self.threads.current.stack.last().filter(|top| top.home.span == span)
     }
 
-    /// Where the user code of a span stands.
-    pub(super) fn site_in(&self, span: SpanId) -> Option<CallSite> {
-        self.top_frame_in(span).map(Running::site).or_else(|| self.spans.waiting_at(span))
+    /// The line of a span's user code that set the running code going.
+    pub(super) fn origin_in(&self, span: SpanId) -> Option<Origin> {
+        let given = || self.threads.current.origin.filter(|origin| origin.span == span);
+        self.top_frame_in(span).map(Running::origin).or_else(given).or_else(|| self.spans.waiting_at(span))
     }
 
     #[inline]
@@ -62,8 +63,9 @@ impl Recorder {
             span = self.spans.model_call(context.base, variable(frame, code, "run_manager").as_deref()).unwrap_or(span);
         }
         let is_coroutine = code.flavor == Flavor::Coroutine;
-        let (thread, caller) = (self.threads.current.id, self.site_in(span));
-        let home = |role, caller| Home { span, context, caller, role };
+        let (thread, caller) = (self.threads.current.id, self.origin_in(span));
+        let home =
+            |role, caller: Option<Origin>| Home { span, context, caller: caller.map(|caller| caller.site), role };
         if self.top_frame_in(span).is_some_and(|top| !is_coroutine || is_awaited_by(frame, &top.frame)) {
             return home(Role::Inner, caller);
         }
@@ -76,12 +78,15 @@ impl Recorder {
             Some(Some(occupant)) if *occupant == thread && !is_coroutine => {
                 home(Role::Inner, caller.filter(|_| span != SpanId::PROCESS))
             }
-            _ if is_coroutine => self.branch_to_coroutine(span, context, caller, &code.name),
+            _ if is_coroutine => {
+                let caller = self.spans.task_origin(frame, span).or(caller);
+                self.branch_to_coroutine(span, context, caller, &code.name)
+            }
             _ => self.branch_to_thread(span, context, caller, &code.name),
         }
     }
 
-    fn branch_to_coroutine(&mut self, parent: SpanId, context: Context, caller: Option<CallSite>, name: &str) -> Home {
+    fn branch_to_coroutine(&mut self, parent: SpanId, context: Context, caller: Option<Origin>, name: &str) -> Home {
         let span = self.begin_branch(SpanKind::Coroutine, parent, context, caller, name);
         self.occupy(span);
         // The tasks that it starts inherit its context, and so become its children.
@@ -89,7 +94,7 @@ impl Recorder {
         Home { span, context: Context { base: span, call: None }, caller: None, role: Role::Coroutine(token) }
     }
 
-    fn branch_to_thread(&mut self, parent: SpanId, context: Context, caller: Option<CallSite>, name: &str) -> Home {
+    fn branch_to_thread(&mut self, parent: SpanId, context: Context, caller: Option<Origin>, name: &str) -> Home {
         let span = match self.threads.current.branch.take().filter(|(_, span)| span.parent == Some(parent)) {
             Some((id, span)) => {
                 self.spans.reopen(id, span, context.base, &mut self.heap.log);
@@ -106,11 +111,11 @@ impl Recorder {
         kind: SpanKind,
         parent: SpanId,
         context: Context,
-        caller: Option<CallSite>,
+        caller: Option<Origin>,
         name: &str,
     ) -> SpanId {
         let log = &mut self.heap.log;
-        let span = Span { caller, ..Span::new(Some(parent), kind, name.into(), log.position(), log.micros()) };
+        let span = Origin::mark(caller, Span::new(Some(parent), kind, name.into(), log.position(), log.micros()));
         self.spans.begin(span, context.base, None, log)
     }
 
@@ -145,7 +150,7 @@ impl Recorder {
 /// Whether only coroutines lie between the two. A plain function between them is an event loop's.
 fn is_awaited_by(coroutine: &Frame, caller: &Frame) -> bool {
     let mut between = std::iter::successors(coroutine.back(), |frame| frame.back());
-    between.find(|frame| frame.is(caller) || !frame.is_resumable()).is_some_and(|frame| frame.is(caller))
+    between.find(|frame| frame.is(caller) || frame.generator().is_none()).is_some_and(|frame| frame.is(caller))
 }
 
 fn variable(frame: &LiveFrame, code: &UserCode, name: &str) -> Option<Owned> {

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use adb_trace::{Log, Status};
 use rustc_hash::FxHashMap;
 
-pub use self::events::{Begin, SpanName};
+pub use self::events::{Begin, Handover, SpanName};
 use self::frames::Suspended;
 #[cfg(Py_3_12)]
 pub use self::probes::Verdict;

@@ -140,7 +140,7 @@ impl Look<'_> {
 
     fn in_place(&mut self, target: &Obj, other: &Obj, adds: bool) -> bool {
         if target.as_scalar().is_some() {
-            return false;
+            return true;
         }
         if !target.is_builtin_container() || other.ty().is_iterator() {
             self.unknown_code([target]);
@@ -187,7 +187,8 @@ impl Look<'_> {
         }
         let focus = match (name, arguments.clone().next()) {
             (b"append" | b"extend", _) | (b"pop", None) => Some(Focus::Tail),
-            (b"setdefault" | b"pop", Some(key)) if receiver.as_dict().is_some() => Some(Focus::item(key)),
+            (b"appendleft" | b"popleft", _) => Some(Focus::Head),
+            (b"setdefault" | b"pop" | b"insert", Some(key)) => Some(Focus::item(key)),
             _ if is_reading_method(name) => None,
             _ => Some(Focus::Whole),
         };

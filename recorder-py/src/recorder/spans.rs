@@ -2,13 +2,17 @@
 
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use adb_trace::{CallSite, Log, Outcome, Span, SpanId, SpanKind};
+use adb_trace::{CallSite, Log, Outcome, Position, Span, SpanId, SpanKind};
 use rustc_hash::FxHashMap;
 
+use crate::cpython::frame::Frame;
 use crate::cpython::{Obj, Owned};
 
 /// Contexts outlive recordings, so a span's handle in Python says which recording it is from.
 static RECORDINGS: AtomicI64 = AtomicI64::new(0);
+
+/// Nothing says when an asyncio task ends, so the list of them starts afresh at this size.
+const REMEMBERED_TASKS: usize = 100_000;
 
 /// What the context variables say about the code that is running.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +29,21 @@ impl Context {
     }
 }
 
+/// One run of a line, from which something was started.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub span: SpanId,
+    pub site: CallSite,
+    pub position: Position,
+}
+
+impl Origin {
+    /// A span that begins here, if here is anywhere.
+    pub fn mark(origin: Option<Self>, span: Span) -> Span {
+        Span { caller: origin.map(|origin| origin.site), called_at: origin.map(|origin| origin.position), ..span }
+    }
+}
+
 pub struct OpenSpan {
     pub span: Span,
     /// Itself, or for a chain the nearest ancestor that is not one.
@@ -34,13 +53,15 @@ pub struct OpenSpan {
     pub run_id: Option<u128>,
     /// The thread of its outermost user frame, while it has one.
     pub occupant: Option<u64>,
-    /// Where its user code last stopped to wait, or started something in another thread.
-    pub waiting_at: Option<CallSite>,
+    /// Where its user code last stopped to wait.
+    pub waiting_at: Option<Origin>,
 }
 
 pub struct Spans {
     pub open: FxHashMap<SpanId, OpenSpan>,
     by_run_id: FxHashMap<u128, SpanId>,
+    /// Where asyncio tasks were made, by the address of their coroutine.
+    task_origins: FxHashMap<usize, Origin>,
     recording: i64,
     span_variable: Owned,
     pub config_variable: Option<Owned>,
@@ -53,6 +74,7 @@ impl Spans {
         Self {
             open: FxHashMap::from_iter([(id, process)]),
             by_run_id: FxHashMap::default(),
+            task_origins: FxHashMap::default(),
             recording: RECORDINGS.fetch_add(1, Relaxed) + 1,
             span_variable: span_variable.owned(),
             config_variable: None,
@@ -110,8 +132,26 @@ impl Spans {
         self.open.get(&id).map_or(id, |open| open.host)
     }
 
-    pub fn waiting_at(&self, id: SpanId) -> Option<CallSite> {
+    pub fn waiting_at(&self, id: SpanId) -> Option<Origin> {
         self.open.get(&id).filter(|open| open.occupant.is_some())?.waiting_at
+    }
+
+    /// Notes from where an asyncio task is made of a coroutine.
+    pub fn note_task(&mut self, coroutine: &Obj, origin: Option<Origin>) {
+        if self.task_origins.len() == REMEMBERED_TASKS {
+            self.task_origins.clear();
+        }
+        match origin {
+            Some(origin) => self.task_origins.insert(coroutine.address(), origin),
+            None => self.task_origins.remove(&coroutine.address()),
+        };
+    }
+
+    /// The line in `span` that made the asyncio task in which a coroutine's frame runs.
+    pub fn task_origin(&self, frame: &Frame, span: SpanId) -> Option<Origin> {
+        let awaiters = std::iter::successors(frame.back(), |frame| frame.back()).map_while(|frame| frame.generator());
+        let outermost = awaiters.last().or_else(|| frame.generator())?;
+        self.task_origins.get(&outermost.address()).copied().filter(|origin| origin.span == span)
     }
 
     pub fn begin(&mut self, span: Span, base: SpanId, run_id: Option<&Obj>, log: &mut Log) -> SpanId {

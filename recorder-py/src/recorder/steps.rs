@@ -53,7 +53,7 @@ impl Recorder {
     pub fn enter(&mut self, frame: &Frame, code: &Obj) -> Option<()> {
         let code = self.codes.running(code, &mut self.heap.log)?;
         let resuming =
-            matches!(code.flavor, Flavor::Generator | Flavor::Coroutine) && frame.instruction() > code.probes.prologue;
+            !matches!(code.flavor, Flavor::Body | Flavor::Function) && frame.instruction() > code.probes.prologue;
         if self.threads.switch().stack.is_empty() && !self.threads.current.has_adopted_callers {
             self.threads.current.has_adopted_callers = true;
             self.adopt_callers(frame);
@@ -89,7 +89,7 @@ impl Recorder {
         if heap.yields_to_finalizer() {
             return Some(false);
         }
-        (top.line, top.has_run) = (line, true);
+        (top.line, top.line_began, top.has_run) = (line, heap.log.position(), true);
         top.take_prepared_step(StepKind::Line, heap);
         #[cfg(not(Py_3_12))]
         frame.trace(true, top.code.probed_lines.contains(&line));
@@ -124,12 +124,15 @@ impl Recorder {
         let is_coroutine = top.code.flavor == Flavor::Coroutine;
         match exit {
             Exit::Return(value) => top.step_with(StepKind::Return, Some(value), heap),
-            // What a coroutine yields is the event loop's business.
-            Exit::Yield(value) => top.step_with(StepKind::Yield, Some(value).filter(|_| !is_coroutine), heap),
+            // What an `await` passes up is the event loop's business, and is left out.
+            Exit::Yield(value) if top.code.flavor == Flavor::Generator => {
+                top.step_with(StepKind::Yield, Some(value), heap)
+            }
+            Exit::Yield(value) => top.step_with(StepKind::Yield, value.async_yield(), heap),
             Exit::Unwind => top.step(StepKind::Unwind, heap),
         }
-        let site = top.site();
-        let Running { frame, code, id, line, home, variables, globals, namespace, has_run, .. } = top;
+        let origin = top.origin();
+        let Running { frame, code, id, line, line_began, home, variables, globals, namespace, has_run, .. } = top;
         let returns = matches!(exit, Exit::Return(_));
         heap.let_go(globals);
         heap.let_go(namespace);
@@ -143,15 +146,26 @@ impl Recorder {
             let home = home.take_if(|_| is_coroutine);
             // Of a chain of coroutines that suspend together, the innermost is the one that ran.
             if let Some(open) = home.as_ref().filter(|_| has_run).and_then(|home| self.spans.open.get_mut(&home.span)) {
-                open.waiting_at = Some(site);
+                open.waiting_at = Some(origin);
             }
             if let Some(awaiter) = self.threads.current.stack.last_mut().filter(|_| is_coroutine) {
                 awaiter.has_run = false;
             }
-            self.suspended.insert(frame.address(), Suspended { code: code.id, id, line, home });
+            self.suspended.insert(frame.address(), Suspended { code: code.id, id, line, line_began, home });
         }
         self.leave_home(home?, if let Exit::Unwind = exit { Outcome::Failed } else { Outcome::Done });
         Some(())
+    }
+
+    /// Another tool is taking this thread's trace hook, so its frames will report no more.
+    #[cfg(not(Py_3_12))]
+    pub fn lose_thread(&mut self) {
+        for mut running in std::mem::take(&mut self.threads.switch().stack) {
+            running.frame.trace(true, false);
+            running.catch_up(&mut self.heap);
+            let slots = running.variables.into_iter().chain([running.globals, running.namespace]);
+            slots.for_each(|slot| self.heap.let_go(slot));
+        }
     }
 
     /// Whether a frame is at a `yield` or an `await`. 3.11 reports those as returns.

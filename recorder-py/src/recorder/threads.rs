@@ -4,6 +4,7 @@ use adb_trace::{Span, SpanId};
 use rustc_hash::FxHashMap;
 
 use super::frames::Running;
+use super::spans::Origin;
 use crate::cpython::runtime::thread_id;
 
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub struct Thread {
     pub has_adopted_callers: bool,
     /// The span that it was started for, which applies wherever no run or task is set.
     pub adopted: Option<SpanId>,
+    /// The line that gave it its work.
+    pub origin: Option<Origin>,
     /// The span for its latest work beside another thread, kept so that more work for the same parent can share it.
     pub branch: Option<(SpanId, Span)>,
 }

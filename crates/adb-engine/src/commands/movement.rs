@@ -127,7 +127,7 @@ impl Session {
             Ok::<_, Error>(bound.map(|value| self.heap().load(value, position)).transpose()?)
         };
         Ok(match trace.step(position)?.filter(is_own).map(|step| step.kind) {
-            Some(StepKind::Return) => (result()?.map(|it| self.show(&it, None)).transpose()?, None),
+            Some(StepKind::Return | StepKind::Yield) => (result()?.map(|it| self.show(&it, None)).transpose()?, None),
             Some(StepKind::Raise | StepKind::Unwind) => {
                 (None, result()?.map(|error| self.show_exception(&error)).transpose()?)
             }

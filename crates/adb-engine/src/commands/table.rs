@@ -69,7 +69,8 @@ const MOVING: &[Command] = &[
         aliases: &["fin", "return", "r"],
         arguments: "",
         summary: "Leave the selected frame, and show what it returned or raised.",
-        details: "Breakpoints do not stop it. At the start of a task or a call, it leaves that.",
+        details: "From a node it goes to the code that invoked the graph, and from a generator to what took its \
+                  next value. Breakpoints do not stop it. At the start of a task or a call, it leaves that.",
         run: |session, _| movement::finish(session, Forward),
         ..MOVEMENT
     },
@@ -78,7 +79,8 @@ const MOVING: &[Command] = &[
         aliases: &["rf"],
         arguments: "",
         summary: "Go back to the line that called the selected frame.",
-        details: "From a node, that is the line that invoked the graph.",
+        details: "From a node, that is the line that invoked the graph; from a generator, the one that \
+                  last resumed it.",
         run: |session, _| movement::finish(session, Backward),
         ..MOVEMENT
     },
@@ -286,7 +288,7 @@ const GRAPH: &[Command] = &[
     Command {
         name: "store",
         summary: "Show what the store holds here.",
-        details: "Each value is shown as it was when it was written.",
+        details: "An `InMemoryStore` holds the program's own objects, so changes made to them in place show too.",
         run: state::store,
         ..ROW
     },

@@ -8,7 +8,7 @@ use adb_trace::{Event, EventKind, Position, Value};
 use super::{View, field};
 use crate::{Error, Result};
 
-/// One item, with its value as it was when it was written.
+/// One item. A store that copies what it is given has the value as it was when it was written.
 pub struct StoredItem {
     pub namespace: Vec<String>,
     pub key: String,
@@ -23,6 +23,8 @@ pub struct Store {
     pub items: BTreeMap<(Vec<String>, String), StoredItem>,
     /// Whether all that it held at first is known.
     pub complete: bool,
+    /// Whether it holds the program's own objects, so that changing one changes the store.
+    shares_values: bool,
     last_used: Position,
 }
 
@@ -39,8 +41,8 @@ impl View<'_> {
             let store = stores.entry(number).or_default();
             store.last_used = event.position;
             match event.kind {
-                StoreSnapshot => store.snapshot(&heap, &event)?,
-                StoreWrite => store.write(&heap, &event)?,
+                StoreSnapshot => store.snapshot(&heap, &event, self.position)?,
+                StoreWrite => store.write(&heap, &event, self.position)?,
                 _ => {}
             }
         }
@@ -71,10 +73,15 @@ impl View<'_> {
 }
 
 impl Store {
-    fn snapshot(&mut self, heap: &Heap<'_>, event: &Event) -> Result<()> {
+    fn field(&self, heap: &Heap<'_>, event: &Event, name: &str, now: Position) -> Result<Option<Datum>> {
+        field(heap, event, name, if self.shares_values { now } else { event.position })
+    }
+
+    fn snapshot(&mut self, heap: &Heap<'_>, event: &Event, now: Position) -> Result<()> {
         self.items.clear();
         self.complete = event.field("complete") == Some(&Value::Bool(true));
-        let Some(items) = field(heap, event, "items", 0)? else { return Ok(()) };
+        self.shares_values = event.field("shares_values") == Some(&Value::Bool(true));
+        let Some(items) = self.field(heap, event, "items", now)? else { return Ok(()) };
         for item in heap.items(&items)?.unwrap_or_default() {
             if let Some([namespace, key, value]) = heap.items(&item)?.as_deref() {
                 self.put(heap, namespace, key, Some(value.clone()), event.position)?;
@@ -83,8 +90,8 @@ impl Store {
         Ok(())
     }
 
-    fn write(&mut self, heap: &Heap<'_>, event: &Event) -> Result<()> {
-        let get = |name| field(heap, event, name, 0);
+    fn write(&mut self, heap: &Heap<'_>, event: &Event, now: Position) -> Result<()> {
+        let get = |name| self.field(heap, event, name, now);
         let (Some(namespace), Some(key)) = (get("namespace")?, get("key")?) else { return Ok(()) };
         let value = get("value")?.filter(|value| !value.is_none());
         self.put(heap, &namespace, &key, value, event.position)

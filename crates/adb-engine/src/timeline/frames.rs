@@ -1,6 +1,6 @@
 //! `next` and `finish`: staying in a frame, and leaving it for its caller.
 
-use adb_trace::{ObjectId, Position, SpanId, SpanKind, Step, StepKind};
+use adb_trace::{ObjectId, Position, SpanId, SpanKind, Step, StepKind, Value};
 use rustc_hash::FxHashSet;
 
 use super::{Direction, Entry, Timeline};
@@ -39,30 +39,45 @@ impl Timeline {
             let (edge, _) = self.edge(origin, entry, direction)?;
             return if edge == origin { self.step(origin, direction) } else { Ok(Some(edge)) };
         }
-        match direction {
-            Direction::Forward => self.leave(origin, entry, direction, AtTheTop::Step),
-            Direction::Backward => self.leave(origin, entry, direction, AtTheTop::Cross),
-        }
+        let leaves_a_span = direction == Direction::Forward && entry.place().is_none();
+        self.leave(origin, entry, direction, if leaves_a_span { AtTheTop::Step } else { AtTheTop::Cross })
     }
 
     /// A level's last step in a direction, or `from` if that is further, with the level as it is there.
+    /// A generator is left at a `yield`, and entered where it goes on from one.
     pub fn edge(&self, from: Position, entry: Entry, direction: Direction) -> Result<(Position, Entry)> {
         let ahead = direction.beyond(from, self.whole());
         let edge = match entry {
-            Entry::Frame(place, _) => self
-                .find_step(
-                    ahead,
-                    direction.reversed(),
-                    |chunk| chunk.may_have_frame(place.frame),
-                    |_, step| is_in(step, place.frame),
-                )?
-                .map(|(position, step)| (position, step.into())),
+            Entry::Frame(place, _) => {
+                self.frame_edge(place.frame, from, direction)?.map(|(at, step)| (at, step.into()))
+            }
             Entry::Span(span) => {
                 let exit = direction.exit(self.trace.span(span)?);
                 exit.filter(|exit| ahead.contains(exit)).map(|exit| (exit, entry))
             }
         };
         Ok(edge.unwrap_or((from, entry)))
+    }
+
+    fn frame_edge(&self, frame: ObjectId, from: Position, direction: Direction) -> Result<Option<(Position, Step)>> {
+        let find = |within, direction, kind: Option<StepKind>| {
+            let is_wanted = |_, step: &Step| is_in(step, frame) && kind.is_none_or(|kind| step.kind == kind);
+            self.find_step(within, direction, |chunk| chunk.may_have_frame(frame), is_wanted)
+        };
+        let ahead = direction.beyond(from, self.whole());
+        // Going forward, `from` itself may be the `yield`.
+        let mut unsearched = if direction == Direction::Forward { from..ahead.end } else { ahead.clone() };
+        while let Some((position, step)) = find(unsearched.clone(), direction, Some(StepKind::Yield))? {
+            // An `await` has no result, and is no way out.
+            if *self.trace.frame(frame, position)?.result() == Value::Unbound {
+                unsearched = direction.beyond(position, unsearched);
+            } else if direction == Direction::Forward {
+                return Ok(Some((position, step)));
+            } else {
+                return find(position + 1..from + 1, Direction::Forward, None);
+            }
+        }
+        find(ahead, direction.reversed(), None)
     }
 
     /// The first line past a level's edge in the nearest frame around it that has one.
@@ -86,6 +101,12 @@ impl Timeline {
                 }
             }
             let Some(outer) = outer else { return Ok(None) };
+            // Whatever started a thread or a task may have gone on before that began.
+            if let (Entry::Span(span), Direction::Backward) = (entry, direction)
+                && let Some(call) = self.trace.span(span)?.called_at.filter(|call| (1..from).contains(call))
+            {
+                return Ok(Some(call));
+            }
             if let Some(place) = outer.place() {
                 if let Some(line) = self.line_of(place.frame, from, direction)? {
                     return Ok(Some(line));

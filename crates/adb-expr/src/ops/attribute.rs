@@ -168,8 +168,11 @@ impl Heap<'_> {
             (_, Some(class)) if class.kind == Kind::Module => format!("module '{}'", class.name),
             _ => format!("'{}' object", self.type_name(owner)?),
         };
+        if class.is_some_and(|class| class.incomplete && class.kind != Kind::Opaque) {
+            self.note(Doubt::Opaque);
+        }
         let is_all_recorded = class.map_or(owner.is_none(), |it| it.namespaces.len() > it.bases.len());
-        let caveat = match (is_all_recorded && !name.starts_with("__")) || !suggestion.is_empty() {
+        let caveat = match is_all_recorded && !name.starts_with("__") {
             true => "",
             false => " in the trace, which does not hold the attributes and methods that libraries define",
         };

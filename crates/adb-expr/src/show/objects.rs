@@ -24,6 +24,9 @@ impl Printer<'_> {
             }
             Kind::Instance | Kind::Model => self.keywords(name, heap.own_attributes(view)),
             Kind::Dataclass => self.dataclass(view),
+            Kind::Exception if class.incomplete && view.field("errors")?.is_some() => {
+                self.call(name, fields(&["errors"]))
+            }
             Kind::Exception => match heap.view(&view.required("args")?)? {
                 Some(arguments) => self.call(name, arguments.items()),
                 None => Err(view.malformed().into()),
@@ -41,7 +44,7 @@ impl Printer<'_> {
             Kind::Range | Kind::Slice => self.call(name, fields(&["start", "stop", "step"])),
             Kind::Date | Kind::Time | Kind::DateTime => self.moment(view),
             Kind::TimeDelta => self.duration(view),
-            Kind::TimeZone => self.write(&view.string("__value__")?),
+            Kind::TimeZone | Kind::Regex => self.write(&view.string("__value__")?),
             Kind::Decimal => self.call("Decimal", fields(&["__value__"])),
             Kind::Path => self.path(view),
             Kind::Uuid => self.write(&format!("{name}('{}')", Uuid::of(view)?)),

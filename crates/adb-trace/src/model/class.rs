@@ -70,6 +70,7 @@ pub enum Kind {
     /// and `__pydantic_private__`.
     Model,
     /// An exception, with the fields `args`, `__cause__`, `__context__` and `__traceback__`.
+    /// pydantic's `ValidationError` also has `errors`: what that method returned, if it was asked.
     Exception,
     /// One entry of a traceback, with the fields `file`, `function`, `tb_lineno` and `tb_next`.
     Traceback,
@@ -93,6 +94,8 @@ pub enum Kind {
     TimeDelta,
     /// A `timezone` or a `ZoneInfo`, with its `repr` in the field `__value__`.
     TimeZone,
+    /// A compiled pattern or a match, with its `repr` in the field `__value__`.
+    Regex,
     /// A `Decimal`, with its `str` in the field `__value__`.
     Decimal,
     /// A `UUID`, with the field `int`.
@@ -129,6 +132,6 @@ impl Kind {
     pub fn is_frozen(self) -> bool {
         use Kind::*;
         matches!(self, Tuple | FrozenSet | Traceback | Enum | Scalar | Complex | Range | Slice)
-            || matches!(self, Date | Time | DateTime | TimeDelta | TimeZone | Decimal | Uuid | Path)
+            || matches!(self, Date | Time | DateTime | TimeDelta | TimeZone | Regex | Decimal | Uuid | Path)
     }
 }

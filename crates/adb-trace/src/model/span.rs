@@ -9,8 +9,11 @@ pub struct Span {
     pub kind: SpanKind,
     /// The name of the graph, node, model or tool.
     pub name: String,
-    /// Where the user code of the enclosing span stood when this one began.
+    /// The line of the enclosing span's user code that started it.
     pub caller: Option<CallSite>,
+    /// The position of that line, which may have been left by the time that this span began;
+    /// or 0 if it was before the recording.
+    pub called_at: Option<Position>,
     /// LangGraph's step number, for a task.
     pub step: Option<i64>,
     /// For a task, an address that is the same on every run of the same program.
@@ -30,8 +33,8 @@ pub struct Span {
 impl Span {
     /// A span that has just begun.
     pub fn new(parent: Option<SpanId>, kind: SpanKind, name: String, start: Position, start_micros: u64) -> Self {
-        let (caller, step, path, end, end_micros, outcome) = Default::default();
-        Self { parent, kind, name, caller, step, path, start, end, start_micros, end_micros, outcome }
+        let (caller, called_at, step, path, end, end_micros, outcome) = Default::default();
+        Self { parent, kind, name, caller, called_at, step, path, start, end, start_micros, end_micros, outcome }
     }
 }
 

@@ -33,7 +33,7 @@ pub enum StepKind {
     Call,
     /// A frame returned its result.
     Return,
-    /// A generator yielded its result, or a coroutine began to wait.
+    /// A generator yielded its result, or an `await` began to wait, which leaves the result unbound.
     Yield,
     /// A generator or a coroutine went on.
     Resume,

@@ -14,7 +14,7 @@ fn word(word: Option<impl Into<&'static str>>) -> Cell {
     word.map(|word| word.into().to_owned()).into()
 }
 
-pub fn from_span(id: SpanId, span: Span) -> [Cell; 13] {
+pub fn from_span(id: SpanId, span: Span) -> [Cell; 14] {
     [
         id.0.into(),
         span.parent.map(|parent| parent.0).into(),
@@ -29,6 +29,7 @@ pub fn from_span(id: SpanId, span: Span) -> [Cell; 13] {
         number(Some(span.start_micros)),
         number(span.end_micros),
         word(span.outcome),
+        number(span.called_at),
     ]
 }
 
@@ -44,6 +45,7 @@ pub fn to_span(row: &Row<'_>) -> Result<Span, Fault> {
         kind: row.get_ref(2)?.as_str()?.parse()?,
         name: row.get(3)?,
         caller: number(4)?.zip(row.get(5)?).map(|(frame, line)| CallSite { frame: ObjectId(frame), line }),
+        called_at: number(13)?,
         step: row.get(6)?,
         path: row.get(7)?,
         start: number(8)?.unwrap_or_default(),

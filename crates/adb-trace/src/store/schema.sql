@@ -18,7 +18,8 @@ CREATE TABLE spans (
     end_position   INTEGER,          -- null if it had not ended
     start_micros   INTEGER NOT NULL, -- since the recording began
     end_micros     INTEGER,
-    outcome        TEXT              -- done, failed, interrupted, cancelled
+    outcome        TEXT,             -- done, failed, interrupted, cancelled
+    called_at      INTEGER           -- the position of caller_line
 );
 
 CREATE TABLE sources (

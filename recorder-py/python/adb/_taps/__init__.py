@@ -56,6 +56,7 @@ def _deferred(file: str, function: str) -> Tap:
 _TAPS: dict[str, Tap] = {
     "threading": _standard(threads.tap_threads),
     "concurrent.futures.thread": _standard(threads.tap_pools),
+    "asyncio.base_events": _standard(threads.tap_event_loops),
     "logging": _standard(logs.tap),
     "langchain_core.runnables.config": _deferred("callbacks", "tap_config"),
     "langchain_core.tracers.context": _deferred("callbacks", "tap_managers"),

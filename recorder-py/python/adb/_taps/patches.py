@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     Function = Callable[..., Any]
     After = Callable[[Any, BaseException | None], None]
     """Told a call's result, or its exception."""
-    Visit = tuple[dict[ContextVar[int], int] | None, After | None] | None
+    Visit = tuple[dict[ContextVar[Any], Any] | None, After | None] | None
     """What an observer wants of a call: the variables to set for its length, and whom to tell how it went."""
     Observer = Callable[..., Visit]
     """Called with a call's own arguments, just before it."""
-    Tokens = list[Token[int]] | None
+    Tokens = list[Token[Any]] | None
 
 _ABSENT = object()
 _CO_COROUTINE = 0x80
@@ -155,7 +155,7 @@ class Patches:
                 report(subject, failure)
 
 
-def _set_all(settings: dict[ContextVar[int], int] | None) -> Tokens:
+def _set_all(settings: dict[ContextVar[Any], Any] | None) -> Tokens:
     return None if settings is None else [variable.set(value) for variable, value in settings.items()]
 
 

@@ -79,6 +79,7 @@ class Snapshots:
 
     def _record(self, store: object, number: int, items: Items, *, complete: bool) -> None:
         fields = {"store": number, "items": items[:MOST_ITEMS], "complete": complete and len(items) <= MOST_ITEMS}
+        fields["shares_values"] = is_in_memory(store)
         _native.event("store_snapshot", type(store).__name__, fields)
 
 

@@ -23,6 +23,9 @@ _TASK: ContextVar[int] = ContextVar("adb_task")
 """The innermost task's span. `SPAN` moves on from it, to runs and to the coroutines that user code starts."""
 threads.carry(_TASK)
 
+_CALLED_FROM: ContextVar[_native.Handover | None] = ContextVar("adb_called_from", default=None)
+"""Where an async `@task` was called. It begins later, in a copy of that context."""
+
 
 class Scope:
     """What the tasks of one run need to know of it."""
@@ -64,6 +67,10 @@ class _Running:
         _native.event("node_return", self.name, {"output": output}, span=self.span)
 
 
+def _note_caller(*_args: object, **_kwargs: object) -> Visit:
+    return {_CALLED_FROM: _native.hand_over()}, None
+
+
 class TaskTap:
     """Makes a span of each task."""
 
@@ -74,6 +81,7 @@ class TaskTap:
     def install(self, patches: Patches) -> None:
         for name in ("run_with_retry", "arun_with_retry"):
             patches.observe(_runner, name, "the start and end of nodes", self._begin)
+        patches.observe(_runner, "_acall", "where tasks are called", _note_caller)
         # A node's own `on_chain_end` comes after its routers, and never if what it returned is refused.
         for name in ("invoke", "ainvoke"):
             patches.observe(_write.ChannelWrite, name, "what nodes return", self._write)
@@ -96,7 +104,9 @@ class TaskTap:
             return None
         parent, path = scope.place(task, loop.step)
         fields = {"input": task.input, "triggers": task.triggers, "id": task.id}
-        span = _native.begin("task", task.name, fields, parent=parent, step=loop.step, path=path)
+        span = _native.begin(
+            "task", task.name, fields, parent=parent, step=loop.step, path=path, handover=_CALLED_FROM.get()
+        )
         scope.begun[task.path] = (span, path)
         self._running[span] = running = _Running(span, path, task)
         return {_native.SPAN: span, _TASK: span}, partial(self._end, running, task)

@@ -1,4 +1,4 @@
-"""Carrying the current span into threads and pools, which do not inherit context variables."""
+"""Carrying the current span and line into threads, pools and asyncio tasks."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from adb._taps.patches import Visit
 
-    Handover = tuple[int | None, dict[ContextVar[int], int]]
+    Handover = tuple[_native.Handover | None, dict[ContextVar[int], int]]
 
 _SUBJECT = "which task a thread works for"
 _carried: list[ContextVar[int]] = []
@@ -78,11 +78,18 @@ def tap_pools(patches: Patches, pools: ModuleType) -> None:
     patches.observe(pools._WorkItem, "run", _SUBJECT, run)
 
 
+def tap_event_loops(patches: Patches, base_events: ModuleType) -> None:
+    def create_task(_loop: object, coro: object, **_options: object) -> None:
+        _native.note_task(coro)
+
+    patches.observe(base_events.BaseEventLoop, "create_task", "where asyncio tasks are made", create_task)
+
+
 def _hand_over() -> Handover:
     values = {variable: value for variable in _carried if (value := look_up(variable)) is not None}
-    return _native.current_span(), values
+    return _native.hand_over(), values
 
 
 def _take_over(handover: Handover) -> None:
-    span, _inherited.values = handover
-    _native.adopt(span)
+    origin, _inherited.values = handover
+    _native.adopt(origin)
