@@ -70,3 +70,20 @@ def test_finish_leaves_a_generator_at_its_yield(recording):
         replay.go_to("yield")
         finished = replay.do("finish")
     assert (finished["stop"]["line"], finished["returned"]["repr"]) == (recording.line("after"), "2")
+
+
+def test_asyncio_tasks_outside_a_graph_do_not_interleave(tmp_path):
+    program = """
+        import asyncio
+        async def work(name):
+            await asyncio.sleep(0)  # first
+            await asyncio.sleep(0)
+            return name
+        async def main():
+            await asyncio.gather(work("a"), work("b"))
+        asyncio.run(main())
+    """
+    with record(tmp_path, program).replay() as replay:
+        first = replay.go_to("first")["line"]
+        steps = [(replay.move("step")["line"], replay.value("name")) for _ in range(2)]
+    assert steps == [(first + 1, "'a'"), (first + 2, "'a'")]

@@ -118,7 +118,9 @@ impl Frame {
     /// The generator or coroutine that it belongs to.
     pub fn generator(&self) -> Option<Owned> {
         // SAFETY: this is a frame.
-        unsafe { Owned::from_result(ffi::PyFrame_GetGenerator(self.raw())) }
+        let generator = unsafe { Owned::from_result(ffi::PyFrame_GetGenerator(self.raw())) };
+        // For a plain function, 3.14 gives `None` where earlier versions give null.
+        generator.filter(|generator| generator.as_scalar().is_none())
     }
 
     pub fn line(&self) -> u32 {
