@@ -26,7 +26,8 @@ impl Heap {
     #[inline]
     pub fn prepare_step(&mut self, worth_a_sweep: bool) {
         let unverified = self.log.position().saturating_sub(self.log.metadata().verified_until);
-        let (budget, cost) = (&mut self.budget, self.sweep_cost);
+        // A sweep also passes over the places of released shadows.
+        let (budget, cost) = (&mut self.budget, self.sweep_cost + self.shadows.capacity() / 8);
         if std::mem::take(&mut self.must_sweep)
             || budget.spend_on_caution(cost, unverified)
             || (self.dirty && worth_a_sweep && budget.spend(cost))
