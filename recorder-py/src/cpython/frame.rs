@@ -99,6 +99,11 @@ impl Frame {
         unsafe { Owned::from_result(ffi::PyFrame_GetBack(self.raw()).cast()) }.map(OwnedFrame)
     }
 
+    /// The frames below it, innermost first.
+    pub fn callers(&self) -> impl Iterator<Item = OwnedFrame> + use<> {
+        std::iter::successors(self.back(), |frame| frame.back())
+    }
+
     pub fn globals(&self) -> Option<Owned> {
         // SAFETY: this is a frame.
         unsafe { Owned::from_result(ffi::PyFrame_GetGlobals(self.raw())) }
@@ -182,6 +187,17 @@ impl LiveFrame {
             Some(slots) => (0..self.variables.names.len()).for_each(|index| visit(index, unsafe { slots.get(index) })),
             None => self.each_variable_by_name(&mut visit),
         }
+    }
+
+    /// One of the values that `each_variable` visits.
+    pub fn variable(&self, wanted: usize) -> Option<Owned> {
+        let mut found = None;
+        self.each_variable(|index, value| {
+            if index == wanted {
+                found = value.map(Obj::owned);
+            }
+        });
+        found
     }
 
     #[cold]

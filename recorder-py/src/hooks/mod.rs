@@ -31,8 +31,8 @@ fn report_line(frame: &Frame, line: u32) -> Option<()> {
 }
 
 /// Explains an exception that has reached user code.
-fn explain_if_raised_here(frame: &Frame, exception: &Obj) -> Option<()> {
+fn explain_if_raised_in(code: &Obj, exception: &Obj) -> Option<()> {
     explanations::is_needed(exception).then_some(())?;
-    report(|recorder| recorder.codes.known(&*frame.code()?).map(drop))?;
+    report(|recorder| recorder.codes.known(code).map(drop))?;
     explanations::supply(exception)
 }

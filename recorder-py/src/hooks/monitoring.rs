@@ -7,12 +7,12 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyList};
 
-use super::{explain_if_raised_here, report, report_line};
+use super::{explain_if_raised_in, report, report_line};
+use crate::active;
 use crate::cpython::callbacks::{Callback, make_callback};
 use crate::cpython::frame::Frame;
 use crate::cpython::{Obj, Owned};
 use crate::recorder::{Exit, Verdict};
-use crate::{active, explanations};
 
 /// The ids that Python reserves for no kind of tool, and then the one for debuggers.
 const TOOL_IDS: [u8; 3] = [4, 3, 0];
@@ -52,9 +52,8 @@ pub fn install(py: Python<'_>) -> PyResult<()> {
 
     // Frames that are already running will not report a start.
     for innermost in py.import("sys")?.call_method0("_current_frames")?.cast_into::<PyDict>()?.values() {
-        let callers = Obj::of(&innermost).as_frame().and_then(|frame| frame.back());
-        let codes = std::iter::successors(callers, |frame| frame.back()).filter_map(|frame| frame.code());
-        let codes: Vec<Owned> = codes.chain(Obj::of(&innermost).as_frame().and_then(|frame| frame.code())).collect();
+        let Some(innermost) = Obj::of(&innermost).as_frame() else { continue };
+        let codes: Vec<Owned> = innermost.callers().filter_map(|frame| frame.code()).chain(innermost.code()).collect();
         let fresh = active::with(|recorder| {
             codes.iter().for_each(|code| drop(recorder.codes.running(code, &mut recorder.heap.log)));
             Some(std::mem::take(&mut recorder.codes.fresh))
@@ -198,9 +197,7 @@ impl Callback for Unwind {
 
 impl Callback for Raise {
     fn call(code: &Obj, _: usize, exception: Option<&Obj>) -> bool {
-        if let Some(exception) = exception.filter(|exception| explanations::is_needed(exception)) {
-            Frame::with_current(|frame| explain_if_raised_here(frame, exception));
-        }
+        exception.and_then(|exception| explain_if_raised_in(code, exception));
         report(|recorder| {
             recorder.codes.known(code)?;
             Frame::with_current(|frame| recorder.raise(frame, exception?))

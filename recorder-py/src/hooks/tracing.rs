@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use pyo3::prelude::*;
 
-use super::{explain_if_raised_here, report, report_line};
+use super::{explain_if_raised_in, report, report_line};
 use crate::cpython::callbacks::{TraceEvent, Tracer, trace_all_threads, trace_this_thread, watch_for_rivals};
 use crate::cpython::frame::Frame;
 use crate::recorder::{Exit, Recorder};
@@ -53,7 +53,7 @@ impl Tracer for Hook {
     #[inline]
     fn trace(frame: &Frame, event: TraceEvent<'_>) {
         if let TraceEvent::Exception(exception) = event {
-            explain_if_raised_here(frame, exception);
+            frame.code().and_then(|code| explain_if_raised_in(&code, exception));
         }
         match event {
             TraceEvent::Line => report_line(frame, frame.line()),

@@ -166,9 +166,7 @@ impl Recorder {
     #[cold]
     pub(super) fn adopt_callers(&mut self, frame: &Frame) {
         let is_known = |caller: &Frame| self.threads.current.stack.iter().any(|running| running.frame.is(caller));
-        let callers: Vec<_> = std::iter::successors(frame.back(), |caller| caller.back())
-            .take_while(|caller| !is_known(caller))
-            .collect();
+        let callers: Vec<_> = frame.callers().take_while(|caller| !is_known(caller)).collect();
         for caller in callers.iter().rev() {
             if let Some(code) = caller.code().and_then(|code| self.codes.running(&code, &mut self.heap.log)) {
                 self.push_frame(caller, code, caller.line(), true);

@@ -7,7 +7,7 @@ use super::frames::Running;
 use super::spans::{Context, Origin};
 use crate::code::{Flavor, UserCode};
 use crate::cpython::frame::{Frame, LiveFrame};
-use crate::cpython::{Obj, Owned, runtime};
+use crate::cpython::{Owned, runtime};
 
 /// Where a frame belongs.
 pub struct Home {
@@ -149,17 +149,11 @@ impl Recorder {
 
 /// Whether only coroutines lie between the two. A plain function between them is an event loop's.
 fn is_awaited_by(coroutine: &Frame, caller: &Frame) -> bool {
-    let mut between = std::iter::successors(coroutine.back(), |frame| frame.back());
+    let mut between = coroutine.callers();
     between.find(|frame| frame.is(caller) || frame.generator().is_none()).is_some_and(|frame| frame.is(caller))
 }
 
 fn variable(frame: &LiveFrame, code: &UserCode, name: &str) -> Option<Owned> {
-    let wanted = code.variables.names.iter().position(|known| known.raw_text().is_some_and(|known| known.is(name)))?;
-    let mut found = None;
-    frame.each_variable(|index, value| {
-        if index == wanted {
-            found = value.map(Obj::owned);
-        }
-    });
-    found
+    let names = &code.variables.names;
+    frame.variable(names.iter().position(|known| known.raw_text().is_some_and(|known| known.is(name)))?)
 }

@@ -33,18 +33,13 @@ impl Recorder {
         top.finish_watches(&mut self.heap);
         let mut look = Look { heap: &mut self.heap, watches: &mut top.watches, unknown: &mut top.in_unknown_code };
         let operands = |operands| top.frame.operands(operands);
-        let is_useful = match top.code.probes.at(instruction)? {
+        match top.code.probes.at(instruction)? {
             Probe::RepeatLine => return Some(Verdict::RepeatLine(top.line)),
             Probe::Unknown => look.unknown_code([]),
             Probe::SetGlobal(name) => look.at_handle(top.globals.handle(), Focus::item(name)),
             Probe::SetName(name) => look.at_handle(top.namespace.handle(), Focus::item(name)),
-            Probe::SetCell(index) => {
-                // The cell may have been made since the frame's last step.
-                let mut cell = None;
-                top.frame
-                    .each_variable(|at, value| cell = cell.take().or(value.filter(|_| at == *index).map(Obj::owned)));
-                cell.is_none_or(|cell| look.at(&cell, Focus::Whole))
-            }
+            // The cell may have been made since the frame's last step.
+            Probe::SetCell(index) => look.at(&*top.frame.variable(*index)?, Focus::Whole),
             Probe::SetAttribute(target, name) => look.set_attribute(operands(*target)?.next()??, name),
             Probe::SetSlice(target) => look.set_item(operands(*target)?.next()??, None),
             Probe::SetItem(pair) => {
@@ -53,19 +48,28 @@ impl Recorder {
             }
             Probe::GetItem(pair) => {
                 let [container, key] = two(operands(*pair)?)?;
+                if container.is_builtin_container() || container.as_scalar().is_some() || container.as_type().is_some()
+                {
+                    return Some(Verdict::StopReporting);
+                }
                 look.get_item(container, key)
             }
             Probe::InPlace { operands: pair, adds } => {
                 let [target, other] = two(operands(*pair)?)?;
                 look.in_place(target, other, *adds)
             }
-            Probe::Advance(iterator) => !is_plain_iterator(operands(*iterator)?.next()??) && look.unknown_code([]),
+            Probe::Advance(iterator) => {
+                if is_plain_iterator(operands(*iterator)?.next()??) {
+                    return Some(Verdict::StopReporting);
+                }
+                look.unknown_code([])
+            }
             Probe::Call(all) => {
                 let mut all = operands(*all)?.flatten();
                 look.call(all.next()?, None, all, &mut self.codes)
             }
-        };
-        Some(if is_useful { Verdict::KeepReporting } else { Verdict::StopReporting })
+        }
+        Some(Verdict::KeepReporting)
     }
 }
 
@@ -73,7 +77,7 @@ fn two<'a>(mut operands: impl Iterator<Item = Option<&'a Obj>>) -> Option<[&'a O
     Some([operands.next()??, operands.next()??])
 }
 
-/// Sets up the watches for one instruction. Each method returns whether the instruction is worth probing again.
+/// Sets up the watches for one instruction.
 struct Look<'a> {
     heap: &'a mut Heap,
     watches: &'a mut Vec<Watch>,
@@ -81,25 +85,23 @@ struct Look<'a> {
 }
 
 impl Look<'_> {
-    fn at(&mut self, object: &Obj, focus: Focus) -> bool {
+    fn at(&mut self, object: &Obj, focus: Focus) {
         self.at_handle(self.heap.tracked(object), focus)
     }
 
-    fn at_handle(&mut self, handle: Option<Handle>, focus: Focus) -> bool {
+    fn at_handle(&mut self, handle: Option<Handle>, focus: Focus) {
         self.watches.extend(handle.map(|handle| self.heap.watch(handle, focus)));
-        true
     }
 
     /// Code is about to run that no probe sees into. What it is given is what it most likely changes.
-    fn unknown_code<'a>(&mut self, arguments: impl IntoIterator<Item = &'a Obj>) -> bool {
+    fn unknown_code<'a>(&mut self, arguments: impl IntoIterator<Item = &'a Obj>) {
         (*self.unknown, self.heap.dirty) = (true, true);
         for argument in arguments.into_iter().filter(|argument| argument.as_scalar().is_none()) {
             self.at(argument, Focus::Reachable);
         }
-        true
     }
 
-    fn set_attribute(&mut self, target: &Obj, name: &Obj) -> bool {
+    fn set_attribute(&mut self, target: &Obj, name: &Obj) {
         let namespace = match target.as_type() {
             Some(class) => class.namespace(),
             None => target.module_globals().map(Obj::owned),
@@ -117,7 +119,7 @@ impl Look<'_> {
         }
     }
 
-    fn set_item(&mut self, container: &Obj, key: Option<&Obj>) -> bool {
+    fn set_item(&mut self, container: &Obj, key: Option<&Obj>) {
         if container.is_builtin_container()
             || self.kind(container).is_some_and(|kind| kind.is_mapping() || kind == Kind::Deque)
         {
@@ -127,20 +129,17 @@ impl Look<'_> {
         self.unknown_code([container])
     }
 
-    fn get_item(&mut self, container: &Obj, key: &Obj) -> bool {
-        if container.is_builtin_container() || container.as_scalar().is_some() || container.as_type().is_some() {
-            return false;
-        }
+    fn get_item(&mut self, container: &Obj, key: &Obj) {
         match self.kind(container) {
             Some(kind) if kind.is_mapping() => self.at(container, Focus::item(key)),
             Some(Kind::Instance) => self.unknown_code([container]),
-            _ => true,
+            _ => {}
         }
     }
 
-    fn in_place(&mut self, target: &Obj, other: &Obj, adds: bool) -> bool {
+    fn in_place(&mut self, target: &Obj, other: &Obj, adds: bool) {
         if target.as_scalar().is_some() {
-            return true;
+            return;
         }
         if !target.is_builtin_container() || other.ty().is_iterator() {
             self.unknown_code([target]);
@@ -154,9 +153,9 @@ impl Look<'_> {
         bound: Option<&'a Obj>,
         arguments: impl Iterator<Item = &'a Obj> + Clone,
         codes: &mut Codes,
-    ) -> bool {
+    ) {
         match callee.as_function() {
-            Some(Function::Python { code, .. }) if codes.is_users(code) => true,
+            Some(Function::Python { code, .. }) if codes.is_users(code) => {}
             Some(Function::Bound { function, receiver }) if bound.is_none() => {
                 self.call(function, Some(receiver), arguments, codes)
             }
@@ -169,7 +168,7 @@ impl Look<'_> {
     }
 
     /// The first of `all` is the receiver of a method, or the module of a function.
-    fn native_call<'a>(&mut self, name: &[u8], all: impl Iterator<Item = &'a Obj> + Clone) -> bool {
+    fn native_call<'a>(&mut self, name: &[u8], all: impl Iterator<Item = &'a Obj> + Clone) {
         let mut arguments = all.clone();
         let Some(receiver) = arguments.next() else { return self.unknown_code([]) };
         if receiver.as_scalar().is_some() || (receiver.module_globals().is_some() && is_pure_function(name)) {
@@ -199,12 +198,14 @@ impl Look<'_> {
     }
 
     /// A call that changes none of its arguments, although it may run one, or run through one.
-    fn harmless_call<'a>(&mut self, mut arguments: impl Iterator<Item = &'a Obj>) -> bool {
+    fn harmless_call<'a>(&mut self, mut arguments: impl Iterator<Item = &'a Obj>) {
         let runs_code = |argument: &Obj| {
             argument.as_scalar().is_none()
                 && (argument.as_function().is_some() || (argument.ty().is_iterator() && !is_plain_iterator(argument)))
         };
-        !arguments.any(runs_code) || self.unknown_code([])
+        if arguments.any(runs_code) {
+            self.unknown_code([]);
+        }
     }
 
     fn kind(&self, object: &Obj) -> Option<Kind> {

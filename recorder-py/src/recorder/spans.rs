@@ -149,7 +149,7 @@ impl Spans {
 
     /// The line in `span` that made the asyncio task in which a coroutine's frame runs.
     pub fn task_origin(&self, frame: &Frame, span: SpanId) -> Option<Origin> {
-        let awaiters = std::iter::successors(frame.back(), |frame| frame.back()).map_while(|frame| frame.generator());
+        let awaiters = frame.callers().map_while(|frame| frame.generator());
         let outermost = awaiters.last().or_else(|| frame.generator())?;
         self.task_origins.get(&outermost.address()).copied().filter(|origin| origin.span == span)
     }
