@@ -8,6 +8,7 @@ pub mod overview;
 mod page;
 pub mod units;
 mod values;
+mod work;
 
 use adb_engine::Reply;
 
@@ -37,12 +38,17 @@ pub fn reply(page: &mut Page, reply: &Reply) {
         Reply::Messages { source, messages, certainty } => {
             graph::messages(page, source, messages, *certainty);
         }
-        Reply::Tools { tools } => graph::tools(page, tools),
+        Reply::Tools { tools } => work::tools(page, tools),
         Reply::Stores { stores } => graph::stores(page, stores),
-        Reply::Tasks { tasks } => graph::tasks(page, tasks),
+        Reply::Runs { runs } => work::runs(page, runs),
+        Reply::Run { run, stop } => {
+            stop.iter().for_each(|stop| code::stop(page, stop));
+            work::run(page, run);
+        }
+        Reply::Tasks { tasks } => work::tasks(page, tasks),
         Reply::Task { task, stop } => {
             stop.iter().for_each(|stop| code::stop(page, stop));
-            graph::task(page, task);
+            work::task(page, task);
         }
         Reply::Output { output } => events::output(page, output),
         Reply::Event { event } => events::row(page, event, 0, adb_engine::Fields::All),

@@ -7,6 +7,7 @@ mod listing;
 mod messages;
 mod movement;
 mod output;
+mod runs;
 mod stack;
 mod state;
 mod table;
@@ -115,6 +116,15 @@ fn count(text: &str) -> Result<usize> {
     }
     let count = text.parse().map(NonZeroUsize::get);
     count.map_err(|_| Error::usage(format!("`{text}` is not a number from 1 up")))
+}
+
+/// The item that a number from 1 stands for, in the list that the command `listing` shows.
+fn numbered<'a, T>(items: &'a [T], text: &str, listing: &str) -> Result<&'a T> {
+    let index = text.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+    index.and_then(|index| items.get(index)).ok_or_else(|| match items.len() {
+        0 => Error::NotFound(format!("this trace has no {listing}, as no graph ran; try `step`")),
+        last => Error::usage(format!("give a number from 1 to {last}, as `{listing}` lists them")),
+    })
 }
 
 #[cfg(test)]

@@ -88,7 +88,15 @@ impl Session {
         Ok(Reply::Moved(movement.into()))
     }
 
-    pub(super) fn stop(&self, position: Position, reason: Reason) -> Result<Stop> {
+    /// Moves to the start of a span.
+    pub(super) fn enter(&mut self, span: SpanId, reason: Reason) -> Result<Stop> {
+        let trace = &self.timeline.trace;
+        let stop = self.stop(trace.span(span)?.start.min(trace.end()), reason)?;
+        self.cursor = Cursor::at(&self.timeline, stop.position)?;
+        Ok(stop)
+    }
+
+    fn stop(&self, position: Position, reason: Reason) -> Result<Stop> {
         let (timeline, trace) = (&self.timeline, &self.timeline.trace);
         let step = trace.step(position)?;
         let is_event = step.is_some_and(|step| step.kind == StepKind::Event);
@@ -116,7 +124,7 @@ impl Session {
         let place = match entry {
             Entry::Frame(place, _) => place,
             Entry::Span(span) if trace.span(span)?.end == Some(position) => {
-                return self.outcome(span);
+                return Ok((self.output(span)?, self.error(span)?));
             }
             Entry::Span(_) => return Ok((None, None)),
         };
@@ -135,11 +143,13 @@ impl Session {
         })
     }
 
-    /// What a task or a call returned, and what it raised.
-    pub(super) fn outcome(&self, span: SpanId) -> Result<(Option<Shown>, Option<Failure>)> {
-        Ok((
-            self.show_field(self.timeline.result_event(span)?.as_ref(), "output")?,
-            self.show_error(self.timeline.end_event(span)?.as_ref())?,
-        ))
+    /// What a run, a task or a call returned.
+    pub(super) fn output(&self, span: SpanId) -> Result<Option<Shown>> {
+        self.show_field(self.timeline.result_event(span)?.as_ref(), "output")
+    }
+
+    /// What a run, a task or a call raised.
+    pub(super) fn error(&self, span: SpanId) -> Result<Option<Failure>> {
+        self.show_error(self.timeline.end_event(span)?.as_ref())
     }
 }

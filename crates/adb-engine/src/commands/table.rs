@@ -262,6 +262,24 @@ const GRAPH: &[Command] = &[
         ..ROW
     },
     Command {
+        name: "runs",
+        arguments: "[THREAD | GRAPH | OUTCOME]",
+        summary: "List the graph runs of the whole trace, with their thread ids.",
+        details: "A subgraph is part of the run that invoked it, and a resume is a run of its own. An \
+                  argument keeps the runs with that thread id, graph name or outcome, as in `runs failed`.",
+        completion: Completion::Words(&runs::OUTCOMES),
+        run: runs::runs,
+        ..ROW
+    },
+    Command {
+        name: "run",
+        arguments: "[N]",
+        summary: "Go to a run, and show its input, output and error.",
+        details: "Without a number it shows the current run and does not move.",
+        run: runs::run,
+        ..ROW
+    },
+    Command {
         name: "tasks",
         arguments: "[NAME]",
         summary: "List the tasks of the whole trace, or one node's.",

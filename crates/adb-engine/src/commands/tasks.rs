@@ -3,13 +3,13 @@
 use adb_trace::{EventKind, Span, SpanId, SpanKind};
 use rustc_hash::FxHashSet;
 
+use super::numbered;
 use crate::info::is_user_task;
-use crate::session::Cursor;
 use crate::suggest::{nearest_or, some_of};
 use crate::{Error, Progress, Reason, Reply, Result, Session, TaskDetails, TaskRow, ToolRow, Work};
 
 /// The spans that the selected level of the stack is in.
-type Lineage = FxHashSet<SpanId>;
+pub type Lineage = FxHashSet<SpanId>;
 
 pub fn tasks(session: &mut Session, name: &str) -> Result<Reply> {
     let lineage = lineage(session);
@@ -23,17 +23,9 @@ pub fn task(session: &mut Session, text: &str) -> Result<Reply> {
         let task = details(session, session.view().task()?, &lineage(session))?;
         return Ok(Reply::Task { task: task.into(), stop: None });
     }
-    let index = text.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-    let &id = index.and_then(|index| session.tasks.get(index)).ok_or_else(|| match session.tasks.len() {
-        0 => Error::NotFound("this trace has no tasks, as no graph ran; try `step`".into()),
-        last => Error::usage(format!("give a number from 1 to {last}, as `tasks` lists them")),
-    })?;
-    let trace = &session.timeline.trace;
-    let position = trace.span(id)?.start.min(trace.end());
+    let &id = numbered(&session.tasks, text, "tasks")?;
     let task = details(session, id, &Lineage::from_iter([id]))?;
-    let stop = session.stop(position, Reason::Node)?;
-    session.cursor = Cursor::at(&session.timeline, position)?;
-    Ok(Reply::Task { task: task.into(), stop: Some(stop.into()) })
+    Ok(Reply::Task { task: task.into(), stop: Some(session.enter(id, Reason::Node)?.into()) })
 }
 
 pub fn tools(session: &mut Session, name: &str) -> Result<Reply> {
@@ -43,6 +35,7 @@ pub fn tools(session: &mut Session, name: &str) -> Result<Reply> {
             work: work(session, call, &lineage)?,
             node: timeline.node(call)?,
             args: session.show_field(timeline.start_event(call)?.as_ref(), "args")?,
+            output: session.output(call)?,
         })
     });
     Ok(Reply::Tools { tools: rows.collect::<Result<_>>()? })
@@ -76,13 +69,12 @@ fn named(session: &Session, kind: SpanKind, name: &str) -> Result<Vec<SpanId>> {
     Ok(found)
 }
 
-fn lineage(session: &Session) -> Lineage {
+pub fn lineage(session: &Session) -> Lineage {
     session.timeline.strands.lineage(session.cursor.entry.span()).collect()
 }
 
-fn work(session: &Session, id: SpanId, lineage: &Lineage) -> Result<Work> {
+pub fn work(session: &Session, id: SpanId, lineage: &Lineage) -> Result<Work> {
     let (span, position) = (session.timeline.trace.span(id)?, session.cursor.position);
-    let (output, error) = session.outcome(id)?;
     Ok(Work {
         name: span.name.clone(),
         position: span.start,
@@ -95,8 +87,7 @@ fn work(session: &Session, id: SpanId, lineage: &Lineage) -> Result<Work> {
             _ => Progress::Running,
         },
         duration_micros: span.end_micros.map(|end| end.saturating_sub(span.start_micros)),
-        output,
-        error,
+        error: session.error(id)?,
     })
 }
 
@@ -108,6 +99,7 @@ fn task_row(session: &Session, id: SpanId, lineage: &Lineage) -> Result<TaskRow>
         depth: session.timeline.strands.depth(id),
         step: span.step,
         path: span.path.clone(),
+        output: session.output(id)?,
     })
 }
 

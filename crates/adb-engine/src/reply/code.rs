@@ -37,6 +37,8 @@ pub enum Reason {
     Finish,
     /// It reached the start of a task.
     Node,
+    /// It reached the start of a run.
+    Run,
     /// It was given the position.
     Goto,
 }

@@ -1,4 +1,4 @@
-//! Replies about the graph: its state, messages, tasks, calls, stores and events.
+//! Replies about the graph: its state, messages, runs, tasks, calls, stores and events.
 
 use adb_trace::{EventKind, Position};
 use serde::Serialize;
@@ -79,10 +79,10 @@ pub struct ToolCall {
     pub invalid: bool,
 }
 
-/// What tasks and calls have in common.
+/// What runs, tasks and calls have in common.
 #[derive(Clone, Debug, Serialize)]
 pub struct Work {
-    /// The name of the node or the tool.
+    /// The name of the graph, the node or the tool.
     pub name: String,
     /// Where it starts.
     pub position: Position,
@@ -94,13 +94,11 @@ pub struct Work {
     pub progress: Progress,
     /// How long it took.
     pub duration_micros: Option<u64>,
-    /// What it returned.
-    pub output: Option<Shown>,
     /// What it raised.
     pub error: Option<Failure>,
 }
 
-/// Where a task or a call stands at the session's position.
+/// Where a run, a task or a call stands at the session's position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Progress {
@@ -124,6 +122,41 @@ pub struct ToolRow {
     pub node: Option<String>,
     /// Its argument dict.
     pub args: Option<Shown>,
+    /// What it returned.
+    pub output: Option<Shown>,
+}
+
+/// One invocation of a graph that is no other's subgraph.
+#[derive(Clone, Debug, Serialize)]
+pub struct RunRow {
+    /// Its number, for `run N`.
+    pub number: usize,
+    /// Its graph's name, its extent and its outcome.
+    #[serde(flatten)]
+    pub work: Work,
+    /// Its thread id, as `str` gives it.
+    pub thread_id: Option<String>,
+    /// Whether the thread id can be trusted.
+    #[serde(flatten)]
+    pub certainty: Certainty,
+    /// How many tasks ran in it and in its subgraphs.
+    pub tasks: usize,
+    /// The number of the first of them, for `task N`.
+    pub first_task: Option<usize>,
+}
+
+/// All about one run.
+#[derive(Clone, Debug, Serialize)]
+pub struct RunDetails {
+    /// What `runs` says of it.
+    #[serde(flatten)]
+    pub row: RunRow,
+    /// What it was given.
+    pub input: Option<Shown>,
+    /// What it returned.
+    pub output: Option<Shown>,
+    /// What it paused for.
+    pub interrupts: Option<Shown>,
 }
 
 /// One task.
@@ -140,6 +173,8 @@ pub struct TaskRow {
     pub step: Option<i64>,
     /// An address that is the same on every run of the program.
     pub path: Option<String>,
+    /// What it returned.
+    pub output: Option<Shown>,
 }
 
 /// All about one task.

@@ -47,6 +47,10 @@ pub enum Reply {
     Tools { tools: Vec<ToolRow> },
     /// To `store`.
     Stores { stores: Vec<StoreContents> },
+    /// To `runs`.
+    Runs { runs: Vec<RunRow> },
+    /// To `run`: with a number, also where that went.
+    Run { run: Box<RunDetails>, stop: Option<Box<Stop>> },
     /// To `tasks`.
     Tasks { tasks: Vec<TaskRow> },
     /// To `task`: with a number, also where that went.
