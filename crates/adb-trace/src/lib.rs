@@ -17,5 +17,5 @@ pub use error::{Error, Result};
 pub use model::*;
 pub use read::{Chunk, Trace};
 pub use store::FORMAT;
-pub use visible::visible;
+pub use visible::{is_hidden, visible};
 pub use write::{KeyframeDebt, Log, SourceText, make_room, record_exit};

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::numbers::{IdCodec, Input, put_unsigned, unzigzag, zigzag};
 use crate::error::Fault;
+use crate::store::limits;
 use crate::{Bytes, ClassId, ObjectId, Position, TextKind, Value};
 
 mod record {
@@ -184,6 +185,7 @@ pub fn decode(bytes: &[u8], first_position: Position) -> Result<Records, Fault> 
     let mut decoder = Decoder { structure, data, references: IdCodec::default(), values: Vec::new() };
     let (mut records, mut subjects, mut position) = (Vec::new(), IdCodec::default(), first_position);
     while let Ok(kind) = decoder.structure.byte() {
+        limits::RECORDS.check(records.len() + 1)?;
         position = position.saturating_add(decoder.structure.unsigned()?);
         let object = subjects.get(&mut decoder.structure)?;
         records.push(Record { object, position, body: decoder.body(kind, object, position)? });
@@ -219,7 +221,7 @@ impl Decoder<'_> {
                 hash: Box::new(self.data.array()?),
             },
             record::DOUBT => Body::Doubt { since: position.saturating_sub(self.structure.unsigned()?) },
-            _ => return Err(Fault::new("unknown kind of heap record")),
+            _ => return Err(Fault::unknown("heap record")),
         })
     }
 
@@ -234,12 +236,15 @@ impl Decoder<'_> {
     }
 
     fn values(&mut self) -> Result<Range<u32>, Fault> {
-        let start = self.values.len().try_into()?;
-        for _ in 0..self.structure.u32()? {
+        let (start, count) = (self.values.len(), self.structure.u32()? as usize);
+        limits::VALUES.check(start + count)?;
+        // Each value takes a byte at least.
+        self.values.reserve(count.min(self.structure.0.len()));
+        for _ in 0..count {
             let value = self.value()?;
             self.values.push(value);
         }
-        Ok(start..self.values.len().try_into()?)
+        Ok(start.try_into()?..self.values.len().try_into()?)
     }
 
     #[inline]
@@ -261,5 +266,5 @@ impl Decoder<'_> {
 }
 
 fn text_kind(number: u8) -> Result<TextKind, Fault> {
-    TextKind::from_repr(number).ok_or_else(|| Fault::new("unknown kind of value"))
+    TextKind::from_repr(number).ok_or_else(|| Fault::unknown("value"))
 }

@@ -4,10 +4,10 @@ use super::numbers::{IdCodec, Input, put_unsigned};
 use crate::error::Fault;
 use crate::{CodeId, Place, SpanId, Step, StepKind};
 
-const KIND: u8 = 0x0f;
 const NEW_SPAN: u8 = 0x10;
 const NEW_FRAME: u8 = 0x20;
 const NO_PLACE: u8 = 0x40;
+const KIND: u8 = !(NEW_SPAN | NEW_FRAME | NO_PLACE);
 
 #[derive(Default)]
 pub struct StepEncoder {
@@ -48,7 +48,7 @@ pub fn decode(bytes: &[u8], count: usize) -> Result<Vec<Step>, Fault> {
     let (mut span, mut place, mut frames) = (SpanId::default(), Place::default(), IdCodec::default());
     for _ in 0..count {
         let tag = input.byte()?;
-        let kind = StepKind::from_repr(tag & KIND).ok_or_else(|| Fault::new("unknown kind of step"))?;
+        let kind = StepKind::from_repr(tag & KIND).ok_or_else(|| Fault::unknown("step"))?;
         if tag & NEW_SPAN != 0 {
             span = SpanId(input.u32()?);
         }

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::message_pack;
+use crate::error::Fault;
+use crate::store::limits;
 use crate::{Class, Code, CodeId, EventKind, ObjectId, Position, SpanId};
 
 /// What one chunk of the timeline contains. Every list but the definitions is sorted.
@@ -27,7 +30,9 @@ pub struct ChunkSummary {
     pub(crate) objects: Vec<ObjectId>,
     /// The uncertain intervals that were found in it and began before it.
     pub(crate) doubts: Vec<(ObjectId, Position, Position)>,
+    #[serde(deserialize_with = "message_pack::at_most::<{ limits::DEFINITIONS.most }, _, _>")]
     pub(crate) classes: Vec<Class>,
+    #[serde(deserialize_with = "message_pack::at_most::<{ limits::DEFINITIONS.most }, _, _>")]
     pub(crate) codes: Vec<Code>,
     /// The blake3 hashes of the stored steps, heap and events.
     pub(crate) checks: [serde_bytes::ByteArray<32>; 3],
@@ -38,4 +43,49 @@ impl ChunkSummary {
     pub fn positions(&self) -> std::ops::Range<Position> {
         self.first_position..self.first_position.saturating_add(self.steps.into())
     }
+
+    /// What its lists take in memory, without the text in them.
+    pub(crate) fn footprint(&self) -> usize {
+        let Self { lines, spans, events, frames, objects, doubts, classes, codes, .. } = self;
+        let names = self.name_lists().map(size_of_val).sum::<usize>();
+        let steps = size_of_val(&lines[..]) + size_of_val(&spans[..]) + size_of_val(&events[..]);
+        let heap = size_of_val(&frames[..]) + size_of_val(&objects[..]) + size_of_val(&doubts[..]);
+        names + steps + heap + size_of_val(&classes[..]) + size_of_val(&codes[..])
+    }
+
+    fn name_lists(&self) -> impl Iterator<Item = &[String]> {
+        let of_classes = self.classes.iter().flat_map(|it| [&it.bases, &it.fields, &it.declared, &it.overrides]);
+        of_classes.chain(self.codes.iter().flat_map(|it| [&it.variables, &it.globals])).map(Vec::as_slice)
+    }
+
+    fn check_definitions(&self) -> Result<(), Fault> {
+        let namespaces = self.classes.iter().map(|class| class.namespaces.len());
+        let cells = self.codes.iter().map(|code| code.cells.len());
+        let mut lengths = self.name_lists().map(<[_]>::len).chain(namespaces).chain(cells);
+        lengths.try_for_each(|length| limits::NAMES.check(length))?;
+
+        let of_classes = self.classes.iter().flat_map(|class| [&class.name, &class.module]);
+        let of_codes = self.codes.iter().flat_map(|code| [&code.name, &code.qualified_name]);
+        let mut names = self.name_lists().flatten().chain(of_classes).chain(of_codes);
+        names.try_for_each(|name| limits::NAME_BYTES.check(name.len()))
+    }
+
+    /// Whether it counts no more than its steps can hold, and calls no object old that is not.
+    fn is_consistent(&self) -> bool {
+        let lines = self.lines.iter().map(|&(_, _, count)| count);
+        let counts = lines.chain(self.events.iter().map(|&(_, count)| count));
+        let counted = counts.map(|count| u64::from(count.max(1))).sum::<u64>() + u64::from(self.raises);
+        let are_old = |ids: &[ObjectId]| ids.iter().chain([&self.first_object]).is_sorted_by(|a, b| a < b);
+        counted <= self.steps.into()
+            && self.spans.len().max(self.frames.len()) <= self.steps as usize
+            && are_old(&self.frames)
+            && are_old(&self.objects)
+    }
+}
+
+pub fn decode(bytes: &[u8]) -> Result<ChunkSummary, Fault> {
+    let summary: ChunkSummary = message_pack::decode(bytes)?;
+    limits::STEPS.check(summary.steps as usize)?;
+    summary.check_definitions()?;
+    if summary.is_consistent() { Ok(summary) } else { Err(Fault::new("a summary contradicts itself")) }
 }

@@ -29,13 +29,14 @@ impl<K: Hash + Eq, V> Cache<K, V> {
         Some(value)
     }
 
-    /// Keeps the newest few entries whatever their size, or one large value would defeat the cache.
+    /// The newest few entries may go far past the limit, or one large value would defeat the cache.
     pub fn put(&mut self, key: K, value: V, bytes: usize) {
-        const ALWAYS_KEPT: usize = 4;
+        const NEWEST: usize = 4;
+        const CEILING: usize = 1 << 30;
         self.take(&key);
         self.entries.put(key, (value, bytes + ENTRY_BYTES));
         self.bytes += bytes + ENTRY_BYTES;
-        while self.bytes > self.limit && self.entries.len() > ALWAYS_KEPT {
+        while self.entries.len() > 1 && self.bytes > if self.entries.len() > NEWEST { self.limit } else { CEILING } {
             self.bytes -= self.entries.pop_lru().map_or(0, |(_, (_, bytes))| bytes);
         }
     }

@@ -1,9 +1,8 @@
 //! What is kept in memory for as long as a trace is open: definitions, spans and the indexes.
 
-use std::ops::Range;
+use std::mem::take;
 
-use rustc_hash::FxHashMap;
-
+use super::doubts::Doubts;
 use crate::error::Fault;
 use crate::*;
 
@@ -14,10 +13,10 @@ pub struct Catalog {
     pub classes: Vec<Class>,
     pub codes: Vec<Code>,
     pub summaries: Vec<ChunkSummary>,
-    /// For each object, the chunks after its first that have records about it.
-    pub later_chunks: FxHashMap<ObjectId, Vec<usize>>,
-    /// For each object, its uncertain intervals that reach across chunks.
-    pub doubts: FxHashMap<ObjectId, Vec<Range<Position>>>,
+    /// Each object with each chunk after its first that has records about it, sorted.
+    later_chunks: Vec<(ObjectId, usize)>,
+    /// The uncertain intervals that reach across chunks.
+    pub doubts: Doubts,
     pub end: Position,
 }
 
@@ -32,24 +31,27 @@ impl Catalog {
             return Err(Fault::new("it has no spans"));
         }
         let (mut classes, mut codes) = (Vec::new(), Vec::new());
-        let mut later_chunks = FxHashMap::<_, Vec<_>>::default();
-        let mut doubts = FxHashMap::<_, Vec<_>>::default();
-        let mut end = 1;
+        let (mut later_chunks, mut doubts) = (Vec::new(), Vec::new());
+        let (mut end, mut first_object) = (1, ObjectId(0));
         for (index, summary) in summaries.iter_mut().enumerate() {
-            if summary.first_position != end {
+            if summary.first_position != end || summary.first_object < first_object {
                 return Err(Fault::new("its chunks do not join up"));
             }
-            end = summary.positions().end;
-            classes.append(&mut summary.classes);
-            codes.append(&mut summary.codes);
-            for object in std::mem::take(&mut summary.objects) {
-                later_chunks.entry(object).or_default().push(index);
-            }
-            for (object, since, until) in std::mem::take(&mut summary.doubts) {
-                doubts.entry(object).or_default().push(since..until);
-            }
+            (end, first_object) = (summary.positions().end, summary.first_object);
+            classes.extend(take(&mut summary.classes));
+            codes.extend(take(&mut summary.codes));
+            later_chunks.extend(take(&mut summary.objects).into_iter().map(|object| (object, index)));
+            doubts.extend(take(&mut summary.doubts).into_iter().map(|(object, since, until)| (object, since..until)));
         }
-        Ok(Self { metadata, spans, sources, classes, codes, summaries, later_chunks, doubts, end })
+        later_chunks.sort();
+        Ok(Self { metadata, spans, sources, classes, codes, summaries, later_chunks, doubts: Doubts::new(doubts), end })
+    }
+
+    /// The chunks up to `last` that have records about an object, the newest first.
+    pub fn chunks_about(&self, id: ObjectId, last: usize) -> impl Iterator<Item = usize> {
+        let later = &self.later_chunks[..self.later_chunks.partition_point(|&entry| entry <= (id, last))];
+        let later = later.iter().rev().map_while(move |&(object, chunk)| (object == id).then_some(chunk));
+        later.chain(self.first_chunk_of(id).filter(|&chunk| chunk <= last))
     }
 
     /// The last chunk that begins at or before a position.

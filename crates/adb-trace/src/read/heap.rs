@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use super::cache::Cache;
 use super::database::Column;
-use super::{Chunk, Trace};
+use super::doubts::Doubts;
+use super::splices::Splices;
+use super::{Chunk, LOOK_UP_WORK, Trace};
 use crate::codec::heap::{self, Body, Record, Records};
-use crate::{ClassId, Frame, Kind, Object, ObjectId, Position, Result, Text, Value};
+use crate::store::limits;
+use crate::{ClassId, Frame, Kind, Object, ObjectId, Position, Result, Text, TextKind, Value};
 
-/// How many objects may be derived from one another in a row. Writers stay well below it.
-const DERIVATION_LIMIT: usize = 128;
+/// What it costs to pass over a record, or to decode and sort one.
+const RECORD_WORK: usize = 32;
 
 pub struct Caches {
     chunks: Cache<usize, Arc<HeapChunk>>,
@@ -36,7 +39,7 @@ struct HeapChunk {
     decoded: Records,
     /// The records' indexes, sorted by object and then by time.
     by_object: Vec<(ObjectId, usize)>,
-    doubts: Vec<(ObjectId, Range<Position>)>,
+    doubts: Doubts,
 }
 
 impl HeapChunk {
@@ -47,7 +50,7 @@ impl HeapChunk {
             Record { position, body: Body::Doubt { since }, .. } => Some((object, since..position)),
             _ => None,
         });
-        Self { doubts: doubts.collect(), by_object, decoded }
+        Self { doubts: Doubts::new(doubts.collect()), by_object, decoded }
     }
 
     /// The records about one object within a range of indexes.
@@ -59,31 +62,6 @@ impl HeapChunk {
 
     fn values(&self, range: &Range<u32>) -> &[Value] {
         &self.decoded.values[range.start as usize..range.end as usize]
-    }
-}
-
-/// Changes gathered from the newest backward, to be applied from the oldest forward.
-#[derive(Default)]
-struct Splices {
-    /// Each replaced range, with the place of its replacement in `values`.
-    changes: Vec<(Range<usize>, Range<usize>)>,
-    values: Vec<Value>,
-}
-
-impl Splices {
-    fn push(&mut self, start: u32, removed: u32, values: &[Value]) {
-        let first = self.values.len();
-        self.values.extend_from_slice(values);
-        self.changes.push((start as usize..start as usize + removed as usize, first..self.values.len()));
-    }
-
-    fn apply(mut self, mut object: Object) -> Option<Object> {
-        for (replaced, replacement) in self.changes.into_iter().rev() {
-            let values = Arc::make_mut(&mut object.values);
-            values.get(replaced.clone())?;
-            values.splice(replaced, self.values.drain(replacement));
-        }
-        Some(object)
     }
 }
 
@@ -110,21 +88,26 @@ impl Trace {
         if kind.is_frozen() || kind == Kind::Frame {
             return Ok(true);
         }
-        let mut long_doubts = self.catalog.doubts.get(&id).into_iter().flatten();
-        if position >= self.metadata().verified_until || long_doubts.any(|doubt| doubt.contains(&position)) {
+        if position >= self.metadata().verified_until || self.catalog.doubts.cover(id, position) {
             return Ok(false);
         }
         let Some(index) = self.catalog.chunk_at(position) else { return Ok(true) };
-        let doubts = &self.heap_chunk(index)?.doubts;
-        let later = doubts.partition_point(|(object, doubt)| (*object, doubt.end) <= (id, position));
-        Ok(!doubts[later..].iter().take_while(|(object, _)| *object == id).any(|(_, doubt)| doubt.start <= position))
+        Ok(!self.heap_chunk(index)?.doubts.cover(id, position))
     }
 
     /// The contents of a [`Value::Long`].
     pub fn text(&self, id: ObjectId) -> Result<Text> {
+        let text = self.join_text(id)?;
+        // Whoever asks is about to search the text, or to parse an int.
+        self.spend(if text.kind == TextKind::Int { text.bytes.len() } else { text.bytes.len() / 32 })?;
+        Ok(text)
+    }
+
+    fn join_text(&self, id: ObjectId) -> Result<Text> {
         let mut tails = Vec::new();
         let mut next = id;
         let mut text = loop {
+            self.spend(LOOK_UP_WORK)?;
             if let Some(known) = self.heap.borrow_mut().texts.get(&next) {
                 break known.clone();
             }
@@ -138,14 +121,18 @@ impl Trace {
                     break Text { kind: *kind, bytes: tail.clone(), cut_from: None };
                 }
                 Some((_, Body::Blob { kind, hash, cut_from })) => {
-                    let bytes = self.database.blob(hash).map_err(|fault| self.damaged(fault))?;
+                    let bytes = self.database.blob(hash, limits::BLOCK_BYTES).map_err(|fault| self.blame(fault))?;
                     break Text { kind: *kind, bytes: bytes.into(), cut_from: *cut_from };
                 }
                 _ => return Err(self.missing(next)),
             }
         };
         if !tails.is_empty() {
-            let mut whole = text.bytes.to_vec();
+            let length = text.bytes.len() + tails.iter().map(|tail| tail.len()).sum::<usize>();
+            limits::TEXT_BYTES.check(length).map_err(|fault| self.blame(fault))?;
+            self.spend(length)?;
+            let mut whole = Vec::with_capacity(length);
+            whole.extend_from_slice(&text.bytes);
             tails.iter().rev().for_each(|tail| whole.extend_from_slice(tail));
             text.bytes = whole.into();
         }
@@ -154,12 +141,14 @@ impl Trace {
     }
 
     fn rebuild(&self, id: ObjectId, until: Cursor, derivations: usize) -> Result<Object> {
+        limits::DERIVATIONS.check(derivations).map_err(|fault| self.blame(fault))?;
+        self.spend(LOOK_UP_WORK)?;
         let cached = self.heap.borrow_mut().objects.take(&id).filter(|(cursor, _)| *cursor <= until);
         let since = cached.as_ref().map_or(Cursor::default(), |(cursor, _)| *cursor);
         let mut splices = Splices::default();
         let keyframe = self.gather(id, since..until, &mut splices, derivations)?;
         let start = keyframe.or(cached.map(|(_, object)| object)).ok_or_else(|| self.missing(id))?;
-        let object = splices.apply(start).ok_or_else(|| self.damaged("a change lies outside its object"))?;
+        let object = splices.apply(start, &self.database.allowance).map_err(|fault| self.blame(fault))?;
         self.heap.borrow_mut().objects.put(id, (until, object.clone()), size_of_val(&object.values[..]));
         Ok(object)
     }
@@ -172,33 +161,35 @@ impl Trace {
         splices: &mut Splices,
         derivations: usize,
     ) -> Result<Option<Object>> {
-        let later = self.catalog.later_chunks.get(&id).map_or(&[][..], Vec::as_slice);
-        let later = &later[..later.partition_point(|&chunk| chunk <= within.end.chunk)];
-        let first = self.catalog.first_chunk_of(id).filter(|&chunk| chunk <= within.end.chunk);
-        for index in later.iter().rev().copied().chain(first).take_while(|&chunk| chunk >= within.start.chunk) {
+        for index in self.catalog.chunks_about(id, within.end.chunk).take_while(|&chunk| chunk >= within.start.chunk) {
             let chunk = self.heap_chunk(index)?;
             let start = if index == within.start.chunk { within.start.record } else { 0 };
             let end = if index == within.end.chunk { within.end.record } else { usize::MAX };
             for (record, body) in chunk.about(id, start..end).rev() {
+                self.spend(RECORD_WORK)?;
                 match body {
-                    Body::Splice { start, removed, values } => splices.push(*start, *removed, chunk.values(values)),
-                    Body::Snapshot { class, values } => {
-                        return Ok(Some(Object { class: *class, values: chunk.values(values).to_vec().into() }));
+                    Body::Splice { start, removed, values } => {
+                        self.spend(size_of_val(chunk.values(values)))?;
+                        splices.push(*start, *removed, chunk.values(values)).map_err(|fault| self.blame(fault))?;
                     }
-                    Body::Derived { base, shared, values } if derivations < DERIVATION_LIMIT => {
+                    Body::Snapshot { class, values } => return self.copy(*class, &[], chunk.values(values)).map(Some),
+                    Body::Derived { base, shared, values } => {
                         let base = self.rebuild(*base, Cursor { chunk: index, record }, derivations + 1)?;
                         let shared = base.values.get(..*shared as usize).ok_or_else(|| self.missing(id))?;
-                        let values = [shared, chunk.values(values)].concat().into();
-                        return Ok(Some(Object { class: base.class, values }));
+                        return self.copy(base.class, shared, chunk.values(values)).map(Some);
                     }
                     Body::Doubt { .. } => {}
-                    Body::Derived { .. } | Body::Text { .. } | Body::Blob { .. } => {
-                        return Err(self.missing(id));
-                    }
+                    Body::Text { .. } | Body::Blob { .. } => return Err(self.missing(id)),
                 }
             }
         }
         Ok(None)
+    }
+
+    fn copy(&self, class: ClassId, head: &[Value], tail: &[Value]) -> Result<Object> {
+        limits::VALUES.check(head.len() + tail.len()).map_err(|fault| self.blame(fault))?;
+        self.spend(size_of_val(head) + size_of_val(tail))?;
+        Ok(Object { class, values: [head, tail].concat().into() })
     }
 
     fn heap_chunk(&self, index: usize) -> Result<Arc<HeapChunk>> {
@@ -212,6 +203,7 @@ impl Trace {
         let chunk = Arc::new(HeapChunk::new(decoded));
         let Records { records, values } = &chunk.decoded;
         let size = length + size_of_val(&records[..]) + size_of_val(&values[..]) + size_of_val(&chunk.by_object[..]);
+        self.spend(size + records.len() * RECORD_WORK)?;
         self.heap.borrow_mut().chunks.put(index, chunk.clone(), size);
         Ok(chunk)
     }

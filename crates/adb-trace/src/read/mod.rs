@@ -1,9 +1,13 @@
 //! Reading a trace, which may be damaged or made by a stranger.
 
+mod allowance;
 mod cache;
 mod catalog;
 mod database;
+mod doubts;
+mod file;
 mod heap;
+mod splices;
 mod timeline;
 
 use std::cell::RefCell;
@@ -15,8 +19,11 @@ use self::catalog::Catalog;
 use self::database::Database;
 pub use self::timeline::Chunk;
 use crate::error::Fault;
-use crate::store::format_of;
+use crate::store::limits;
 use crate::*;
+
+/// What it costs to find something that is in a cache.
+const LOOK_UP_WORK: usize = 128;
 
 /// An open trace. Opening reads the index; chunks are unpacked and checked as they are needed.
 pub struct Trace {
@@ -31,14 +38,8 @@ pub struct Trace {
 impl Trace {
     /// Opens a trace, without changing it.
     pub fn open(path: &Path) -> Result<Self> {
-        match format_of(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })? {
-            None => return Err(Error::NotATrace { path: path.into() }),
-            Some(FORMAT) => {}
-            Some(found) => return Err(Error::UnknownFormat { path: path.into(), found }),
-        }
-        let damaged = |fault: Fault| Error::Damaged { path: path.into(), detail: fault.0 };
-        let database = Database::open(path).map_err(damaged)?;
-        let catalog = database.catalog().map_err(damaged)?;
+        let (database, catalog) = file::open(path)?;
+        database.allowance.renew();
         Ok(Self {
             path: path.into(),
             database,
@@ -47,6 +48,22 @@ impl Trace {
             events: Cache::new(16 << 20).into(),
             heap: heap::Caches::default().into(),
         })
+    }
+
+    /// Checks the whole file for damage, which otherwise shows only when the damaged part is read.
+    pub fn verify(&self) -> Result<()> {
+        self.database.verify(&self.catalog).map_err(|fault| self.blame(fault))
+    }
+
+    /// Begins a request. Each may do a bounded amount of work, which grows with the size of the file.
+    pub fn renew_allowance(&self) {
+        self.database.allowance.renew();
+    }
+
+    /// Charges the request for building or copying so many bytes of what it read.
+    #[inline]
+    pub fn spend(&self, bytes: usize) -> Result<()> {
+        self.database.allowance.spend(bytes).map_err(|fault| self.blame(fault))
     }
 
     /// The path that it was opened by.
@@ -97,13 +114,18 @@ impl Trace {
     /// The text of a source file with `\n` line endings, unless the recorder could not read it.
     pub fn source_text(&self, id: SourceId) -> Result<Option<String>> {
         let Some(hash) = self.source(id)?.blob else { return Ok(None) };
-        let bytes = self.database.blob(&hash).map_err(|fault| self.damaged(fault))?;
+        let bytes = self.database.blob(&hash, limits::SOURCE_BYTES).map_err(|fault| self.blame(fault))?;
         Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     /// The error for contents that make no sense together.
     pub fn damaged(&self, detail: impl ToString) -> Error {
-        Error::Damaged { path: self.path.clone(), detail: detail.to_string() }
+        Fault::new(detail).blame(&self.path)
+    }
+
+    #[cold]
+    fn blame(&self, fault: Fault) -> Error {
+        self.database.explain(fault).blame(&self.path)
     }
 
     fn look_up<'a, T>(&self, all: &'a [T], index: u32, what: &str) -> Result<&'a T> {

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Trace;
 use super::database::Column;
-use crate::codec::steps;
+use super::{LOOK_UP_WORK, Trace};
+use crate::codec::{events, steps};
 use crate::error::Fault;
 use crate::{ChunkSummary, Event, ObjectId, Position, Result, Step};
 
@@ -33,14 +33,17 @@ impl Trace {
     /// The step at a position; none at the start and the end.
     pub fn step(&self, position: Position) -> Result<Option<Step>> {
         let Some(chunk) = self.chunk_with(position) else { return Ok(None) };
-        Ok(chunk.steps()?.get((position - chunk.summary().first_position) as usize).copied())
+        self.spend(LOOK_UP_WORK)?;
+        Ok(chunk.cached_steps()?.get((position - chunk.summary().first_position) as usize).copied())
     }
 
     /// The event at a position, if the step there is one.
     pub fn event(&self, position: Position) -> Result<Option<Event>> {
         let Some(chunk) = self.chunk_with(position) else { return Ok(None) };
-        let events = chunk.events()?;
-        Ok(events.binary_search_by_key(&position, |event| event.position).ok().map(|index| events[index].clone()))
+        let events = chunk.cached_events()?;
+        let event = events.binary_search_by_key(&position, |event| event.position).ok().map(|index| &events[index]);
+        self.spend(LOOK_UP_WORK + event.map_or(0, events::footprint))?;
+        Ok(event.cloned())
     }
 
     /// How many line steps there are.
@@ -68,28 +71,42 @@ impl<'a> Chunk<'a> {
 
     /// Its steps, one for each of its positions.
     pub fn steps(self) -> Result<Arc<[Step]>> {
+        self.trace.spend(LOOK_UP_WORK + self.summary().steps as usize)?;
+        self.cached_steps()
+    }
+
+    /// Its events, in order.
+    pub fn events(self) -> Result<Arc<[Event]>> {
+        let events = self.cached_events()?;
+        self.trace.spend(LOOK_UP_WORK + events.len())?;
+        Ok(events)
+    }
+
+    fn cached_steps(self) -> Result<Arc<[Step]>> {
         if let Some(steps) = self.trace.steps.borrow_mut().get(&self.index) {
             return Ok(steps.clone());
         }
         let count = self.summary().steps as usize;
         let steps: Arc<[Step]> = self.decode(Column::Steps, |bytes| steps::decode(bytes, count))?.into();
+        self.trace.spend(size_of_val(&*steps))?;
         self.trace.steps.borrow_mut().put(self.index, steps.clone(), size_of_val(&*steps));
         Ok(steps)
     }
 
-    /// Its events, in order.
-    pub fn events(self) -> Result<Arc<[Event]>> {
-        /// Roughly how much larger events are in memory than in MessagePack.
-        const EXPANSION: usize = 4;
+    fn cached_events(self) -> Result<Arc<[Event]>> {
         if self.summary().events.is_empty() {
             return Ok(Arc::default());
         }
         if let Some(events) = self.trace.events.borrow_mut().get(&self.index) {
             return Ok(events.clone());
         }
-        let (events, size): (Arc<[Event]>, _) =
-            self.decode(Column::Events, |bytes| Ok((rmp_serde::from_slice(bytes)?, bytes.len())))?;
-        self.trace.events.borrow_mut().put(self.index, events.clone(), size * EXPANSION);
+        let positions = self.summary().positions();
+        let (events, length) =
+            self.decode(Column::Events, |bytes| Ok((events::decode(bytes, positions)?, bytes.len())))?;
+        let size = length + events.iter().map(events::footprint).sum::<usize>();
+        self.trace.spend(size)?;
+        let events: Arc<[Event]> = events.into();
+        self.trace.events.borrow_mut().put(self.index, events.clone(), size);
         Ok(events)
     }
 
@@ -99,6 +116,6 @@ impl<'a> Chunk<'a> {
 
     pub(super) fn decode<T>(self, column: Column, decode: impl FnOnce(&[u8]) -> Result<T, Fault>) -> Result<T> {
         let bytes = self.trace.database.column(self.index, self.summary(), column);
-        bytes.and_then(|bytes| decode(&bytes)).map_err(|fault| self.trace.damaged(fault))
+        bytes.and_then(|bytes| decode(&bytes)).map_err(|fault| self.trace.blame(fault))
     }
 }

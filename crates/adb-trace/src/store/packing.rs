@@ -2,12 +2,10 @@
 
 use std::io;
 
+use super::limits::{self, Limit};
 use crate::error::Fault;
 
 const LEVEL: i32 = 3;
-
-/// Above the largest text and the largest single object that a recording holds in practice.
-const UNPACKED_LIMIT: u64 = 512 << 20;
 
 /// Keeps its compression context from one frame to the next.
 pub struct Packer(zstd::bulk::Compressor<'static>);
@@ -28,10 +26,15 @@ pub struct Unpacker(zstd::bulk::Decompressor<'static>);
 
 impl Unpacker {
     pub fn unpack(&mut self, frame: &[u8]) -> Result<Vec<u8>, Fault> {
-        match zstd::zstd_safe::get_frame_content_size(frame) {
-            Ok(Some(size)) if size <= UNPACKED_LIMIT => Ok(self.0.decompress(frame, size.try_into()?)?),
-            Ok(Some(size)) => Err(Fault(format!("a block claims {size} bytes, past the limit of {UNPACKED_LIMIT}"))),
-            _ => Err(Fault::new("a block is not a zstd frame with a size")),
-        }
+        Ok(self.0.decompress(frame, unpacked_size(frame, limits::BLOCK_BYTES)?)?)
     }
+}
+
+/// The size that a frame states, which unpacking holds it to.
+pub fn unpacked_size(frame: &[u8], limit: Limit) -> Result<usize, Fault> {
+    let Ok(Some(size)) = zstd::zstd_safe::get_frame_content_size(frame) else {
+        return Err(Fault::new("a block is not a zstd frame with a size"));
+    };
+    let size = size.try_into()?;
+    limit.given(frame.len()).check(size).map(|()| size)
 }

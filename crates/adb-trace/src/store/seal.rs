@@ -56,7 +56,7 @@ impl Seal {
         let mut parsed = Vec::new();
         while let Some(row) = rows.next()? {
             if usize::try_from(row.get::<_, i64>(0)?)? != parsed.len() {
-                return Err(Fault(format!("a row of {name} is missing")));
+                return Err(Fault::new(format!("a row of {name} is missing")));
             }
             self.toggle_row(table, row)?;
             parsed.push(parse(row)?);

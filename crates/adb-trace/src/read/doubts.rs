@@ -1,0 +1,27 @@
+//! The intervals in which objects are uncertain.
+
+use std::ops::Range;
+
+use crate::{ObjectId, Position};
+
+/// Sorted and merged, so that a look-up is one binary search however many there are.
+pub struct Doubts(Vec<(ObjectId, Range<Position>)>);
+
+impl Doubts {
+    pub fn new(mut doubts: Vec<(ObjectId, Range<Position>)>) -> Self {
+        doubts.sort_unstable_by_key(|(object, interval)| (*object, interval.start));
+        doubts.dedup_by(|(object, later), (earlier_object, earlier)| {
+            let joins = object == earlier_object && later.start <= earlier.end;
+            if joins {
+                earlier.end = earlier.end.max(later.end);
+            }
+            joins
+        });
+        Self(doubts)
+    }
+
+    pub fn cover(&self, id: ObjectId, position: Position) -> bool {
+        let begun = self.0.partition_point(|(object, interval)| (*object, interval.start) <= (id, position));
+        self.0[..begun].last().is_some_and(|(object, interval)| *object == id && interval.contains(&position))
+    }
+}
