@@ -49,6 +49,7 @@ pub fn event_kind(name: &str) -> Result<EventKind> {
 impl Session {
     /// The events of some kinds, or of all if none is given, in order and read as they are asked for.
     pub fn events(&self, kinds: &[EventKind], fields: Fields) -> impl Iterator<Item = Result<EventRow>> {
+        self.timeline.begin_request();
         self.timeline
             .events(self.timeline.whole(), |kind| kinds.is_empty() || kinds.contains(&kind))
             .map(move |event| self.event_row(&event?, fields))

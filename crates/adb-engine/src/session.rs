@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use adb_trace::{Place, Position, SourceId, SpanId, Trace};
 
@@ -61,7 +61,7 @@ impl Session {
 
     /// Runs one command, as `docs/commands.md` describes them.
     pub fn execute(&mut self, line: &str) -> Result<Reply> {
-        self.timeline.interrupted.store(false, Ordering::Relaxed);
+        self.timeline.begin_request();
         commands::execute(self, line)
     }
 
@@ -72,7 +72,7 @@ impl Session {
 
     /// The ways to go on from the beginning of a command.
     pub fn complete(&self, typed: &str) -> Completions {
-        self.timeline.interrupted.store(false, Ordering::Relaxed);
+        self.timeline.begin_request();
         commands::complete(self, typed)
     }
 
@@ -111,7 +111,7 @@ impl Session {
         let file = trace.source(source)?;
         Ok(Location {
             file: Some(file.path.clone()),
-            short_file: Some(sources::short_name(trace, &file.path).into()),
+            short_file: Some(self.texts.short_name(trace, source)?.into()),
             line: Some(line),
             function: None,
             source: self.texts.line(trace, source, line)?,

@@ -1,7 +1,7 @@
 //! Turning recorded values into text, each with its own doubt.
 
 use adb_expr::{Datum, Doubt, Heap};
-use adb_trace::{Event, SourceId};
+use adb_trace::Event;
 
 use crate::digest::digest;
 use crate::scope::field;
@@ -18,13 +18,17 @@ impl Session {
     /// One of several values, so one that cannot be shown says why and spoils no other.
     /// `doubt` is what was met on the way to it.
     pub(crate) fn show(&self, value: &Datum, doubt: Option<Doubt>) -> Result<Shown> {
+        self.timeline.check_interrupt()?;
         let heap = self.heap();
         let repr = match self.preview_length {
             Some(length) => digest(&heap, value, length),
             None => heap.repr(value).map_err(Error::from),
         };
         match repr {
-            Ok(repr) => Ok(Shown { repr, certainty: doubt.or(heap.doubt()).into() }),
+            Ok(repr) => {
+                self.timeline.trace.spend(repr.len())?;
+                Ok(Shown { repr, certainty: doubt.or(heap.doubt()).into() })
+            }
             Err(error) if error.is_about_a_value() => {
                 Ok(Shown { repr: format!("<{error}>"), certainty: Some(Doubt::Cut).into() })
             }
@@ -62,8 +66,8 @@ impl Session {
 
     fn line_in(&self, path: &str, line: u32) -> Result<Option<String>> {
         let trace = &self.timeline.trace;
-        match (0..).map(SourceId).zip(trace.sources()).find(|(_, source)| source.path == path) {
-            Some((source, _)) => self.texts.line(trace, source, line),
+        match self.texts.at_path(trace, path) {
+            Some(source) => self.texts.line(trace, source, line),
             None => Ok(None),
         }
     }

@@ -1,7 +1,7 @@
 //! The recorded source files: finding one by the end of its path, its text, and the lines that ran.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use adb_trace::{SourceId, Trace};
@@ -10,26 +10,68 @@ use rustc_hash::FxHashMap;
 use crate::suggest::{nearest_or, some_of};
 use crate::{Error, Result};
 
-/// The texts that have been unpacked so far, as lines.
+/// What has been worked out about the files so far.
 #[derive(Default)]
-pub struct Texts(RefCell<FxHashMap<SourceId, Rc<[String]>>>);
+pub struct Texts {
+    lines: RefCell<FxHashMap<SourceId, Rc<Lines>>>,
+    /// For each file, the byte of its path at which its short name begins.
+    short_names: OnceCell<Vec<usize>>,
+    by_path: OnceCell<HashMap<String, SourceId>>,
+}
+
+/// A file's text, with the byte at which each line begins.
+pub struct Lines {
+    text: String,
+    starts: Vec<usize>,
+}
+
+impl Lines {
+    fn new(text: String) -> Self {
+        let later = text.match_indices('\n').map(|(end, _)| end + 1);
+        Self { starts: [0].into_iter().chain(later).filter(|&start| start < text.len()).collect(), text }
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.len()
+    }
+
+    /// The lines from one on, counted from 1.
+    pub fn from(&self, first: u32) -> impl Iterator<Item = &str> {
+        let start = first.checked_sub(1).and_then(|index| self.starts.get(index as usize));
+        start.into_iter().flat_map(|&start| self.text[start..].lines())
+    }
+}
 
 impl Texts {
     /// A file's lines; none if the recorder could not read it.
-    pub fn lines(&self, trace: &Trace, source: SourceId) -> Result<Rc<[String]>> {
-        if let Some(lines) = self.0.borrow().get(&source) {
+    pub fn lines(&self, trace: &Trace, source: SourceId) -> Result<Rc<Lines>> {
+        if let Some(lines) = self.lines.borrow().get(&source) {
             return Ok(lines.clone());
         }
-        let text = trace.source_text(source)?.unwrap_or_default();
-        let lines: Rc<[_]> = text.lines().map(String::from).collect();
-        self.0.borrow_mut().insert(source, lines.clone());
+        let lines = Rc::new(Lines::new(trace.source_text(source)?.unwrap_or_default()));
+        trace.spend(size_of_val(&lines.starts[..]))?;
+        self.lines.borrow_mut().insert(source, lines.clone());
         Ok(lines)
     }
 
     /// One line, counted from 1.
     pub fn line(&self, trace: &Trace, source: SourceId, line: u32) -> Result<Option<String>> {
-        let lines = self.lines(trace, source)?;
-        Ok(line.checked_sub(1).and_then(|index| lines.get(index as usize)).cloned())
+        let line = self.lines(trace, source)?.from(line).next().map(String::from);
+        trace.spend(line.as_ref().map_or(0, String::len))?;
+        Ok(line)
+    }
+
+    /// The first file that has this whole path.
+    pub fn at_path(&self, trace: &Trace, path: &str) -> Option<SourceId> {
+        let all = trace.sources().iter().enumerate().rev();
+        let by_path = self.by_path.get_or_init(|| all.map(|(id, it)| (it.path.clone(), SourceId(id as u32))).collect());
+        by_path.get(path).copied()
+    }
+
+    /// The shortest end of a file's path that tells it from all the others.
+    pub fn short_name<'t>(&self, trace: &'t Trace, source: SourceId) -> Result<&'t str> {
+        let (path, paths) = (&trace.source(source)?.path, trace.sources().iter().map(|source| source.path.as_str()));
+        Ok(&path[self.short_names.get_or_init(|| short_names(paths))[source.0 as usize]..])
     }
 }
 
@@ -71,11 +113,20 @@ pub fn line_counts(trace: &Trace, source: SourceId) -> BTreeMap<u32, u64> {
     counts
 }
 
-/// The shortest end of a path that tells it from all the others.
-pub fn short_name<'a>(trace: &Trace, path: &'a str) -> &'a str {
-    let ends = path.rmatch_indices(SEPARATORS).map(|(index, _)| &path[index + 1..]);
-    let is_unique = |end: &&str| trace.sources().iter().all(|other| other.path == path || !ends_with(&other.path, end));
-    ends.take(DEEPEST_NAME).find(is_unique).unwrap_or(path)
+/// For each path, where its shortest end begins that no other path has.
+fn short_names<'a>(paths: impl Iterator<Item = &'a str> + Clone) -> Vec<usize> {
+    let ends = |path: &'a str| {
+        let starts = path.rmatch_indices(SEPARATORS).map(|(index, _)| index + 1).chain([0]);
+        starts.take(DEEPEST_NAME).map(|start| (start, path[start..].replace('\\', "/")))
+    };
+    let mut owners = HashMap::new();
+    for path in paths.clone() {
+        for (_, end) in ends(path) {
+            let owner = owners.entry(end).or_insert(Some(path));
+            *owner = owner.filter(|&other| other == path);
+        }
+    }
+    paths.map(|path| ends(path).find(|(_, end)| owners[end].is_some()).map_or(0, |(start, _)| start)).collect()
 }
 
 /// A trace may come from another operating system.
@@ -96,7 +147,14 @@ fn ends_with(path: &str, end: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::ends_with;
+    use super::{ends_with, short_names};
+
+    #[test]
+    fn a_short_name_has_as_many_folders_as_it_needs() {
+        let paths = ["/app/a/tools.py", r"C:\b\tools.py", "/app/main.py", "/app/main.py", "tools.py"];
+        let names = short_names(paths.into_iter()).into_iter().zip(paths).map(|(start, path)| &path[start..]);
+        assert_eq!(Vec::from_iter(names), ["a/tools.py", r"b\tools.py", "main.py", "main.py", "tools.py"]);
+    }
 
     #[test]
     fn an_end_of_a_path_is_made_of_whole_names() {

@@ -119,6 +119,8 @@ impl Breakpoint {
             examined.held.push(position);
             return Ok(());
         };
+        // The user asked for an evaluation at every hit, and can interrupt between them.
+        timeline.trace.renew_allowance();
         let (heap, view) = (Heap::new(&timeline.trace), View::new(timeline, position, step.into()));
         let outcome = condition.evaluate(&heap, &view).and_then(|value| heap.truth(&value));
         match outcome.map_err(Error::from) {

@@ -1,7 +1,7 @@
 //! `break`, `breakpoints` and `delete`.
 
 use crate::breakpoints::{Breakpoint, Request};
-use crate::sources::{line_counts, short_name};
+use crate::sources::line_counts;
 use crate::suggest::some_of;
 use crate::{BreakpointRow, Error, Reply, Result, Session};
 
@@ -23,7 +23,7 @@ pub fn set(session: &mut Session, text: &str) -> Result<Reply> {
             }
             [None, None] => "nor did any other line of that file".into(),
         };
-        let file = short_name(trace, &trace.source(source)?.path);
+        let file = session.texts.short_name(trace, source)?;
         return Err(Error::NotFound(format!("{file}:{line} never ran; {remedy}")));
     }
     let breakpoint = Breakpoint::new(source, &request)?;

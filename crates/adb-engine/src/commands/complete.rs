@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use adb_expr::Expr;
+use adb_trace::SourceId;
 
 use super::{Command, Completion, split, tasks};
 use crate::breakpoints::split_location;
-use crate::sources::short_name;
 use crate::{Result, Session};
 
 /// The ways to finish the last word of a command.
@@ -42,7 +42,8 @@ fn candidates<'a>(session: &Session, typed: &'a str) -> Result<(&'a str, Vec<Str
         Completion::Words(words) => words.iter().map(|&word| word.into()).collect(),
         Completion::Names(kind) => tasks::names(session, kind).into_iter().map(Into::into).collect(),
         Completion::Location if !rest.contains(" if ") => {
-            trace.sources().iter().map(|source| short_name(trace, &source.path).into()).collect()
+            let sources = (0..).map(SourceId).take(trace.sources().len());
+            sources.flat_map(|source| session.texts.short_name(trace, source)).map(Into::into).collect()
         }
         Completion::Location => {
             let (word, names) = in_expression(session, rest)?;

@@ -17,7 +17,10 @@ pub fn help(_: &mut Session, name: &str) -> Result<Reply> {
 
 pub fn info(session: &mut Session, word: &str) -> Result<Reply> {
     match word {
-        "" => Ok(Reply::Info(session.info().into())),
+        "" => {
+            session.timeline.trace.verify()?;
+            Ok(Reply::Info(session.info().into()))
+        }
         "locals" => variables::locals(session, ""),
         "args" => variables::parameters(session, ""),
         _ if "breakpoints".starts_with(word) => breakpoints::list(session, ""),

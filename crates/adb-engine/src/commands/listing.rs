@@ -3,7 +3,7 @@
 use adb_trace::SourceId;
 
 use crate::breakpoints::split_location;
-use crate::sources::{line_counts, short_name};
+use crate::sources::line_counts;
 use crate::{Error, ListedLine, Listing, Reply, Result, Session};
 
 /// How many lines are shown on each side of the one that is asked for.
@@ -19,20 +19,19 @@ pub fn list(session: &mut Session, text: &str) -> Result<Reply> {
     let (file, texts) = (trace.source(source)?, session.texts.lines(trace, source)?);
     let counts = line_counts(trace, source);
     let breakpoints = || session.breakpoints.all.values();
-    let lines: Vec<_> = (1..)
-        .zip(texts.iter())
-        .filter(|(line, _)| (first..=last).contains(line))
+    let lines: Vec<_> = (first.max(1)..=last)
+        .zip(texts.from(first.max(1)))
         .map(|(line, text)| ListedLine {
             line,
-            source: text.clone(),
+            source: text.into(),
             runs: counts.get(&line).copied().unwrap_or(0),
             current: current == Some((source, line)),
             breakpoint: breakpoints().any(|it| (it.source, it.line) == (source, line)),
         })
         .collect();
     if lines.is_empty() {
-        let name = short_name(trace, &file.path);
-        return Err(Error::NotFound(match texts.len() {
+        let name = session.texts.short_name(trace, source)?;
+        return Err(Error::NotFound(match texts.count() {
             0 => format!("the trace has no text for {name}, which was empty or could not be read"),
             length => format!("{name} ends at line {length}; `list .` shows the current line"),
         }));

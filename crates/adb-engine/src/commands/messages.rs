@@ -1,5 +1,7 @@
 //! `messages`: conversations, in each of the shapes that LangChain and the model APIs give them.
 
+use std::collections::HashSet;
+
 use adb_expr::{Datum, Expr, Heap};
 use adb_trace::SpanKind;
 
@@ -22,7 +24,13 @@ pub fn messages(session: &mut Session, text: &str) -> Result<Reply> {
             (text.into(), items)
         }
     };
-    let messages = items.iter().map(|item| read(&session.heap(), item)).collect::<Result<_>>()?;
+    let messages = items.iter().map(|item| {
+        let message = read(&session.heap(), item)?;
+        session.timeline.check_interrupt()?;
+        session.timeline.trace.spend(message.text.len())?;
+        Ok(message)
+    });
+    let messages = messages.collect::<Result<_>>()?;
     Ok(Reply::Messages { source, messages, certainty: heap.doubt().into() })
 }
 
@@ -107,9 +115,14 @@ fn read(heap: &Heap<'_>, value: &Datum) -> Result<Message> {
         }
     }
     let mut pieces = Vec::new();
+    let mut ids: HashSet<_> = tool_calls.iter().filter_map(|call| call.id.clone()).collect();
     if let Some(content) = content {
         for block in heap.items(&content)?.unwrap_or_else(|| vec![content.clone()]) {
-            pieces.extend(read_block(heap, &block, &mut tool_calls)?);
+            match read_block(heap, &block)? {
+                Block::Text(text) => pieces.push(text),
+                // A call is often both among the blocks and in `tool_calls`.
+                Block::Call(call) => tool_calls.extend(call.id.clone().is_none_or(|id| ids.insert(id)).then_some(call)),
+            }
         }
     }
     Ok(Message {
@@ -122,17 +135,17 @@ fn read(heap: &Heap<'_>, value: &Datum) -> Result<Message> {
     })
 }
 
-/// The text of a content block. One that calls a tool joins `calls` instead, unless it is there already.
-fn read_block(heap: &Heap<'_>, block: &Datum, calls: &mut Vec<ToolCall>) -> Result<Option<String>> {
-    let Some(kind) = text_of(heap, block, "type")? else { return Ok(Some(heap.str(block)?)) };
+enum Block {
+    Text(String),
+    Call(ToolCall),
+}
+
+fn read_block(heap: &Heap<'_>, block: &Datum) -> Result<Block> {
+    let Some(kind) = text_of(heap, block, "type")? else { return Ok(Block::Text(heap.str(block)?)) };
     if ["tool_use", "tool_call"].contains(&kind.as_str()) {
-        let call = tool_call(heap, block, false)?;
-        if call.id.is_none() || calls.iter().all(|known| known.id != call.id) {
-            calls.push(call);
-        }
-        return Ok(None);
+        return tool_call(heap, block, false).map(Block::Call);
     }
-    Ok(Some(match text_of(heap, block, "text")?.or(text_of(heap, block, &kind)?) {
+    Ok(Block::Text(match text_of(heap, block, "text")?.or(text_of(heap, block, &kind)?) {
         Some(text) if kind.ends_with("text") => text,
         Some(text) => format!("[{kind}] {text}"),
         None => format!("[{kind}] {}", heap.preview(block, BLOCK_LENGTH)?),

@@ -20,6 +20,7 @@ fn row(session: &Session, event: Event) -> Result<Output> {
     let heap = session.heap();
     let is_log = event.kind == EventKind::Log;
     let text = if is_log { log_message(&heap, &event)? } else { text(&heap, &event, "text")? };
+    session.timeline.trace.spend(text.as_ref().map_or(0, String::len))?;
     Ok(Output {
         position: event.position,
         level: self::text(&heap, &event, "level")?,

@@ -1,8 +1,9 @@
 //! `state` and `store`.
 
+use std::collections::HashMap;
+
 use adb_expr::{Datum, Doubt, Heap};
 use adb_trace::{Event, Position, Value};
-use rustc_hash::FxHashMap;
 
 use crate::scope::{Binding, field, unread_keys};
 use crate::{Change, Error, Reply, Result, Session, State, StateKey, StoreContents, StoreItem};
@@ -10,7 +11,7 @@ use crate::{Change, Error, Reply, Result, Session, State, StateKey, StoreContent
 /// LangGraph's name for the one channel of a state that has no keys.
 pub const ROOT: &str = "__root__";
 
-type Keys = FxHashMap<String, Binding>;
+type Keys = HashMap<String, Binding>;
 
 pub fn state(session: &mut Session, text: &str) -> Result<Reply> {
     if !["", "diff"].contains(&text) {

@@ -1,5 +1,7 @@
 //! The `$` names, and the events that they are read from.
 
+use std::collections::HashSet;
+
 use adb_expr::{Datum, Doubt, Heap};
 use adb_trace::{Event, EventKind, Position, SpanId, SpanKind};
 
@@ -27,7 +29,7 @@ pub fn field(heap: &Heap<'_>, event: &Event, name: &str, position: Position) -> 
 }
 
 /// The keys under which a checkpoint has a channel of the program's own, in place of its value.
-pub fn unread_keys(heap: &Heap<'_>, checkpoint: &Event) -> Result<Vec<String>> {
+pub fn unread_keys(heap: &Heap<'_>, checkpoint: &Event) -> Result<HashSet<String>> {
     let keys = field(heap, checkpoint, "unread", 0)?.map(|keys| heap.items(&keys)).transpose()?;
     keys.flatten().unwrap_or_default().iter().map(|key| Ok(heap.str(key)?)).collect()
 }

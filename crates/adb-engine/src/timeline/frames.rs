@@ -18,6 +18,7 @@ enum AtTheTop {
 impl Timeline {
     /// Where `next` goes from a level of the stack, unless it runs off the trace.
     pub fn next(&self, origin: Position, entry: Entry, direction: Direction) -> Result<Option<Position>> {
+        self.trace.renew_allowance();
         if !self.has_lines {
             return self.next_event(origin, entry.span(), direction);
         }

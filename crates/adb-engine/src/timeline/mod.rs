@@ -16,6 +16,9 @@ pub use self::stack::Entry;
 pub use self::strands::Strands;
 use crate::{Error, Result};
 
+/// What it costs to ask a chunk's summary, apart from its list of spans.
+const SUMMARY_WORK: usize = 32;
+
 /// Which way time runs. Every movement is written once, for both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -90,6 +93,12 @@ impl Timeline {
         1..self.trace.end()
     }
 
+    /// Forgets an earlier interruption, and the work that earlier requests did.
+    pub fn begin_request(&self) {
+        self.interrupted.store(false, Ordering::Relaxed);
+        self.trace.renew_allowance();
+    }
+
     pub fn check_interrupt(&self) -> Result<()> {
         if self.interrupted.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
@@ -102,8 +111,12 @@ impl Timeline {
         may_have: impl Fn(Chunk<'_>) -> bool,
         test: impl Fn(Position, &Step) -> bool,
     ) -> Result<Option<(Position, Step)>> {
-        for chunk in direction.walk(self.trace.chunks(within.clone())).filter(|&c| may_have(c)) {
+        for chunk in direction.walk(self.trace.chunks(within.clone())) {
             self.check_interrupt()?;
+            self.trace.spend(SUMMARY_WORK + chunk.summary().spans.len())?;
+            if !may_have(chunk) {
+                continue;
+            }
             let (steps, all) = (chunk.steps()?, chunk.summary().positions());
             let found = direction
                 .walk(within.start.max(all.start)..within.end.min(all.end))

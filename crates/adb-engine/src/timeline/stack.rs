@@ -64,6 +64,7 @@ impl Timeline {
 
     /// The level around another; none around the process.
     pub fn outer(&self, entry: Entry, position: Position) -> Result<Option<Entry>> {
+        self.trace.spend(size_of::<Entry>())?;
         let (caller, span) = match entry {
             Entry::Frame(place, span) => (self.trace.frame(place.frame, position)?.caller, span),
             Entry::Span(span) => match self.strands.parent(span) {

@@ -27,6 +27,8 @@ impl Direction {
 impl Timeline {
     /// Where `step` goes, unless it runs off the trace.
     pub fn step(&self, origin: Position, direction: Direction) -> Result<Option<Position>> {
+        // Each step that the user asks for is a request of its own, however many are asked for at once.
+        self.trace.renew_allowance();
         let kin = Kin::new(self, origin, direction)?;
         let Some(candidate) = self.closest_kin(&kin)? else { return Ok(None) };
         Ok(Some(self.consumer_before(candidate, &kin)?.unwrap_or(candidate)))

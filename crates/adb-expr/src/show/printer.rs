@@ -105,7 +105,10 @@ impl<'h> Printer<'h> {
             Datum::Ellipsis => self.write("Ellipsis"),
             Datum::Bool(value) => self.write(if *value { "True" } else { "False" }),
             Datum::Int(value) => self.write(&value.to_string()),
-            Datum::BigInt(value) => self.write(&int::repr(value)),
+            Datum::BigInt(value) => {
+                self.heap.trace.spend(int::repr_work(value)).map_err(Error::from)?;
+                self.write(&int::repr(value))
+            }
             Datum::Float(value) => self.write(&float::repr(*value)),
             Datum::Str(text) => self.str_literal(text),
             Datum::Bytes(text) => self.bytes_literal(text, false),

@@ -89,6 +89,11 @@ pub(crate) fn divide(left: &BigInt, right: &BigInt) -> Result<Datum> {
     Ok(Datum::Float(if left.is_negative() == right.is_negative() { magnitude } else { -magnitude }))
 }
 
+/// What [`repr`] costs, which grows with the square of the width as long as it is decimal.
+pub(crate) fn repr_work(value: &BigInt) -> usize {
+    (value.bits().min(2 * BIT_LIMIT) as usize / 128).pow(2) + value.bits() as usize
+}
+
 /// Its digits. Python refuses to show far narrower ints than those that are given in hexadecimal.
 pub(crate) fn repr(value: &BigInt) -> String {
     if value.bits() > 2 * BIT_LIMIT { format!("{value:#x}") } else { value.to_string() }
