@@ -5,6 +5,7 @@ mod events;
 mod info;
 mod record;
 mod replay;
+pub mod settings;
 mod summary;
 mod text;
 

@@ -63,7 +63,7 @@ fn push_all(out: &mut Values, values: &[Value]) {
 }
 
 fn write(path: &Path, actions: Vec<Action>) -> Truth {
-    let mut log = Log::create(path, Metadata::default()).unwrap();
+    let mut log = Log::create(path, Metadata::default(), None).unwrap();
     let class = log.add_class(Class { kind: Kind::List, ..Class::default() });
     let (mut truth, mut objects, mut debts) = (Truth::default(), Vec::<Vec<Value>>::new(), Vec::new());
     let id_of = |index: usize| ObjectId(index as u64 + 1);
@@ -163,7 +163,7 @@ proptest! {
 fn texts_are_stored_once_and_can_extend_each_other() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("trace.adb");
-    let mut log = Log::create(&path, Metadata::default()).unwrap();
+    let mut log = Log::create(&path, Metadata::default(), None).unwrap();
     let large = vec![b'x'; 100_000];
     let base = log.text(TextKind::Str, &large, None);
     log.flush();
@@ -182,7 +182,8 @@ fn texts_are_stored_once_and_can_extend_each_other() {
 fn an_earlier_trace_is_kept_and_any_other_file_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name);
-    let record = |name| Log::create(&path(name), Metadata::default()).and_then(|log| log.finish(Status::Finished));
+    let record =
+        |name| Log::create(&path(name), Metadata::default(), None).and_then(|log| log.finish(Status::Finished));
     let id = |name| Trace::open(&path(name)).unwrap().metadata().id.clone();
     std::fs::write(path("trace.1.adb"), "notes").unwrap();
     record("trace.adb").unwrap();

@@ -55,7 +55,8 @@ class Block:
 
     def __enter__(self) -> None:
         recording = _recording.start(
-            self._path, exact=self._exact, lines=self._lines, include=self._include, exclude=self._exclude
+            self._path,
+            _recording.Options(exact=self._exact, lines=self._lines, include=self._include, exclude=self._exclude),
         )
         self._entered.append(recording)
         if recording is None:

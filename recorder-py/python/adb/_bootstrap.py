@@ -9,7 +9,9 @@ from adb import _recording
 def record_process(*, path: str, exact: bool, lines: bool, include: list[str], exclude: list[str]) -> None:
     """Records from now until the interpreter exits. If that cannot be done, the program runs unrecorded."""
     try:
-        recording = _recording.start(path, exact=exact, lines=lines, include=list(include), exclude=list(exclude))
+        recording = _recording.start(
+            path, _recording.Options(exact=exact, lines=lines, include=include, exclude=exclude)
+        )
     except Exception as error:
         _recording.say(f"adb: the program runs unrecorded: {error}")
         return

@@ -31,6 +31,9 @@ def start(
     exclude: list[str],
     library_folders: list[str],
     own_folder: str,
+    settings_folders: list[str],
+    redact: bool,
+    deferred: bool,
 ) -> None:
     """Starts recording in every thread. Raises RecordError, also if a recording is going on."""
 

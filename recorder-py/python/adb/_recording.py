@@ -8,8 +8,37 @@ import sys
 
 from adb import _installation, _native, _taps
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 _lock = _thread.RLock()  # type: ignore[attr-defined,unused-ignore]  # Older stubs lack it.
 _current: Recording | None = None
+
+
+class Options:
+    """How to record. A limit that is `None` has its default."""
+
+    def __init__(
+        self,
+        *,
+        exact: bool = False,
+        lines: bool = True,
+        include: Iterable[str] = (),
+        exclude: Iterable[str] = (),
+        redact: bool = True,
+        max_size: int | None = None,
+        keep_files: int | None = None,
+        children: bool = True,
+    ) -> None:
+        self.exact = exact
+        self.lines = lines
+        self.include = list(include)
+        self.exclude = list(exclude)
+        self.redact = redact
+        self.max_size = max_size
+        self.keep_files = keep_files
+        self.children = children
 
 
 class Recording:
@@ -29,23 +58,35 @@ class Recording:
             return _native.stop(failed=failed, packages=_installation.imported_packages())
 
 
-def start(path: str, *, exact: bool, lines: bool, include: list[str], exclude: list[str]) -> Recording | None:
-    """Starts a recording, or returns nothing if one is going on."""
+def start(path: str, options: Options, *, deferred: bool = False) -> Recording | None:
+    """Starts a recording, or returns nothing if one is going on.
+
+    The file of a `deferred` one is made only once a line of user code or a graph has run.
+    """
     global _current
     with _lock:
         if _current is not None:
             return None
         _native.start(
             path,
-            exact=exact,
-            lines=lines,
-            include=include,
-            exclude=exclude,
+            exact=options.exact,
+            lines=options.lines,
+            include=options.include,
+            exclude=options.exclude,
+            redact=options.redact,
+            deferred=deferred,
+            settings_folders=_settings_folders(),
             library_folders=_installation.library_folders(),
             own_folder=os.path.dirname(__file__),
         )
         _current = Recording()
         return _current
+
+
+def _settings_folders() -> list[str]:
+    """Where to look for pyproject.toml: from the script's folder, and then from the working one."""
+    script = sys.argv[0] if getattr(sys, "argv", None) and type(sys.argv[0]) is str else ""
+    return [os.path.dirname(script) or os.curdir, os.curdir] if script.endswith(".py") else [os.curdir]
 
 
 def say(line: str) -> None:

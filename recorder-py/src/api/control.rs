@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use adb_cli::settings::Settings;
 use adb_trace::{Log, Metadata, Status};
 use pyo3::exceptions::{PyException, PyTypeError};
 use pyo3::prelude::*;
@@ -35,7 +36,7 @@ pub fn main(py: Python<'_>, arguments: Vec<OsString>, python: PathBuf) -> i32 {
 }
 
 #[pyfunction]
-#[pyo3(signature = (path, *, exact, lines, include, exclude, library_folders, own_folder))]
+#[pyo3(signature = (path, *, exact, lines, include, exclude, library_folders, own_folder, settings_folders, redact, deferred))]
 #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
 pub fn start(
     py: Python<'_>,
@@ -46,6 +47,9 @@ pub fn start(
     exclude: Vec<String>,
     library_folders: Vec<PathBuf>,
     own_folder: PathBuf,
+    settings_folders: Vec<PathBuf>,
+    redact: bool,
+    deferred: bool,
 ) -> PyResult<()> {
     if active::is_recording() {
         return Err(refusal("a recording is already going on in this process; end it first"));
@@ -66,7 +70,9 @@ pub fn start(
         builtins: Obj::of(&builtins),
         sample_class: Obj::of(&sample_class).as_type().ok_or_else(|| PyTypeError::new_err("not a class"))?,
     };
-    let log = Log::create(&path, metadata).map_err(refusal)?;
+    let redactor = Settings::find(&settings_folders).and_then(|settings| settings.redactor()).map_err(refusal)?;
+    let create = if deferred { Log::deferred } else { Log::create };
+    let log = create(&path, metadata, redactor.filter(|_| redact)).map_err(refusal)?;
     let started = active::install(Recorder::new(log, setup)).map_err(PyErr::from).and_then(|()| {
         hooks::collector::install(py)?;
         if lines { hooks::install(py) } else { Ok(()) }
@@ -107,7 +113,8 @@ pub fn stop(py: Python<'_>, failed: bool, packages: BTreeMap<String, String>) ->
     };
     drop(released);
     let shown = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
-    closed.and_then(|()| adb_cli::summary(shown)).inspect_err(|error| active::warn(&error.to_string())).ok()
+    let summary = closed.and_then(|exists| exists.then(|| adb_cli::summary(shown)).transpose());
+    summary.inspect_err(|error| active::warn(&error.to_string())).ok()?
 }
 
 #[pyfunction]

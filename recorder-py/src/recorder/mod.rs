@@ -75,7 +75,7 @@ impl Recorder {
     }
 
     /// Closes the trace. The objects that come back may have finalizers.
-    pub fn finish(mut self, status: Status) -> (adb_trace::Result<()>, Vec<Owned>) {
+    pub fn finish(mut self, status: Status) -> (adb_trace::Result<bool>, Vec<Owned>) {
         self.sync_top_frame();
         let (log, released) = self.heap.close();
         (log.finish(status), released)

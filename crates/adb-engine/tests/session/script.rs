@@ -20,7 +20,7 @@ impl Script {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
         let metadata = Metadata { lines: true, verified_until: Position::MAX, ..Metadata::default() };
-        let mut log = Log::create(&folder.path().join("trace.adb"), metadata).unwrap();
+        let mut log = Log::create(&folder.path().join("trace.adb"), metadata, None).unwrap();
         let source = log.add_source("/app/main.py".into(), SourceText::Given("pass\n".repeat(9)));
         log.add_code(Code { source, name: "f".into(), variables: vec!["n".into()], ..Code::default() });
         let (name, module) = ("dict".into(), "builtins".into());

@@ -36,6 +36,10 @@ pub struct Metadata {
     pub exact: bool,
     /// Before this position every change to the heap has been found. From it on, some may not have been.
     pub verified_until: Position,
+    /// How many secrets have placeholders; none if redaction was off.
+    pub redactions: Option<u32>,
+    /// Whether a secret was recognised after some of the trace was written, which has not been searched for it.
+    pub unscrubbed: bool,
     /// What could not be recorded.
     pub gaps: Vec<Gap>,
 }

@@ -4,6 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::batch::Columns;
 use crate::codec::heap::{HeapEncoder, Subject};
 use crate::codec::steps::StepEncoder;
 use crate::{ChunkSummary, CodeId, Event, ObjectId, Position, SpanId, Step, StepKind};
@@ -20,6 +21,8 @@ pub struct OpenChunk {
     pub events: Vec<Event>,
     /// The size of the blobs that wait with it.
     pub carried_bytes: usize,
+    /// Whether a text in it continues another.
+    pub has_extension: bool,
     lines: FxHashMap<(CodeId, u32), u32>,
     spans: Mentions<SpanId>,
     frames: Mentions<ObjectId>,
@@ -52,6 +55,11 @@ impl OpenChunk {
         self.summary.steps >= FULL_STEPS || self.heap.len() + self.carried_bytes >= FULL_BYTES
     }
 
+    /// Roughly the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        self.heap.len() + self.carried_bytes + self.events.len() * 256
+    }
+
     pub fn is_empty(&self) -> bool {
         let summary = &self.summary;
         summary.steps == 0
@@ -59,6 +67,10 @@ impl OpenChunk {
             && summary.doubts.is_empty()
             && summary.classes.is_empty()
             && summary.codes.is_empty()
+    }
+
+    pub fn has_lines(&self) -> bool {
+        !self.lines.is_empty()
     }
 
     #[inline]
@@ -93,8 +105,8 @@ impl OpenChunk {
         (object, self.summary.steps)
     }
 
-    /// The summary, complete but for its checks, and the three columns before compression.
-    pub fn finish(self) -> Result<(ChunkSummary, [Vec<u8>; 3]), rmp_serde::encode::Error> {
+    pub fn finish(self) -> Result<Columns, rmp_serde::encode::Error> {
+        let is_hot = self.summary.steps >= FULL_STEPS && self.events.is_empty() && !self.has_extension;
         let summary = ChunkSummary {
             lines: sorted(self.lines.into_iter().map(|((code, line), count)| (code, line, count))),
             spans: sorted(self.spans.all),
@@ -102,7 +114,13 @@ impl OpenChunk {
             objects: sorted(self.objects.all),
             ..self.summary
         };
-        Ok((summary, [self.steps.bytes, self.heap.finish(), rmp_serde::to_vec(&self.events)?]))
+        Ok(Columns {
+            summary,
+            steps: self.steps.bytes,
+            heap: self.heap.finish(),
+            events: rmp_serde::to_vec(&self.events)?,
+            is_hot,
+        })
     }
 }
 

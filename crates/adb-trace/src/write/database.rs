@@ -3,92 +3,124 @@
 use std::fs::OpenOptions;
 use std::path::Path;
 
-use rusqlite::{Connection, OpenFlags, params};
+use rusqlite::types::Value as Cell;
+use rusqlite::{Connection, OpenFlags, Row, params};
 
-use super::chunk::OpenChunk;
-use super::source::SourceText;
+use super::batch::{Blob, Columns, Contents, SourceFile};
 use crate::error::Fault;
-use crate::store::packing::Packer;
+use crate::redact::Renamed;
+use crate::store::packing::{Packer, Unpacker};
 use crate::store::seal::{Seal, Table};
 use crate::store::{APPLICATION_ID, FORMAT, SCHEMA, rows};
-use crate::{Error, Metadata, Result, Source, SourceId, Span, SpanId, Status};
+use crate::{ChunkSummary, Error, Gap, Metadata, Position, Result, Source, SourceId, Span, SpanId, Status};
 
-/// Everything that a [`Log`](super::Log) gathered since the last batch. It is committed whole or not at all.
-#[derive(Default)]
-pub struct Batch {
-    pub chunk: OpenChunk,
-    pub spans: rustc_hash::FxHashMap<SpanId, Span>,
-    pub sources: Vec<(SourceId, String, SourceText)>,
-    pub blobs: Vec<([u8; 32], Vec<u8>)>,
-    pub metadata: Metadata,
-}
+/// The metadata of an unfinished trace is padded by this much, so that a gap can be marked on a full disk.
+const ROOM_FOR_A_GAP: usize = 256;
 
 pub struct Database {
     connection: Connection,
     seal: Seal,
     packer: Packer,
+    unpacker: Unpacker,
     chunks: u32,
+    /// The position after the last that was written, and after the last that was committed.
+    end: Position,
+    committed_end: Position,
 }
 
 impl Database {
-    /// Creates the file, which must not exist, with `first` in it.
-    pub fn create(path: &Path, first: Batch) -> Result<Self, Fault> {
+    /// Creates the file, which must not exist. It is a trace from its first commit on.
+    pub fn create(path: &Path) -> Result<Self, Fault> {
         let mut options = OpenOptions::new();
         options.write(true).create_new(true);
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         options.open(path)?;
 
-        let connection = open_for_writing(path)?;
-        connection.execute_batch(&format!(
-            "PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL; BEGIN;
+        let database = Self::open(path)?;
+        database.connection.execute_batch(&format!(
+            "PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; BEGIN;
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {SCHEMA}"
         ))?;
-        let mut database = Self { connection, seal: Seal::default(), packer: Packer::new()?, chunks: 0 };
-        database.write(first)?;
-        database.commit()?;
         Ok(database)
     }
 
-    pub fn write(&mut self, batch: Batch) -> Result<(), Fault> {
+    fn open(path: &Path) -> Result<Self, Fault> {
+        // An absolute path cannot be mistaken for a `file:` URI or for `:memory:`.
+        let connection = Connection::open_with_flags(std::path::absolute(path)?, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let (seal, unpacker) = Default::default();
+        Ok(Self { connection, seal, packer: Packer::new()?, unpacker, chunks: 0, end: 1, committed_end: 1 })
+    }
+
+    pub fn begin(&mut self) -> Result<(), Fault> {
         if self.connection.is_autocommit() {
             self.connection.execute_batch("BEGIN")?;
         }
-        for (id, path, text) in batch.sources {
-            self.write_source(id, path, text)?;
+        Ok(())
+    }
+
+    pub fn write(&mut self, contents: Contents) -> Result<(), Fault> {
+        self.begin()?;
+        for SourceFile { id, path, text, modified } in contents.sources {
+            let blob = text.map(Blob::new);
+            blob.iter().try_for_each(|blob| self.write_blob(blob))?;
+            self.write_source(id, Source { path, modified, blob: blob.map(|blob| blob.hash) })?;
         }
-        for (hash, bytes) in &batch.blobs {
-            self.write_blob(hash, bytes)?;
+        contents.blobs.iter().try_for_each(|blob| self.write_blob(blob))?;
+        contents.spans.into_iter().try_for_each(|(id, span)| self.write_span(id, span))?;
+        if let Some(Columns { summary, steps, heap, events, .. }) = contents.chunk {
+            self.end = summary.positions().end;
+            self.write_chunk(self.chunks, summary, [&steps, &heap, &events])?;
+            self.chunks += 1;
         }
-        let mut spans = Vec::from_iter(batch.spans);
-        spans.sort_unstable_by_key(|(id, _)| *id);
-        for (id, span) in spans {
-            self.seal.put(&self.connection, Table::Spans, &rows::from_span(id, span))?;
-        }
-        if !batch.chunk.is_empty() {
-            self.write_chunk(batch.chunk)?;
-        }
-        self.seal.put(&self.connection, Table::Metadata, &rows::from_metadata(&batch.metadata)?)
+        self.write_metadata(&contents.metadata)
     }
 
     pub fn commit(&mut self) -> Result<(), Fault> {
         if !self.connection.is_autocommit() {
             self.seal.save(&self.connection)?;
             self.connection.execute_batch("COMMIT")?;
+            self.committed_end = self.end;
         }
         Ok(())
     }
 
-    fn write_source(&mut self, id: SourceId, path: String, text: SourceText) -> Result<(), Fault> {
-        let (text, modified) = text.load();
-        let mut blob = None;
-        if let Some(text) = text {
-            self.write_blob(blob.insert(blake3::hash(text.as_bytes()).into()), text.as_bytes())?;
-        }
-        self.seal.put(&self.connection, Table::Sources, &rows::from_source(id, Source { path, modified, blob }))
+    /// The size of the file once what was written is committed.
+    pub fn size(&self) -> Result<u64, Fault> {
+        let number = |name| self.connection.pragma_query_value(None, name, |row| row.get::<_, u32>(0));
+        Ok(u64::from(number("page_count")?) * u64::from(number("page_size")?))
     }
 
-    fn write_blob(&mut self, hash: &[u8; 32], bytes: &[u8]) -> Result<(), Fault> {
+    /// Drops what is not committed, and notes in the file that it ends there. This needs no space on the disk.
+    pub fn mark_end(&mut self, reason: String) -> Result<(), Fault> {
+        if !self.connection.is_autocommit() {
+            self.connection.execute_batch("ROLLBACK")?;
+        }
+        self.connection.execute_batch("PRAGMA journal_mode = MEMORY; BEGIN")?;
+        self.seal = Seal::load(&self.connection)?;
+        let position = self.committed_end;
+        self.edit_metadata(|metadata| metadata.gaps.push(Gap { position, reason }))?;
+        self.commit()
+    }
+
+    fn write_source(&mut self, id: SourceId, source: Source) -> Result<(), Fault> {
+        self.seal.put(&self.connection, Table::Sources, &rows::from_source(id, source))
+    }
+
+    fn write_span(&mut self, id: SpanId, span: Span) -> Result<(), Fault> {
+        self.seal.put(&self.connection, Table::Spans, &rows::from_span(id, span))
+    }
+
+    fn write_metadata(&mut self, metadata: &Metadata) -> Result<(), Fault> {
+        let mut cells = rows::from_metadata(metadata)?;
+        if let (Cell::Text(json), Status::Unfinished) = (&mut cells[1], metadata.status) {
+            let used: usize = metadata.gaps.last().map_or(0, |gap| gap.reason.len() + 40);
+            json.extend(std::iter::repeat_n(' ', ROOM_FOR_A_GAP.saturating_sub(used)));
+        }
+        self.seal.put(&self.connection, Table::Metadata, &cells)
+    }
+
+    fn write_blob(&mut self, Blob { hash, bytes }: &Blob) -> Result<(), Fault> {
         if !self.connection.prepare_cached("SELECT 1 FROM blobs WHERE hash = ?")?.exists([hash])? {
             let data = self.packer.pack(bytes)?;
             self.connection.prepare_cached("INSERT INTO blobs VALUES (?, ?)")?.execute(params![hash, data])?;
@@ -96,29 +128,105 @@ impl Database {
         Ok(())
     }
 
-    fn write_chunk(&mut self, chunk: OpenChunk) -> Result<(), Fault> {
-        let (mut summary, mut columns) = chunk.finish()?;
-        for (column, check) in columns.iter_mut().zip(&mut summary.checks) {
-            *column = self.packer.pack(column)?;
-            **check = blake3::hash(column).into();
+    fn write_chunk(&mut self, id: u32, mut summary: ChunkSummary, columns: [&[u8]; 3]) -> Result<(), Fault> {
+        let mut packed = Vec::new();
+        for (column, check) in columns.iter().zip(&mut summary.checks) {
+            let frame = self.packer.pack(column)?;
+            **check = blake3::hash(&frame).into();
+            packed.push(frame);
         }
-        let [steps, heap, events] = columns;
-        self.connection.prepare_cached("INSERT INTO chunks VALUES (?, ?, ?, ?)")?.execute(params![
-            self.chunks,
-            steps,
-            heap,
-            events
-        ])?;
+        let row = params![id, packed[0], packed[1], packed[2]];
+        self.connection.prepare_cached("REPLACE INTO chunks VALUES (?, ?, ?, ?)")?.execute(row)?;
         let summary = self.packer.pack(&rmp_serde::to_vec_named(&summary)?)?;
-        self.seal.put(&self.connection, Table::Summaries, &[self.chunks.into(), summary.into()])?;
-        self.chunks += 1;
-        Ok(())
+        self.seal.put(&self.connection, Table::Summaries, &[id.into(), summary.into()])
     }
 }
 
-fn open_for_writing(path: &Path) -> Result<Connection, Fault> {
-    // An absolute path cannot be mistaken for a `file:` URI or for `:memory:`.
-    Ok(Connection::open_with_flags(std::path::absolute(path)?, OpenFlags::SQLITE_OPEN_READ_WRITE)?)
+/// Changing what was written, within a transaction.
+impl Database {
+    /// Goes up with each row that is written.
+    pub fn changes(&self) -> u64 {
+        self.connection.total_changes()
+    }
+
+    pub fn edit_metadata(&mut self, edit: impl FnOnce(&mut Metadata)) -> Result<(), Fault> {
+        let stored = Seal::default().read_all(&self.connection, Table::Metadata, rows::to_metadata)?.pop();
+        let mut metadata = stored.ok_or_else(|| Fault::new("it has no metadata"))?;
+        edit(&mut metadata);
+        self.write_metadata(&metadata)
+    }
+
+    pub fn edit_sources(&mut self, edit: impl FnMut(&mut Source)) -> Result<(), Fault> {
+        let changed = self.changed_rows(Table::Sources, rows::to_source, edit)?;
+        changed.into_iter().try_for_each(|(id, source)| self.write_source(SourceId(id), source))
+    }
+
+    pub fn edit_spans(&mut self, edit: impl FnMut(&mut Span)) -> Result<(), Fault> {
+        let changed = self.changed_rows(Table::Spans, rows::to_span, edit)?;
+        changed.into_iter().try_for_each(|(id, span)| self.write_span(SpanId(id), span))
+    }
+
+    fn changed_rows<T: Clone + PartialEq>(
+        &self,
+        table: Table,
+        parse: fn(&Row<'_>) -> Result<T, Fault>,
+        mut edit: impl FnMut(&mut T),
+    ) -> Result<Vec<(u32, T)>, Fault> {
+        let mut changed = Vec::new();
+        Seal::default().read_all(&self.connection, table, |row| {
+            let old = parse(row)?;
+            let mut new = old.clone();
+            edit(&mut new);
+            changed.extend((new != old).then_some((row.get(0)?, new)));
+            Ok(())
+        })?;
+        Ok(changed)
+    }
+
+    /// Replaces each blob for which `change` has a replacement. What refers to them must follow.
+    pub fn edit_blobs(&mut self, mut change: impl FnMut(&[u8]) -> Option<Vec<u8>>) -> Result<Renamed, Fault> {
+        let hashes: Vec<[u8; 32]> = self
+            .connection
+            .prepare("SELECT hash FROM blobs")?
+            .query_map([], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        let mut renamed = Renamed::default();
+        for hash in hashes {
+            let frame: Vec<u8> =
+                self.connection.query_row("SELECT data FROM blobs WHERE hash = ?", [hash], |row| row.get(0))?;
+            if let Some(blob) = change(&self.unpacker.unpack(&frame)?).map(Blob::new) {
+                self.connection.execute("DELETE FROM blobs WHERE hash = ?", [hash])?;
+                self.write_blob(&blob)?;
+                renamed.insert(hash, blob.hash);
+            }
+        }
+        Ok(renamed)
+    }
+
+    /// Replaces a chunk's heap and events if `change` has replacements.
+    pub fn edit_chunk(
+        &mut self,
+        id: u32,
+        change: impl FnOnce(&ChunkSummary, [&[u8]; 2]) -> Result<Option<[Vec<u8>; 2]>, Fault>,
+    ) -> Result<(), Fault> {
+        let query = "SELECT summary, steps, heap, events FROM summaries JOIN chunks USING (id) WHERE id = ?";
+        let (summary, steps, heap, events): (Vec<u8>, Vec<u8>, Vec<u8>, Vec<u8>) =
+            self.connection.prepare_cached(query)?.query_row([id], |row| row.try_into())?;
+        let summary = rmp_serde::from_slice(&self.unpacker.unpack(&summary)?)?;
+        match change(&summary, [&self.unpacker.unpack(&heap)?, &self.unpacker.unpack(&events)?])? {
+            Some([heap, events]) => {
+                let steps = self.unpacker.unpack(&steps)?;
+                self.write_chunk(id, summary, [&steps, &heap, &events])
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Rewrites the file, because rows that SQLite moved between pages can leave copies that `secure_delete` misses.
+    /// Without room for that, the file stays as it is.
+    pub fn vacuum(&mut self) {
+        _ = self.connection.execute_batch("VACUUM");
+    }
 }
 
 /// Notes in a trace how its process ended: an exit status, or minus a signal's number.
@@ -126,18 +234,16 @@ fn open_for_writing(path: &Path) -> Result<Connection, Fault> {
 /// This also rolls back a commit that the process died in, so the file stands without its journal.
 pub fn record_exit(path: &Path, exit_code: i32) -> Result<()> {
     let update = || -> Result<(), Fault> {
-        let mut connection = open_for_writing(path)?;
-        let transaction = connection.transaction()?;
-        let mut seal = Seal::load(&transaction)?;
-        for mut metadata in Seal::default().read_all(&transaction, Table::Metadata, rows::to_metadata)? {
+        let mut database = Database::open(path)?;
+        database.begin()?;
+        database.seal = Seal::load(&database.connection)?;
+        database.edit_metadata(|metadata| {
             metadata.exit_code = Some(exit_code);
             if metadata.status == Status::Finished && exit_code != 0 {
                 metadata.status = Status::Failed;
             }
-            seal.put(&transaction, Table::Metadata, &rows::from_metadata(&metadata)?)?;
-        }
-        seal.save(&transaction)?;
-        Ok(transaction.commit()?)
+        })?;
+        database.commit()
     };
-    update().map_err(|fault| Error::Unwritable { path: path.into(), cause: fault.0 })
+    update().map_err(|fault| Error::Unwritable { path: path.into(), cause: fault.to_string() })
 }

@@ -1,13 +1,17 @@
 //! Writing a trace: a [`Log`] encodes on the program's threads, and one thread does all file I/O.
 
+mod batch;
+mod censor;
 mod chunk;
 mod database;
 mod log;
 mod path;
 mod source;
 mod thread;
+mod writer;
 
 pub use database::record_exit;
 pub use log::{KeyframeDebt, Log};
 pub use path::make_room;
 pub use source::SourceText;
+pub use thread::spawn_quietly;

@@ -1,0 +1,125 @@
+//! The secrets that have been recognised, and where they occur again.
+//!
+//! A general string searcher would have to be rebuilt for each new secret, and finds only whole ones. This
+//! indexes some of each secret's eight-byte windows, and grows a hit in both directions.
+
+use rustc_hash::FxHashMap;
+
+use super::MATCHED_BY_VALUE as WINDOW;
+use super::names::is_address;
+use super::placeholder::Found;
+use crate::Bytes;
+
+/// This much of a longer secret counts as the secret. Any such stretch has a window that is indexed.
+pub const FRAGMENT: usize = 2 * WINDOW;
+
+/// Past this many bytes of secrets the older half is forgotten, but for those of the environment.
+const REMEMBERED_BYTES: usize = 1 << 20;
+
+/// Secrets of one kind share windows, and looking at all of them for each would cost their square.
+const SHARERS: usize = 4;
+
+const FILTER_BITS: u32 = 16;
+
+#[derive(Clone)]
+pub struct Secret {
+    pub value: Bytes,
+    /// What it is numbered as: itself, or a beginning of it that was met first.
+    pub identity: Bytes,
+    pub is_kept: bool,
+}
+
+/// Where a secret has a window, and how much must match around it.
+#[derive(Clone, Copy)]
+struct Place {
+    secret: usize,
+    offset: usize,
+    needed: usize,
+}
+
+#[derive(Default)]
+pub struct Known {
+    secrets: Vec<Secret>,
+    bytes: usize,
+    windows: FxHashMap<u64, Vec<Place>>,
+    /// A bit for each hash of a window, so that most of a text costs no look-up.
+    filter: Vec<u64>,
+}
+
+impl Known {
+    /// The secret must be at least a window long.
+    pub fn insert(&mut self, secret: Secret) {
+        self.filter.resize(1 << (FILTER_BITS - 6), 0);
+        let value = &secret.value;
+        let place = |offset, needed| Place { secret: self.secrets.len(), offset, needed };
+        let mut places = vec![place(value.len() - WINDOW, value.len())];
+        // Parts of a sentence or a path say nothing, and turn up everywhere.
+        let mut start = 0;
+        for word in value.split(u8::is_ascii_whitespace) {
+            if word.len() >= FRAGMENT && !is_address(word) {
+                places.extend(
+                    (start..=start + word.len() - WINDOW).step_by(WINDOW).map(|offset| place(offset, FRAGMENT)),
+                );
+            }
+            start += word.len() + 1;
+        }
+        for place in places {
+            let Some(&window) = value[place.offset..].first_chunk() else { continue };
+            let (word, bit) = filter_place(window);
+            self.filter[word] |= bit;
+            let sharers = self.windows.entry(u64::from_le_bytes(window)).or_default();
+            if place.needed == value.len() || sharers.len() < SHARERS {
+                sharers.push(place);
+            }
+        }
+        self.bytes += value.len();
+        self.secrets.push(secret);
+    }
+
+    /// Keeps memory flat in a process that meets new secrets for ever.
+    pub fn forget_oldest(&mut self) {
+        if self.bytes > REMEMBERED_BYTES {
+            let secrets = std::mem::take(self).secrets;
+            let half = secrets.len().div_ceil(2);
+            let kept = secrets.into_iter().enumerate().filter(|(index, secret)| secret.is_kept || *index >= half);
+            kept.for_each(|(_, secret)| self.insert(secret));
+        }
+    }
+
+    /// The stretches of a text that are a secret, or a long enough part of one.
+    pub fn find(&self, text: &[u8]) -> Vec<Found> {
+        let mut found: Vec<Found> = Vec::new();
+        if self.secrets.is_empty() {
+            return found;
+        }
+        let mut at = 0;
+        while let Some(&window) = text[at..].first_chunk() {
+            let (word, bit) = filter_place(window);
+            let sharers = (self.filter[word] & bit != 0).then(|| self.windows.get(&u64::from_le_bytes(window)));
+            let hits = sharers.flatten().into_iter().flatten().filter_map(|&hit| self.grow(text, at, hit));
+            match hits.max_by_key(|hit| hit.range.len()) {
+                Some(hit) => {
+                    at = hit.range.end - WINDOW + 1;
+                    found.pop_if(|last| last.range.start >= hit.range.start && last.range.end <= hit.range.end);
+                    found.push(hit);
+                }
+                None => at += 1,
+            }
+        }
+        found
+    }
+
+    fn grow(&self, text: &[u8], at: usize, Place { secret, offset, needed }: Place) -> Option<Found> {
+        let Secret { value, identity, .. } = &self.secrets[secret];
+        let is_same = |(left, right): &(&u8, &u8)| left == right;
+        let back = text[..at].iter().rev().zip(value[..offset].iter().rev()).take_while(is_same).count();
+        let forward = text[at..].iter().zip(&value[offset..]).take_while(is_same).count();
+        (back + forward >= needed).then(|| Found { range: at - back..at + forward, secret: identity.clone() })
+    }
+}
+
+#[inline]
+fn filter_place(window: [u8; WINDOW]) -> (usize, u64) {
+    let hash = u64::from_le_bytes(window).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - FILTER_BITS);
+    ((hash >> 6) as usize, 1 << (hash & 63))
+}

@@ -1,0 +1,81 @@
+//! The part of redaction that runs on the program's threads.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::is_matched_by_value;
+use super::names::{Names, Naming, Secrecy, is_path};
+use super::placeholder::{Numbers, placeholder};
+use crate::Bytes;
+
+/// Secrets that were recognised on the program's threads, on their way to the writer's.
+#[derive(Default)]
+pub(crate) struct Sightings {
+    pub named: BTreeSet<Bytes>,
+    pub environment: Vec<Bytes>,
+    /// The values of the other environment variables, which may be URLs with passwords.
+    pub settings: Vec<Bytes>,
+}
+
+impl Sightings {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.named.is_empty() && self.environment.is_empty() && self.settings.is_empty()
+    }
+}
+
+/// Recognises secrets by their names, which only the recorder can pair with values.
+pub struct Lookout {
+    names: Arc<Names>,
+    pub(crate) numbers: Numbers,
+    pub(crate) sightings: Sightings,
+}
+
+impl Lookout {
+    pub(super) fn new(names: Arc<Names>) -> Self {
+        Self { names, numbers: Numbers::default(), sightings: Sightings::default() }
+    }
+
+    /// What a name says about its value.
+    #[inline]
+    pub fn secrecy(&self, name: &[u8], naming: Naming) -> Option<Secrecy> {
+        self.names.secrecy(name, naming)
+    }
+
+    /// Reports a value that has a secret's name. If it is one that cannot be found again by its characters,
+    /// this returns the number of the [`placeholder`] that the caller must record instead.
+    pub fn report(&mut self, value: &[u8], secrecy: Secrecy) -> Option<u32> {
+        let mut number = None;
+        for part in secrecy.parts(value) {
+            match Bytes::from(&value[part]) {
+                secret if is_matched_by_value(&secret) => _ = self.sightings.named.insert(secret),
+                secret => number = Some(self.numbers.of(&secret)),
+            }
+        }
+        number
+    }
+
+    /// Reports an environment variable.
+    pub fn report_variable(&mut self, name: &[u8], value: &[u8]) {
+        let secrecy = self.secrecy(name, Naming::Setting).filter(|_| !is_path(value));
+        let parts = secrecy.into_iter().flat_map(|secrecy| secrecy.parts(value));
+        self.sightings.environment.extend(parts.map(|part| Bytes::from(&value[part])));
+        self.sightings.settings.push(value.into());
+    }
+
+    /// Reports the values of a command's options, and masks those that cannot be found again.
+    pub(crate) fn report_command(&mut self, command: &mut [String]) {
+        for index in 1..command.len() {
+            let (option, value) = (&command[index - 1], &command[index]);
+            let takes_value = option.starts_with("--") && !option.contains('=') && !value.starts_with('-');
+            let secrecy = self.secrecy(option.as_bytes(), Naming::Setting).filter(|_| takes_value);
+            if let Some(number) = secrecy.and_then(|secrecy| self.report(value.as_bytes(), secrecy)) {
+                command[index] = placeholder(number);
+            }
+        }
+    }
+
+    /// A lookout for the next trace, whose secrets are numbered from 1 again.
+    pub(crate) fn successor(&self) -> Self {
+        Self::new(self.names.clone())
+    }
+}

@@ -1,0 +1,163 @@
+//! Keeping secrets out of a trace. `docs/secrets.md` says what counts as one.
+//!
+//! A secret is *recognised* once, by its [name](names), its [shape](shapes) or the [text around it](assignments).
+//! From then on it is [known], and is *masked* wherever it occurs, also when it is spread over the pieces of a
+//! [stream](streams). The program's threads only look at names. The rest happens on the writer's thread, between a
+//! batch's arrival and its hashing.
+
+mod assignments;
+mod chunk;
+mod known;
+mod lanes;
+mod lookout;
+mod names;
+mod placeholder;
+mod shapes;
+mod streams;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+pub(crate) use self::chunk::{Chunks, Renamed};
+use self::known::{Known, Secret};
+pub use self::lookout::Lookout;
+pub(crate) use self::lookout::Sightings;
+use self::names::{Names, is_stand_in};
+pub use self::names::{Naming, Secrecy};
+use self::placeholder::Found;
+pub(crate) use self::placeholder::Numbers;
+pub use self::placeholder::{placeholder, placeholders};
+
+/// A shorter secret is hidden only where it is recognised, since the same characters elsewhere may be chance.
+const MATCHED_BY_VALUE: usize = 8;
+
+/// What a text is written in.
+#[derive(Clone, Copy)]
+pub(crate) enum Prose {
+    /// Python, where what follows `password=` is a name unless it is quoted.
+    Source,
+    Other,
+}
+
+/// Recognises secrets and masks them.
+pub struct Redactor {
+    names: Arc<Names>,
+    /// Every text in which a built-in rule can find something has a match of this.
+    hints: Regex,
+    patterns: Vec<Regex>,
+    known: Known,
+    numbers: Numbers,
+    has_news: bool,
+}
+
+impl Redactor {
+    /// With the user's own names and regular expressions, beside the built-in rules.
+    pub fn new(names: &[String], patterns: &[String]) -> Result<Self, regex::Error> {
+        let names = Names::new(names)?;
+        Ok(Self {
+            hints: RegexBuilder::new(&format!("{}|{}", shapes::beginnings(), names.stems())).unicode(false).build()?,
+            names: Arc::new(names),
+            patterns: patterns.iter().map(|pattern| Regex::new(pattern)).collect::<Result<_, _>>()?,
+            known: Known::default(),
+            numbers: Numbers::default(),
+            has_news: false,
+        })
+    }
+
+    /// The part that the program's threads use. It is for one trace, whose numbers the redactor must [`follow`](Self::follow).
+    pub(crate) fn lookout(&self) -> Lookout {
+        Lookout::new(self.names.clone())
+    }
+
+    pub(crate) fn follow(&mut self, numbers: Numbers) {
+        self.numbers = numbers;
+    }
+
+    /// How many secrets have placeholders in this trace.
+    pub(crate) fn count(&self) -> u32 {
+        self.numbers.count()
+    }
+
+    /// Whether a secret has become known since this was last asked.
+    pub(crate) fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.has_news)
+    }
+
+    /// Learns what the program's threads have seen.
+    pub(crate) fn hear(&mut self, sightings: Sightings) {
+        self.known.forget_oldest();
+        for value in &sightings.environment {
+            self.learn(value, true, false);
+        }
+        for value in &sightings.named {
+            self.learn(value, false, false);
+        }
+        for setting in &sightings.settings {
+            self.recognise(setting, Prose::Other)
+                .into_iter()
+                .for_each(|range| self.learn(&setting[range], true, false));
+        }
+    }
+
+    /// `may_grow` says that it may be what has arrived so far of a secret, or more of one that is known.
+    fn learn(&mut self, value: &[u8], is_kept: bool, may_grow: bool) {
+        if !is_matched_by_value(value) {
+            return;
+        }
+        let beginning = self.known.find(value).into_iter().find(|found| found.range.start == 0);
+        let identity = match beginning {
+            Some(found) if found.range.end == value.len() => return,
+            Some(found) if may_grow && value.starts_with(&found.secret) => found.secret,
+            _ => value.into(),
+        };
+        self.known.insert(Secret { value: value.into(), identity, is_kept });
+        self.has_news = true;
+    }
+
+    fn recognise(&self, text: &[u8], prose: Prose) -> Vec<Range<usize>> {
+        let mut found: Vec<_> = self.patterns.iter().flat_map(|pattern| shapes::matches(pattern, text)).collect();
+        if text.len() >= MATCHED_BY_VALUE - 2 && self.hints.is_match(text) {
+            found.extend(shapes::find(text));
+            found.extend(assignments::find(&self.names, text, prose));
+        }
+        found
+    }
+
+    /// Learns the secrets that a text reveals. Those that [`mask`](Self::mask) will not find again are masked now.
+    pub(crate) fn study(&mut self, text: &[u8], prose: Prose) -> Option<Vec<u8>> {
+        let unmatched = self.learn_from(text, prose);
+        self.numbers.mask(text, unmatched)
+    }
+
+    fn learn_from(&mut self, text: &[u8], prose: Prose) -> Vec<Found> {
+        let mut unmatched = Vec::new();
+        for range in self.recognise(text, prose) {
+            match &text[range.clone()] {
+                value if is_matched_by_value(value) => self.learn(value, false, true),
+                value => unmatched.push(Found { range, secret: value.into() }),
+            }
+        }
+        unmatched
+    }
+
+    /// The text without the secrets that are known, if it has any.
+    pub(crate) fn mask(&self, text: &[u8]) -> Option<Vec<u8>> {
+        self.numbers.mask(text, self.known.find(text))
+    }
+
+    /// Whether some bytes, which may be many texts in a row, can have a secret in them.
+    fn may_have_secret(&self, bytes: &[u8]) -> bool {
+        !self.patterns.is_empty() || self.hints.is_match(bytes) || !self.known.find(bytes).is_empty()
+    }
+}
+
+fn is_matched_by_value(value: &[u8]) -> bool {
+    value.len() >= MATCHED_BY_VALUE && !is_stand_in(value) && placeholders(value).next().is_none()
+}
+
+#[expect(clippy::expect_used, reason = "the patterns are constants, and the tests compile each")]
+fn built_in(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).build().expect("a built-in pattern is valid")
+}

@@ -1,0 +1,167 @@
+//! Redaction as the writer applies it: to each batch before it is stored, and to the file when a secret was
+//! recognised too late for that.
+
+use std::time::{Duration, Instant};
+
+use super::batch::{Blob, Contents};
+use super::database::Database;
+use crate::error::Fault;
+use crate::redact::{Chunks, Numbers, Prose, Redactor, Renamed, Sightings};
+use crate::{Metadata, Span};
+
+/// A file up to this size is scrubbed as the program runs, since it may be killed. A larger one would hold up
+/// the commits, and waits until it is closed.
+const SCRUBBED_EARLY: u64 = 8 << 20;
+
+/// Scrubs take no more than one part in this many of the time.
+const SCRUB_SHARE: u32 = 20;
+
+pub struct Censor {
+    pub redactor: Redactor,
+    chunks: Chunks,
+    /// Which of the file's chunks are hot.
+    hot: Vec<bool>,
+    /// Whether the file may have a secret that is known by now.
+    is_behind: bool,
+    next_scrub: Instant,
+}
+
+impl Censor {
+    pub fn new(mut redactor: Redactor, numbers: Numbers) -> Self {
+        redactor.follow(numbers);
+        Self { redactor, chunks: Chunks::default(), hot: Vec::new(), is_behind: false, next_scrub: Instant::now() }
+    }
+
+    pub fn is_behind(&self) -> bool {
+        self.is_behind
+    }
+
+    /// Learns of secrets that come without a batch.
+    pub fn hear(&mut self, sightings: Sightings) {
+        self.redactor.hear(sightings);
+        self.is_behind |= self.redactor.take_news();
+    }
+
+    /// Everything is studied before anything is masked, so that a secret's order in the batch does not matter.
+    pub fn redact(&mut self, contents: &mut Contents, sightings: Sightings, is_first: bool) -> Result<(), Fault> {
+        let redactor = &mut self.redactor;
+        redactor.hear(sightings);
+        let mut renamed = Renamed::default();
+        edit(contents, &mut renamed, |text, prose| redactor.study(text, prose));
+        let mut opened = None;
+        if let Some(chunk) = &contents.chunk {
+            self.hot.push(chunk.is_hot);
+            self.chunks.define(&chunk.summary.classes);
+            let is_hot = chunk.is_hot && contents.blobs.is_empty();
+            opened = self.chunks.open(redactor, &chunk.summary, [&chunk.heap, &chunk.events], is_hot)?;
+            opened.iter_mut().for_each(|opened| opened.study(redactor, &mut self.chunks));
+        }
+        self.is_behind |= redactor.take_news() && !is_first;
+
+        edit(contents, &mut renamed, |text, _| redactor.mask(text));
+        if let Some((chunk, opened)) = contents.chunk.as_mut().zip(opened) {
+            if let Some(columns) = self.chunks.mask(redactor, opened, &renamed)? {
+                [chunk.heap, chunk.events] = columns;
+            }
+            self.is_behind |= self.chunks.take_reach_back();
+            if !self.is_behind {
+                self.chunks.streams.forget_before(chunk.summary.positions().end);
+            }
+        }
+        self.report(&mut contents.metadata);
+        Ok(())
+    }
+
+    fn report(&self, metadata: &mut Metadata) {
+        (metadata.redactions, metadata.unscrubbed) = (Some(self.redactor.count()), self.is_behind);
+    }
+
+    pub fn scrub_if_due(&mut self, database: &mut Database) -> Result<(), Fault> {
+        let is_due = Instant::now() >= self.next_scrub && database.size()? <= SCRUBBED_EARLY;
+        if is_due { self.scrub(database) } else { Ok(()) }
+    }
+
+    /// Masks the known secrets in all that the file has, and commits.
+    pub fn scrub(&mut self, database: &mut Database) -> Result<(), Fault> {
+        if !self.is_behind {
+            return Ok(());
+        }
+        let (started, redactor) = (Instant::now(), &self.redactor);
+        let mut mask = |text: &[u8]| redactor.mask(text);
+        database.begin()?;
+        let changes = database.changes();
+        let renamed = database.edit_blobs(&mut mask)?;
+        database.edit_sources(|source| {
+            source.blob = source.blob.map(|hash| renamed.get(&hash).copied().unwrap_or(hash));
+            edit_string(&mut source.path, &mut mask);
+        })?;
+        database.edit_spans(|span| edit_span(span, &mut mask))?;
+
+        // A secret that is found across two chunks taints pieces that the first pass has gone by.
+        let mut latest = Chunks::default();
+        self.chunks.streams.swap_lanes(&mut latest.streams);
+        for _ in 0..2 {
+            for (index, is_hot) in (0..).zip(&self.hot) {
+                database.edit_chunk(index, |summary, columns| {
+                    let opened = self.chunks.open(redactor, summary, columns, *is_hot && renamed.is_empty())?;
+                    let Some(mut opened) = opened else { return Ok(None) };
+                    self.chunks.follow(&mut opened);
+                    self.chunks.mask(redactor, opened, &renamed)
+                })?;
+            }
+            self.chunks.streams.swap_lanes(&mut Chunks::default().streams);
+            if !self.chunks.take_reach_back() {
+                break;
+            }
+        }
+        self.chunks.streams.swap_lanes(&mut latest.streams);
+        let has_changed = database.changes() > changes;
+        self.is_behind = false;
+        database.edit_metadata(|metadata| {
+            edit_metadata(metadata, &mut mask);
+            self.report(metadata);
+        })?;
+        database.commit()?;
+        if has_changed {
+            database.vacuum();
+        }
+        self.next_scrub = Instant::now() + (started.elapsed() * SCRUB_SHARE).min(Duration::from_secs(60));
+        Ok(())
+    }
+}
+
+/// Replaces each text outside the chunk for which `change` has a replacement.
+fn edit(contents: &mut Contents, renamed: &mut Renamed, mut change: impl FnMut(&[u8], Prose) -> Option<Vec<u8>>) {
+    for text in contents.sources.iter_mut().filter_map(|source| source.text.as_mut()) {
+        if let Some(changed) = change(text, Prose::Source) {
+            *text = changed;
+        }
+    }
+    let mut change = |text: &[u8]| change(text, Prose::Other);
+    for blob in &mut contents.blobs {
+        if let Some(changed) = change(&blob.bytes) {
+            let old = std::mem::replace(blob, Blob::new(changed)).hash;
+            renamed.values_mut().filter(|hash| **hash == old).for_each(|hash| *hash = blob.hash);
+            renamed.insert(old, blob.hash);
+        }
+    }
+    contents.sources.iter_mut().for_each(|source| edit_string(&mut source.path, &mut change));
+    contents.spans.iter_mut().for_each(|(_, span)| edit_span(span, &mut change));
+    edit_metadata(&mut contents.metadata, &mut change);
+}
+
+fn edit_span(span: &mut Span, change: &mut impl FnMut(&[u8]) -> Option<Vec<u8>>) {
+    span.path.iter_mut().chain([&mut span.name]).for_each(|text| edit_string(text, change));
+}
+
+fn edit_metadata(metadata: &mut Metadata, change: &mut impl FnMut(&[u8]) -> Option<Vec<u8>>) {
+    let reasons = metadata.gaps.iter_mut().map(|gap| &mut gap.reason);
+    let texts = metadata.command.iter_mut().chain([&mut metadata.directory]).chain(reasons);
+    texts.for_each(|text| edit_string(text, change));
+}
+
+fn edit_string(text: &mut String, change: &mut impl FnMut(&[u8]) -> Option<Vec<u8>>) {
+    if let Some(changed) = change(text.as_bytes()) {
+        *text = String::from_utf8_lossy(&changed).into();
+    }
+}

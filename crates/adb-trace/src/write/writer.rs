@@ -1,0 +1,123 @@
+//! What the writer's thread does with each order: the life of one file after another.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::batch::Batch;
+use super::censor::Censor;
+use super::database::Database;
+use super::make_room;
+use crate::error::Fault;
+use crate::redact::{Numbers, Redactor, Sightings};
+
+/// A deferred file is made after all when this much waits for it.
+const HELD_BYTES: usize = 8 << 20;
+
+pub struct Writer {
+    path: PathBuf,
+    censor: Option<Censor>,
+    database: Option<Database>,
+    /// What came before there was a reason to make the file.
+    held: Vec<Batch>,
+}
+
+impl Writer {
+    pub fn new(path: PathBuf, redaction: Option<(Redactor, Numbers)>) -> Self {
+        let censor = redaction.map(|(redactor, numbers)| Censor::new(redactor, numbers));
+        Self { path, censor, database: None, held: Vec::new() }
+    }
+
+    /// Makes the file, with `first` in it.
+    pub fn create(&mut self, first: Batch) -> Result<(), Fault> {
+        let database = self.database.insert(Database::create(&self.path)?);
+        let created = store(database, &mut self.censor, first, true).and_then(|()| database.commit());
+        if created.is_err() {
+            // What is not a trace would be refused by the next recording.
+            self.database = None;
+            _ = fs::remove_file(&self.path);
+        }
+        created
+    }
+
+    pub fn write(&mut self, batch: Batch) -> Result<(), Fault> {
+        if let Some(database) = &mut self.database {
+            return store(database, &mut self.censor, batch, false);
+        }
+        let is_needed = batch.has_work();
+        self.held.push(batch);
+        if !is_needed && self.held.iter().map(|batch| batch.chunk.bytes()).sum::<usize>() < HELD_BYTES {
+            return Ok(());
+        }
+        make_room(&self.path).map_err(Fault::new)?;
+        let mut held = std::mem::take(&mut self.held).into_iter();
+        held.next().into_iter().try_for_each(|first| self.create(first))?;
+        held.try_for_each(|batch| self.write(batch))
+    }
+
+    pub fn commit(&mut self) -> Result<(), Fault> {
+        let Some(database) = &mut self.database else { return Ok(()) };
+        database.commit()?;
+        self.censor.iter_mut().try_for_each(|censor| censor.scrub_if_due(database))
+    }
+
+    /// Whether a later [`commit`](Self::commit) has something to do even if nothing more is written.
+    pub fn has_chores(&self) -> bool {
+        self.censor.as_ref().is_some_and(Censor::is_behind)
+    }
+
+    pub fn size(&self) -> Result<u64, Fault> {
+        self.database.as_ref().map_or(Ok(0), Database::size)
+    }
+
+    /// Returns whether there was a file.
+    pub fn close(&mut self) -> Result<bool, Fault> {
+        let Some(database) = &mut self.database else { return Ok(false) };
+        database.commit()?;
+        self.censor.iter_mut().try_for_each(|censor| censor.scrub(database))?;
+        Ok(self.database.take().is_some())
+    }
+
+    pub fn roll(
+        &mut self,
+        kept: &Path,
+        removed: Option<&Path>,
+        first: Batch,
+        numbers: Option<Numbers>,
+    ) -> Result<(), Fault> {
+        if self.close()? {
+            make_room(kept).map_err(Fault::new)?;
+            fs::rename(&self.path, kept)?;
+        }
+        // Someone may have moved it away, to keep it.
+        removed.into_iter().for_each(|path| _ = fs::remove_file(path));
+        self.censor = self.censor.take().zip(numbers).map(|(censor, numbers)| Censor::new(censor.redactor, numbers));
+        self.held.clear();
+        self.create(first)
+    }
+
+    /// Marks where the file ends, and why. `sightings` are the secrets that no batch has brought.
+    pub fn give_up(&mut self, reason: String, sightings: Sightings) -> Result<bool, Fault> {
+        let Some(database) = &mut self.database else { return Ok(false) };
+        database.mark_end(reason)?;
+        if let Some(censor) = &mut self.censor {
+            censor.hear(sightings);
+        }
+        self.close()
+    }
+
+    /// Closing the file, even in the child of a fork, would disturb the process that goes on writing it.
+    pub fn into_redactor(self) -> Option<Redactor> {
+        std::mem::forget(self.database);
+        let mut censor = self.censor?;
+        self.held.into_iter().for_each(|batch| censor.hear(batch.sightings));
+        Some(censor.redactor)
+    }
+}
+
+fn store(database: &mut Database, censor: &mut Option<Censor>, batch: Batch, is_first: bool) -> Result<(), Fault> {
+    let (mut contents, sightings) = batch.open()?;
+    if let Some(censor) = censor {
+        censor.redact(&mut contents, sightings, is_first)?;
+    }
+    database.write(contents)
+}
