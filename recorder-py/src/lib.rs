@@ -11,6 +11,7 @@ mod code;
 #[allow(unsafe_code, reason = "the one boundary with the C API")]
 mod cpython;
 mod explanations;
+mod files;
 mod heap;
 mod hooks;
 mod recorder;
@@ -23,6 +24,8 @@ mod _native {
     use crate::api::control::{RecordError, abandon, main, start, stop};
     #[pymodule_export]
     use crate::api::events::{Handover, Tee, adopt, begin, end, event, follow_config, gap, hand_over, note_task};
+    #[pymodule_export]
+    use crate::files::{is_trace, make_room, parse_size, summary};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

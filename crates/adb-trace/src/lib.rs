@@ -18,6 +18,6 @@ pub use error::{Error, Result};
 pub use model::*;
 pub use read::{Chunk, Trace};
 pub use redact::{Lookout, Naming, Redactor, Secrecy, placeholder, placeholders};
-pub use store::FORMAT;
+pub use store::{FORMAT, format_of};
 pub use visible::{is_hidden, visible};
 pub use write::{KeyframeDebt, Log, SourceText, make_room, record_exit, spawn_quietly};

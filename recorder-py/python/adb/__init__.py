@@ -1,9 +1,15 @@
-"""A record-and-replay time-travel debugger for LangGraph agents."""
+"""A record-and-replay time-travel debugger for LangGraph agents.
+
+`record` records a block or a function, and `start` and `stop` all that lies between them.
+
+PYTEST_DONT_REWRITE keeps pytest from warning when `adb record` has imported this package before it.
+"""
 
 # Until LangGraph is loaded, this package imports only what every interpreter has loaded or built in. A module
 # imported early would win over the program's own `types.py` or `queue.py`, and one imported late would lose to it.
 
-from adb._block import record
+from adb._block import Block, record, start, stop
 from adb._native import RecordError
+from adb._sharing import Trace
 
-__all__ = ["RecordError", "record"]
+__all__ = ["Block", "RecordError", "Trace", "record", "start", "stop"]

@@ -1,0 +1,32 @@
+//! What the Python layer needs to know of trace files. The functions are documented in `_native.pyi`.
+
+use std::path::PathBuf;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::api::control::RecordError;
+
+fn refusal(error: adb_trace::Error) -> PyErr {
+    RecordError::new_err(error.to_string())
+}
+
+#[pyfunction]
+pub fn is_trace(path: PathBuf) -> bool {
+    matches!(adb_trace::format_of(&path), Ok(Some(_)))
+}
+
+#[pyfunction]
+pub fn make_room(path: PathBuf) -> PyResult<()> {
+    adb_trace::make_room(&path).map(drop).map_err(refusal)
+}
+
+#[pyfunction]
+pub fn summary(path: PathBuf) -> PyResult<String> {
+    adb_cli::summary(&path).map_err(refusal)
+}
+
+#[pyfunction]
+pub fn parse_size(text: &str) -> PyResult<u64> {
+    adb_cli::settings::parse_size(text).map_err(|error| PyValueError::new_err(error.to_string()))
+}
