@@ -1,0 +1,135 @@
+"""`pytest --adb-record`."""
+
+import re
+import shutil
+import sys
+
+import pytest
+from driver import ADB, PROGRAMS, Recording, run
+from scenarios import Trace
+
+FAILING = ["Old-test_subtest", "test_async", "test_fails", *["test_größe"] * 4, "test_moves", "test_setup"]
+FAILING += ["test_teardown", "test_until_mended", "test_xpasses"]
+PASSING = ["test_capfd", "test_capsys", "test_passes", "test_records_itself", "test_xfails"]
+
+
+def run_suite(folder, *flags, env=None, python=(sys.executable,)):
+    shutil.copy(PROGRAMS / "pytest_suite.py", folder / "test_suite.py")
+    plugins = ("-p", "adb", "-p", "anyio", "-p", "xdist", "-p", "no:cacheprovider")
+    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **(env or {})}
+    return run(*python, "-m", "pytest", *plugins, "-rA", "-W", "error", *flags, cwd=folder, env=env)
+
+
+def outcomes(result):
+    tally = re.findall(r"\d+ [a-z]+", result.stdout.splitlines()[-1].partition(" in ")[0])
+    return result.returncode, tally, sorted(re.findall(r"^(?:PASSED|FAILED|ERROR|XFAIL) \S+", result.stdout, re.M))
+
+
+def recorded(folder):
+    return sorted(re.match(r"test_suite-((?:Old-)?\w+)", file.name)[1] for file in folder.iterdir())
+
+
+def trace_of(folder, name):
+    (trace,) = folder.glob(f"*/test_suite-{name}-*.adb")
+    return trace
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plain")
+    result = run_suite(folder)
+    assert "PASSED test_suite.py::test_records_itself" in result.stdout, result.stdout + result.stderr
+    assert not (folder / "adb-traces").exists()
+    return result
+
+
+@pytest.fixture(scope="module")
+def everything(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("all")
+    return folder, run_suite(folder, "--adb-record=all")
+
+
+def test_all_leaves_a_trace_of_each_test_that_ran_and_changes_no_outcome(everything, plain):
+    folder, result = everything
+    assert outcomes(result) == outcomes(plain)
+    assert result.stderr == ""
+    assert recorded(folder / "adb-traces") == sorted(FAILING + PASSING)
+    assert "adb: recorded 17 tests in adb-traces" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "printed"),
+    [
+        ("test_fails", "failed", "the total is 3\n"),
+        ("test_setup", "failed", "setting up\n"),
+        ("test_teardown", "failed", "tearing down\n"),
+        ("test_async", "failed", "awake\n"),
+        ("test_capsys", "finished", "mine\n"),
+        ("test_capfd", "finished", "mine\n"),
+    ],
+)
+def test_a_trace_holds_what_its_test_printed_and_is_named_with_a_failure(everything, name, status, printed):
+    folder, result = everything
+    trace = trace_of(folder, name)
+    assert Recording(None, trace, result).info()["status"] == status
+    assert "".join(event["text"] for event in Trace(trace).events("output")) == printed
+    if status == "failed":
+        assert f"---\nadb replay adb-traces/{trace.name}\n" in result.stdout
+        assert f"---\n{printed}" in result.stdout
+    else:
+        assert trace.name not in result.stdout
+
+
+def test_a_rewritten_assertion_replays_as_its_source(everything):
+    folder, result = everything
+    with Recording(folder / "test_suite.py", trace_of(folder, "test_fails"), result).replay() as replay:
+        replay.go_to("compare")
+        assert replay.value("total") == "3"
+
+
+def test_a_rerun_under_xdist_leaves_only_its_own_failures(everything, tmp_path):
+    folder = shutil.copytree(everything[0] / "adb-traces", tmp_path / "my traces")
+    mended = trace_of(tmp_path, "test_until_mended")
+    shutil.copy(mended, mended.with_suffix(".pid7.adb"))
+    (notes := mended.with_suffix(".txt")).write_text("mine")
+    result = run_suite(tmp_path, "--adb-record=failed", "--adb-dir=my traces", "-n", "2", env={"MENDED": "1"})
+    assert notes.read_text() == "mine"
+    notes.unlink()
+    assert recorded(folder) == [name for name in FAILING if name != "test_until_mended"]
+    summary = result.stdout.partition("= adb traces =")[2]
+    assert all(f"adb replay 'my traces/{trace.name}'" in summary for trace in folder.iterdir())
+
+
+def test_a_folder_that_cannot_be_written_costs_one_warning(tmp_path, plain):
+    (tmp_path / "adb-traces").write_text("mine")
+    result = run_suite(tmp_path, "--adb-record=all")
+    assert outcomes(result) == outcomes(plain)
+    assert result.stdout.count("adb: warning: could not record 18 tests") == 1
+    assert "adb replay" not in result.stdout
+
+
+def test_a_file_that_is_no_trace_is_never_deleted(everything, tmp_path):
+    (tmp_path / "adb-traces").mkdir()
+    (squatter := tmp_path / "adb-traces" / trace_of(everything[0], "test_passes").name).write_text("mine")
+    result = run_suite(tmp_path, "--adb-record=failed", "-k", "test_passes")
+    assert (result.returncode, squatter.read_text()) == (0, "mine")
+    assert "could not record 1 test" in result.stdout
+
+
+def test_under_adb_record_the_tests_go_into_its_trace(tmp_path):
+    result = run_suite(tmp_path, "--adb-record=all", "-k", "test_passes", python=(*ADB, "record"))
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "already going on" in result.stdout
+    assert not (tmp_path / "adb-traces").exists()
+
+
+@pytest.mark.parametrize(
+    ("ending", "flags", "status"),
+    [("os.kill(os.getpid(), 9)", ["-n", "1"], "unfinished"), ("raise KeyboardInterrupt", [], "failed")],
+)
+def test_a_test_that_ends_its_process_leaves_its_trace(tmp_path, ending, flags, status):
+    (tmp_path / "test_end.py").write_text(f"import os\ndef test_end():\n    {ending}\n")
+    result = run_suite(tmp_path, "--adb-record=failed", "test_end.py", *flags)
+    (trace,) = tmp_path.glob("adb-traces/*.adb")
+    assert Recording(None, trace, result).info()["status"] == status
+    assert f"adb replay adb-traces/{trace.name}" in result.stdout
