@@ -153,13 +153,17 @@ def test_under_adb_record_calls_go_into_its_trace_with_one_notice(tmp_path):
 
 def test_a_recording_spans_cells_and_a_cell_that_raises_is_a_failure(tmp_path):
     program = """
-        import os
+        import asyncio, os
         os.environ["IPYTHONDIR"] = "settings"
         from IPython.core.interactiveshell import InteractiveShell
 
         shell = InteractiveShell.instance()
+        # As ipykernel runs a cell that awaits.
+        first = "import adb; adb.start('awaiting.adb'); print('zero')"
+        shell.events.trigger("post_run_cell", asyncio.run(shell.run_cell_async(first, transformed_cell=first)))
         for cell in (
-            "import adb; adb.start(); print('one')",
+            "adb.stop();",
+            "adb.start(); print('one')",
             "",
             "word = 'two'\\nget_ipython().run_cell('print(word)');",
             "print('three'); adb.stop();",
@@ -174,7 +178,7 @@ def test_a_recording_spans_cells_and_a_cell_that_raises_is_a_failure(tmp_path):
     python(tmp_path, program)
     found = contents(tmp_path)
     assert found.pop("failed.adb").startswith("failed:")
-    assert found == {"trace.adb": "finished: one two three"}
+    assert found == {"awaiting.adb": "finished: zero", "trace.adb": "finished: one two three"}
     assert "word = 'two'" in adb("replay", tmp_path / "trace.adb", *["-c", "step"] * 20).stdout
 
 

@@ -7,7 +7,8 @@ import atexit
 import os
 import sys
 
-from adb import _cells, _files, _native, _recording
+from adb import _files, _native, _recording
+from adb._cells import Cells
 from adb._recording import say
 
 TYPE_CHECKING = False
@@ -54,11 +55,11 @@ class _Session:
         self.trace = Trace(None)
         for listener in before_opening:
             listener(self.trace)
-        shell = _cells.wrapping_shell()
+        cells = Cells()
         self.recording = _recording.start(self.written, request.options)
         self.trace.path = self.written if self.recording is not None else None
-        if self.recording is not None and shell is not None:
-            _cells.follow(shell, self.recording.patches)
+        if self.recording is not None:
+            cells.follow(self.recording.patches)
 
     def close(self) -> None:
         if self.recording is None:
