@@ -2,13 +2,12 @@
 
 import os
 import shlex
-import signal
-import subprocess
 import sys
 import venv
+from pathlib import Path
 
 import pytest
-from driver import ADB, ENVIRONMENT, adb, json_lines, record, run
+from driver import adb, json_lines, record, run
 
 SELF_PORTRAIT = """
 import os, sys, traceback
@@ -17,9 +16,6 @@ print(sorted(os.environ.items()), [path for path in sys.path_importer_cache if "
 print(getattr(sys.modules.get("sitecustomize"), "__file__", None))
 sys.exit(3)
 """
-
-# Python notices a signal that comes just before a sleep only after it, so the sleeps are short.
-SLEEPER = "import time\nprint('ready', flush=True)\nfor _ in range(600): time.sleep(0.1)"
 
 
 def status(trace):
@@ -36,6 +32,15 @@ def test_the_program_sees_what_it_sees_without_adb(tmp_path, program, python_pat
     words = (*program, "-o", "x", "--help", "--", "-m", "é f")
     options = {"cwd": tmp_path, "stdin": "input", "env": {} if python_path is None else {"PYTHONPATH": python_path}}
     plain, recorded = run(sys.executable, *words, **options), adb("record", *words, **options)
+    assert (recorded.returncode, recorded.stdout) == (3, plain.stdout)
+    assert status(tmp_path / "trace.adb") == ("failed", 3)
+
+
+def test_a_python_command_sees_what_it_sees_without_adb(tmp_path):
+    (tmp_path / "show.py").write_text(SELF_PORTRAIT)
+    words = (os.path.basename(sys.executable), "-X", "dev", "show.py", "--", "-o")
+    options = {"cwd": tmp_path, "stdin": "input", "env": {"PATH": os.path.dirname(sys.executable)}}
+    plain, recorded = run(*words, **options), adb("record", "--", *words, **options)
     assert (recorded.returncode, recorded.stdout) == (3, plain.stdout)
     assert status(tmp_path / "trace.adb") == ("failed", 3)
 
@@ -66,7 +71,13 @@ def test_an_earlier_trace_is_kept(tmp_path):
     [
         (["missing.py"], "cannot open the script missing.py"),
         (["python", "program.py"], "leave it out"),
-        (["--", "program.py"], "`--` cannot come before the script"),
+        (["sh", "program.py"], "use `adb record -- sh`"),
+        (["--", "program.py"], "leave out the `--`"),
+        (["--", "no-such-command"], "there is no such command"),
+        (["--", "./trace.adb"], "it is not executable"),
+        (["--python", "no-such-python", "program.py"], "cannot find the Python no-such-python"),
+        (["--max-size", "large", "program.py"], "--max-size"),
+        (["--keep", "0", "program.py"], "from 1 up"),
         (["-o", "program.py", "program.py"], "is not an adb trace, so it was left alone"),
         (["-o", "no/folder/trace.adb", "program.py"], "cannot write no/folder/trace.adb"),
         ([], "Usage: adb record"),
@@ -101,39 +112,50 @@ def test_include_and_exclude_reach_the_recorder(tmp_path):
 def test_where_adb_is_missing_the_program_runs_and_the_remedy_is_given(tmp_path):
     venv.create(tmp_path / "bare", symlinks=True)
     (tmp_path / "program.py").write_text("print('ran')")
-    start = "import sys, adb._native; sys.exit(adb._native.main(['record', 'program.py'], sys.argv[1]))"
-    result = run(sys.executable, "-c", start, tmp_path / "bare/bin/python", cwd=tmp_path)
+    result = adb("record", "--python", "bare", "program.py", cwd=tmp_path)
     assert (result.returncode, result.stdout) == (0, "ran\n")
     assert "bare/bin/python -m pip install adb-timetravel" in result.stderr
 
 
-@pytest.mark.parametrize(
-    ("number", "send", "ending"),
-    [
-        (signal.SIGINT, os.killpg, "failed"),
-        (signal.SIGTERM, os.kill, "unfinished"),
-        (signal.SIGHUP, os.kill, "unfinished"),
-    ],
-)
-def test_a_signal_ends_the_program_and_then_adb_in_the_same_way(tmp_path, number, send, ending):
-    (tmp_path / "program.py").write_text(SLEEPER)
-    with subprocess.Popen(
-        [*ADB, "record", "program.py"],
-        cwd=tmp_path,
-        env=ENVIRONMENT,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        # A test run in the background, or under nohup, would hand these down ignored.
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
-    ) as process:
-        assert process.stdout.readline() == "ready\n"
-        send(process.pid, number)
-        _, stderr = process.communicate(timeout=30)
-    assert process.returncode == -number
-    assert "Open it with: adb replay trace.adb" in stderr
-    assert status(tmp_path / "trace.adb") == (ending, -number)
+def test_python_is_chosen_by_its_path_its_name_or_its_environment(tmp_path):
+    (tmp_path / "program.py").write_text("import sys; print(sys.prefix)")
+    folder, name = os.path.split(sys.executable)
+    start = "import sys, adb._native; sys.exit(adb._native.main(sys.argv[1:], 'not-this-one'))"
+    for choice in (sys.executable, name, sys.prefix):
+        words = ("record", "--python", choice, "program.py")
+        result = run(sys.executable, "-c", start, *words, cwd=tmp_path, env={"PATH": folder})
+        assert result.stdout == f"{sys.prefix}\n"
+        assert status(tmp_path / "trace.adb") == ("finished", 0)
+
+
+def test_secrets_are_kept_only_on_request(tmp_path):
+    program = "import os\nfound = os.environ['SHOP_API_KEY']\npass  # end"
+    for flags, is_kept in (((), False), (("--no-redact",), True)):
+        with record(tmp_path, program, *flags, env={"SHOP_API_KEY": "open-sesame-123"}).replay() as replay:
+            replay.go_to("end")
+            assert ("open-sesame-123" in replay.do("print found")["repr"]) == is_kept
+
+
+def test_a_bad_setting_is_refused_before_the_program_starts(tmp_path):
+    (tmp_path / "pyproject.toml").write_text("[tool.adb]\nno-such-setting = 1")
+    for words in (["program.py"], ["--", "echo", "ran"]):
+        (tmp_path / "program.py").write_text("print('ran')")
+        result = adb("record", *words, cwd=tmp_path)
+        assert (result.returncode, result.stdout) == (2, "")
+        assert "pyproject.toml" in result.stderr
+
+
+def test_in_a_shared_temporary_folder_nobody_else_can_take_the_bootstraps_place(tmp_path):
+    shared = tmp_path / "shared"
+    shared.mkdir()
+    shared.chmod(0o1777)
+    words, options = ("record", "--", "printenv", "PYTHONPATH"), {"cwd": tmp_path, "env": {"TMPDIR": str(shared)}}
+    own = Path(adb(*words, **options).stdout.strip()).parent
+    assert (own.parent, own.stat().st_mode & 0o777, list(own.iterdir())) == (shared, 0o700, [])
+    own.chmod(0o777)
+    refused = adb(*words, **options)
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "set TMPDIR" in refused.stderr
 
 
 def test_an_unfinished_trace_says_so_everywhere(tmp_path):

@@ -10,15 +10,32 @@ use crate::text::{overview, units};
 /// Describes a trace in one line: the file, its size, what it holds, and the command to open it.
 pub fn summary(path: &Path) -> Result<String, adb_trace::Error> {
     let info = Info::of(&Trace::open(path)?);
-    let mut line = format!("adb: recorded {} ({})", info.path, units::size(info.bytes));
-    line += &format!(": {}.", overview::contents(&info));
+    let mut line = format!("adb: recorded {}.", contents(&info));
     for remark in remarks(&info) {
         line += &format!(" {remark}");
     }
-    // A leading dash would read as an option.
-    let folder = if info.path.starts_with('-') { "./" } else { "" };
-    line += &format!(" Open it with: adb replay {folder}{}", units::shell_word(&info.path));
+    line += &format!(" Open it with: {}", replay_command(path));
     Ok(visible(&line).into_owned())
+}
+
+/// Describes one trace of several, more briefly.
+pub fn holdings(path: &Path) -> Result<String, adb_trace::Error> {
+    let info = Info::of(&Trace::open(path)?);
+    let mut parts = vec![contents(&info)];
+    parts.extend((info.status != Status::Finished).then(|| <&str>::from(info.status).into()));
+    parts.extend((!info.gaps.is_empty()).then(|| units::count(info.gaps.len(), "gap")));
+    Ok(parts.join("; "))
+}
+
+pub fn replay_command(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    // A leading dash would read as an option.
+    let folder = if path.starts_with('-') { "./" } else { "" };
+    format!("adb replay {folder}{}", units::shell_word(&path))
+}
+
+fn contents(info: &Info) -> String {
+    format!("{} ({}): {}", info.path, units::size(info.bytes), overview::contents(info))
 }
 
 fn remarks(info: &Info) -> Vec<String> {

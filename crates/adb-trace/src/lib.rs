@@ -20,4 +20,4 @@ pub use read::{Chunk, Trace};
 pub use redact::{Lookout, Naming, Redactor, Secrecy, placeholder, placeholders};
 pub use store::{FORMAT, format_of};
 pub use visible::{is_hidden, visible};
-pub use write::{KeyframeDebt, Log, SourceText, make_room, record_exit, spawn_quietly};
+pub use write::{KeyframeDebt, Log, SourceText, make_room, record_exit, recover, spawn_quietly};

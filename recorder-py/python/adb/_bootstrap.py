@@ -1,23 +1,67 @@
 """Recording a whole process, for the `sitecustomize` of `adb record`."""
 
 import atexit
+import os
 import sys
 
-from adb import _recording
+from adb import _children, _recording
+
+Settings = dict[str, list[str]]
 
 
-def record_process(*, path: str, exact: bool, lines: bool, include: list[str], exclude: list[str]) -> None:
-    """Records from now until the interpreter exits. If that cannot be done, the program runs unrecorded."""
-    try:
-        recording = _recording.start(
-            path, _recording.Options(exact=exact, lines=lines, include=include, exclude=exclude)
-        )
-    except Exception as error:
-        _recording.say(f"adb: the program runs unrecorded: {error}")
+def enter_process(folder: str) -> None:
+    """Records from now until the interpreter exits, as the settings in the bootstrap's folder ask."""
+    _children.reach(folder)
+    if _is_adb_command():
         return
+    settings = _read_settings(folder)
+    path = settings["path"][0]
+    # After `exec`, the trace is that of the program before.
+    is_first = settings["parent"] == [str(os.getppid())] and not os.path.lexists(path)
+    if not is_first:
+        path = f"{os.path.splitext(path)[0]}.pid{os.getpid()}.adb"
+    # A command may be a mere launcher, and a child may be a helper such as pip.
+    deferred = not is_first or settings["command"] == ["true"]
+    recording = _recording.start(path, _options(settings, folder), deferred=deferred)
     if recording is not None:
         # Exit hooks run in reverse order, so the program's own are recorded too.
         atexit.register(lambda: recording.stop(failed=_ended_in_exception()))
+    os.close(os.open(os.path.join(folder, "started"), os.O_CREAT))
+
+
+def _is_adb_command() -> bool:
+    """adb is not the program, and its handling of signals allows no thread beside it."""
+    # This is the script or the module, which `sys.argv` does not have yet.
+    program = sys.orig_argv[-len(sys.argv)]
+    return os.path.basename(program) in ("adb", "-madb", "adb-timetravel")
+
+
+def _read_settings(folder: str) -> Settings:
+    settings: Settings = {"include": [], "exclude": [], "max_size": [], "keep_files": []}
+    with open(os.path.join(folder, "settings"), "rb") as file:
+        for entry in file.read().split(b"\0")[:-1]:
+            name, _, value = os.fsdecode(entry).partition("=")
+            settings.setdefault(name, []).append(value)
+    return settings
+
+
+def _options(settings: Settings, folder: str) -> _recording.Options:
+    return _recording.Options(
+        exact=settings["exact"] == ["true"],
+        lines=settings["lines"] == ["true"],
+        include=_anchored(settings["include"], settings["directory"][0]),
+        # The `sitecustomize` is still running when the recording starts, and is not the user's code.
+        exclude=[*_anchored(settings["exclude"], settings["directory"][0]), folder],
+        redact=settings["redact"] == ["true"],
+        max_size=next(map(int, settings["max_size"]), None),
+        keep_files=next(map(int, settings["keep_files"]), None),
+    )
+
+
+def _anchored(patterns: list[str], directory: str) -> list[str]:
+    """The patterns, and the same as paths from where they were typed, since this process may be elsewhere."""
+    literal = "".join(f"[{character}]" if character in "?*[]{}" else character for character in directory)
+    return patterns + [os.path.join(literal, pattern) for pattern in patterns]
 
 
 def _ended_in_exception() -> bool:

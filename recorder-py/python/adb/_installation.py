@@ -8,8 +8,13 @@ STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 def library_folders() -> list[str]:
     """The folders whose code is not the user's. An editable install lies outside them."""
-    folders = [STANDARD_LIBRARY, *_package_folders()]
-    return list(dict.fromkeys(folders + [os.path.realpath(folder) for folder in folders]))
+    folders = [STANDARD_LIBRARY, *_package_folders(), *_script_folders()]
+    folders += [os.path.realpath(folder) for folder in folders]
+    # pipx and uv put a link to an installed script on the path.
+    folders += [
+        os.path.abspath(link) for link in sys.orig_argv[1:2] if os.path.dirname(os.path.realpath(link)) in folders
+    ]
+    return list(dict.fromkeys(folders))
 
 
 def imported_packages() -> dict[str, str]:
@@ -45,3 +50,11 @@ def _is_imported(distribution: str) -> bool:
 def _package_folders() -> list[str]:
     folders = [os.path.normpath(entry) for entry in sys.path if type(entry) is str]
     return [folder for folder in folders if os.path.basename(folder) in ("site-packages", "dist-packages")]
+
+
+def _script_folders() -> list[str]:
+    """Where packages have their commands: `PREFIX/bin` for `PREFIX/lib/python3.N/site-packages`."""
+    if os.name == "nt":
+        return [os.path.join(sys.prefix, "Scripts")]
+    versions = [os.path.split(os.path.dirname(folder)) for folder in _package_folders()]
+    return [os.path.join(os.path.dirname(lib), "bin") for lib, version in versions if version.startswith("python")]

@@ -1,66 +1,106 @@
-//! The private folder whose `sitecustomize` starts the recorder inside the real interpreter.
+//! The private folder whose `sitecustomize` starts the recorder inside each real interpreter.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
-use std::{fs, io};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 use anyhow::Context;
 use tempfile::TempDir;
 
 use super::Arguments;
-use crate::text::units;
+use crate::text::units::shell_word;
+
+const PREFIX: &str = "adb-bootstrap-";
 
 pub struct Bootstrap {
     folder: TempDir,
 }
 
+/// What the program's interpreters had to say.
+pub struct Reports {
+    /// Whether any of them started the recorder.
+    pub started: bool,
+    /// Why the others ran unrecorded, each with its remedy.
+    pub failures: BTreeSet<String>,
+}
+
 impl Bootstrap {
-    pub fn create(arguments: &Arguments) -> io::Result<Self> {
+    pub fn create(within: &Path, arguments: &Arguments, trace: &Path, is_command: bool) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix("adb-").tempdir()?;
+        let folder = builder.prefix(PREFIX).tempdir_in(within)?;
         fs::write(folder.path().join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
-        fs::write(folder.path().join("settings"), settings(arguments)?)?;
+        fs::write(folder.path().join("settings"), settings(arguments, trace, is_command)?)?;
         // A file in this folder's place keeps Python from writing bytecode.
         fs::write(folder.path().join("__pycache__"), "")?;
         Ok(Self { folder })
     }
 
-    /// The child's `PYTHONPATH`: this folder, then whatever the user has there.
+    /// The program's `PYTHONPATH`: this folder, then whatever the user has there. `adb._children` takes it apart again.
     pub fn python_path(&self) -> anyhow::Result<OsString> {
-        let own = std::env::var_os("PYTHONPATH").filter(|path| !path.is_empty());
-        let folders = own.iter().flat_map(std::env::split_paths);
-        std::env::join_paths([self.folder.path().to_owned()].into_iter().chain(folders))
-            .context("the temporary folder cannot go on PYTHONPATH; set TMPDIR to another")
+        let mut folders = vec![self.folder.path().to_owned()];
+        match env::var_os("PYTHONPATH") {
+            None => {}
+            // An empty entry would mean the working folder, so the folder stands twice for an empty variable.
+            Some(own) if own.is_empty() => folders.extend_from_within(..),
+            // Under another `adb record`, this one takes over.
+            Some(own) => folders.extend(env::split_paths(&own).filter(|folder| !is_bootstrap(folder))),
+        }
+        env::join_paths(folders).context("the temporary folder cannot go on PYTHONPATH; set TMPDIR to another")
     }
 
-    /// Why the recorder did not start, if it did not.
-    pub fn into_failure(self, python: &Path) -> Option<String> {
-        let report = |name| fs::read_to_string(self.folder.path().join(name)).ok();
-        let python = python.display().to_string();
-        let not_installed = report("not-installed").map(|cause| {
-            format!(
-                "{python} cannot import adb ({cause}); install it beside your agent with: \
-                 {} -m pip install adb-timetravel",
-                units::shell_word(&python)
-            )
-        });
-        not_installed.or_else(|| report("failed"))
+    /// Removes the folder, so that a process that starts from now on is not recorded.
+    pub fn into_reports(self) -> Reports {
+        let failures = fs::read(self.folder.path().join("failures")).unwrap_or_default();
+        let failures = String::from_utf8_lossy(&failures);
+        let fields: Vec<_> = failures.split('\0').collect();
+        Reports {
+            started: self.folder.path().join("started").exists(),
+            failures: fields.as_chunks().0.iter().map(|&[kind, python, cause]| explain(kind, python, cause)).collect(),
+        }
     }
 }
 
+fn is_bootstrap(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
+}
+
 /// `name=value` entries, each ended by a NUL, which no path or argument can contain.
-fn settings(arguments: &Arguments) -> io::Result<Vec<u8>> {
+fn settings(arguments: &Arguments, trace: &Path, is_command: bool) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut put = |name: &str, value: &OsStr| {
         bytes.extend([name.as_bytes(), b"=", value.as_encoded_bytes(), b"\0"].concat());
     };
-    put("path", std::path::absolute(&arguments.output)?.as_os_str());
+    put("path", std::path::absolute(trace)?.as_os_str());
+    put("parent", std::process::id().to_string().as_ref());
+    put("command", is_command.to_string().as_ref());
     put("exact", arguments.exact.to_string().as_ref());
     put("lines", (!arguments.no_lines).to_string().as_ref());
+    put("redact", (!arguments.no_redact).to_string().as_ref());
+    arguments.max_size.iter().for_each(|bytes| put("max_size", bytes.to_string().as_ref()));
+    arguments.keep.iter().for_each(|files| put("keep_files", files.to_string().as_ref()));
+    put("directory", env::current_dir().unwrap_or_default().as_os_str());
     arguments.include.iter().for_each(|pattern| put("include", pattern));
     arguments.exclude.iter().for_each(|pattern| put("exclude", pattern));
-    std::env::var_os("PYTHONPATH").iter().for_each(|path| put("python_path", path));
     Ok(bytes)
+}
+
+fn explain(kind: &str, python: &str, cause: &str) -> String {
+    let reason = match kind {
+        "too-old" => format!("it is Python {cause}; adb needs 3.11 or later"),
+        "not-installed" => format!("it cannot import adb ({cause}); install it with: {}", install_command(python)),
+        _ => cause.into(),
+    };
+    format!("{python} ran unrecorded: {reason}")
+}
+
+fn install_command(python: &str) -> String {
+    let settings = PathBuf::from(python).with_file_name("../pyvenv.cfg");
+    // The environments that uv makes have no pip.
+    match fs::read_to_string(settings).is_ok_and(|text| text.lines().any(|line| line.starts_with("uv ="))) {
+        true => format!("uv pip install --python {} adb-timetravel", shell_word(python)),
+        false => format!("{} -m pip install adb-timetravel", shell_word(python)),
+    }
 }

@@ -2,30 +2,45 @@
 
 mod bootstrap;
 mod child;
+mod claim;
+mod closing;
+mod family;
+mod program;
+mod scratch;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::anyhow;
 
 use self::bootstrap::Bootstrap;
-use crate::{console, summary};
+use self::child::Ending;
+use self::claim::Claim;
+use self::family::Family;
+use self::program::Program;
+use crate::console;
+use crate::settings::{Settings, parse_size};
 
-/// Run a Python program and record it
+/// Run a Python program, or any command that starts one, and record it
 #[derive(clap::Args)]
 #[command(
-    before_help = "  adb record agent.py --city Oslo\n  adb record -o run.adb -m my_package.agent",
+    before_help = "  adb record agent.py --city Oslo\n  adb record -o run.adb -- pytest tests/test_agent.py",
     override_usage = "adb record [OPTIONS] SCRIPT [ARG]...\n       \
-                      adb record [OPTIONS] -m MODULE [ARG]...",
-    after_help = "Everything after the script or the module is the program's.\n\
+                      adb record [OPTIONS] -m MODULE [ARG]...\n       \
+                      adb record [OPTIONS] -- COMMAND [ARG]...",
+    after_help = "Everything after the script, the module or `--` is the program's.\n\
+                  Each other process that runs your code is recorded to STEM.pidN.adb.\n\
                   A PATTERN is a path, a glob, or the name of a package or a module."
 )]
 pub struct Arguments {
     /// Where to write the trace; one that is already there is renamed
     #[arg(short, long, value_name = "FILE", default_value = "trace.adb")]
     output: PathBuf,
+    /// The interpreter to run: a path, a name on PATH, or a virtual environment's folder
+    #[arg(long, value_name = "PYTHON")]
+    python: Option<PathBuf>,
     /// Check every object at every line: slower, and no change goes unseen
     #[arg(long)]
     exact: bool,
@@ -38,81 +53,73 @@ pub struct Arguments {
     /// Do not record the lines of this code
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<OsString>,
+    /// Go on in a new file when the trace reaches this size, such as 200MB
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    max_size: Option<u64>,
+    /// Keep only the newest N files of each process
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    keep: Option<NonZeroU32>,
+    /// Leave keys and passwords in the trace
+    #[arg(long)]
+    no_redact: bool,
     /// Run a module, as `python -m` does
     #[arg(short, value_name = "MODULE", num_args = 1.., allow_hyphen_values = true)]
     module: Vec<OsString>,
-    /// The script to run, and its arguments
+    /// The script to run, or after `--` the command, and its arguments
     #[arg(value_name = "SCRIPT", trailing_var_arg = true, required_unless_present = "module")]
     script: Vec<OsString>,
 }
 
 impl Arguments {
-    /// `typed` is the whole command line that these arguments were parsed from.
+    /// `typed` is the whole command line that these arguments were parsed from, and `python` the one that runs adb.
     pub fn run(self, typed: &[OsString], python: Option<PathBuf>) -> anyhow::Result<i32> {
-        let program = self.program(typed)?;
-        let python = python
-            .or_else(find_python)
-            .context("cannot find Python; activate the environment that your agent runs in, and try again")?;
-        let bootstrap = Bootstrap::create(&self)
-            .map_err(|cause| anyhow!("cannot create a temporary folder: {cause}; set TMPDIR to a writable one"))?;
-        let mut command = Command::new(&python);
-        command.args(program).env("PYTHONPATH", bootstrap.python_path()?);
-
-        if let Some(kept) = adb_trace::make_room(&self.output)? {
-            let (old, new) = (self.output.display(), kept.display());
-            console::say(&format!("the earlier {old} is now {new}"));
-        }
-        let ending = child::run(&mut command)
-            .map_err(|cause| anyhow!("cannot run {}: {cause}; check that it is a working Python", python.display()))?;
-        match bootstrap.into_failure(&python) {
-            Some(reason) => console::say(&format!("the program ran unrecorded: {reason}")),
-            None => close(&self.output, ending.exit_code()),
-        }
-        Ok(ending.imitate())
+        let is_command =
+            self.module.is_empty() && typed.iter().rev().nth(self.script.len()).is_some_and(|word| word == "--");
+        let program = self.program(is_command, python)?;
+        // The recorder reads them again, but by then a mistake could no longer stop the program.
+        let script = program.words.iter().map(Path::new).find(|word| word.extension() == Some("py".as_ref()));
+        Settings::find(&[script.unwrap_or("".as_ref()).with_file_name("."), ".".into()])?;
+        // Dying of a signal runs no destructors, so the temporary files are gone by then.
+        self.record(program, is_command).map(Ending::imitate)
     }
 
-    /// The interpreter's arguments.
-    fn program(&self, typed: &[OsString]) -> anyhow::Result<Vec<OsString>> {
-        let Some(script) = self.script.first().filter(|_| self.module.is_empty()) else {
-            return Ok([&["-m".into()], &self.module[..], &self.script[..]].concat());
-        };
-        if typed.iter().rev().nth(self.script.len()).is_some_and(|word| word == "--") {
-            bail!("`--` cannot come before the script; use `adb record SCRIPT` or `-m MODULE`");
+    fn program(&self, is_command: bool, own_python: Option<PathBuf>) -> anyhow::Result<Program> {
+        let chosen = self.python.as_deref().map(program::choose_python).transpose()?;
+        match self.script.split_first().filter(|_| self.module.is_empty()) {
+            Some((name, arguments)) if is_command => Program::command(chosen.as_deref(), name, arguments),
+            Some((script, _)) => {
+                program::check_script(script.as_ref())?;
+                Program::python(chosen.or(own_python), &self.script)
+            }
+            None => Program::python(chosen.or(own_python), &[&["-m".into()], &self.module[..], &self.script].concat()),
         }
-        if let Err(cause) = Path::new(script).metadata() {
-            let remedy = match script.to_str() {
-                Some("python" | "python3") => "leave it out, as in `adb record agent.py`",
-                _ => "check the path, or run a module with `adb record -m MODULE`",
-            };
-            bail!("cannot open the script {}: {cause}; {remedy}", script.display());
+    }
+
+    fn record(&self, mut program: Program, is_command: bool) -> anyhow::Result<Ending> {
+        let no_scratch =
+            |cause: io::Error| anyhow!("cannot create a temporary folder: {cause}; set TMPDIR to a writable one");
+        let scratch = scratch::private_folder().map_err(no_scratch)?;
+        let claim = Claim::make(&scratch, &self.output).map_err(no_scratch)?;
+        let bootstrap = Bootstrap::create(&scratch, self, &claim.trace, is_command).map_err(no_scratch)?;
+        program.environment.insert("PYTHONPATH".into(), bootstrap.python_path()?);
+
+        let (wanted, trace) = (self.output.display(), claim.trace.display());
+        if claim.trace != self.output {
+            console::say(&format!("another `adb record` is writing {wanted}, so this one writes {trace}"));
         }
-        Ok(self.script.clone())
+        if let Some(kept) = adb_trace::make_room(&claim.trace)? {
+            console::say(&format!("the earlier {trace} is now {}", kept.display()));
+        }
+        let family = Family::before_recording(&claim.trace);
+        let ending = child::run(&program).map_err(|cause| {
+            let program = program.path.display();
+            anyhow!("cannot run {program}: {cause}; check that it runs without adb, and a script's first line")
+        })?;
+        closing::close(&claim.trace, &family, &bootstrap.into_reports(), ending.exit_code());
+        Ok(ending)
     }
 }
 
-/// The active virtual environment's interpreter, or else the first on the path.
-fn find_python() -> Option<PathBuf> {
-    let scripts = if cfg!(windows) { "Scripts" } else { "bin" };
-    let active = std::env::var_os("VIRTUAL_ENV").map(|root| Path::new(&root).join(scripts));
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let names = ["python3", "python"].map(|name| name.to_owned() + std::env::consts::EXE_SUFFIX);
-    (active.into_iter().chain(std::env::split_paths(&path)))
-        .flat_map(|folder| names.clone().map(|name| folder.join(name)))
-        .find(|candidate| candidate.is_file())
-}
-
-/// Notes how the program ended, and says what was recorded. The program's status stands either way.
-fn close(trace: &Path, exit_code: i32) {
-    if !trace.exists() {
-        let trace = trace.display();
-        return console::say(&format!("{trace} was not written: the recorder did not start, or the file was removed"));
-    }
-    if let Err(error) = adb_trace::record_exit(trace, exit_code) {
-        console::say(&error.to_string());
-    }
-    match summary(trace) {
-        // There is nowhere left to report a failure to print.
-        Ok(line) => drop(writeln!(io::stderr(), "{line}")),
-        Err(error) => console::say(&error.to_string()),
-    }
+fn parse_count(text: &str) -> Result<NonZeroU32, &'static str> {
+    text.parse().map_err(|_| "give a whole number, from 1 up")
 }

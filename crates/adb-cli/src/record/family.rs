@@ -1,0 +1,110 @@
+//! The files that lie beside a trace: `STEM.pidN.adb` for another process, and `STEM.partN.adb` for an earlier part.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+pub struct Family {
+    trace: PathBuf,
+    earlier: HashSet<Identity>,
+}
+
+/// Tells a file from one that later takes its name or its inode.
+type Identity = (u64, Option<SystemTime>);
+
+/// Files sort by process, with the finished parts after all the rest.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Member {
+    part: Option<u64>,
+    /// None for the process that adb started.
+    pub pid: Option<i32>,
+    pub path: PathBuf,
+}
+
+impl Family {
+    /// Notes which files are there already, and so are not this recording's.
+    pub fn before_recording(trace: &Path) -> Self {
+        Self { trace: trace.into(), earlier: members(trace).map(|(_, identity)| identity).collect() }
+    }
+
+    /// The files that have been written since, without the trace itself.
+    pub fn newcomers(&self) -> Vec<Member> {
+        let new = members(&self.trace).filter(|(_, identity)| !self.earlier.contains(identity));
+        let mut new: Vec<_> = new.map(|(member, _)| member).collect();
+        new.sort();
+        new
+    }
+}
+
+impl Member {
+    fn parse(trace: &Path, path: PathBuf) -> Option<Self> {
+        let name = path.file_stem()?.as_encoded_bytes().strip_prefix(trace.file_stem()?.as_encoded_bytes())?;
+        let (mut part, mut pid) = (None, None);
+        for label in str::from_utf8(name).ok()?.strip_prefix('.')?.split('.') {
+            match label.split_at(label.find(|character: char| character.is_ascii_digit())?) {
+                ("pid", number) => pid = Some(number.parse().ok()?),
+                ("part", number) => part = Some(number.parse().ok()?),
+                // A file that made room for another of its name, as after `exec`.
+                ("", number) if (pid.is_some() || part.is_some()) && number.parse::<u64>().is_ok() => {}
+                _ => return None,
+            }
+        }
+        let extension = path.extension()?;
+        (extension == "adb" || Some(extension) == trace.extension()).then_some(Self { part, pid, path })
+    }
+
+    /// Whether its process may still be writing it.
+    pub fn is_live(&self) -> bool {
+        self.pid.is_some_and(is_running)
+    }
+}
+
+fn members(trace: &Path) -> impl Iterator<Item = (Member, Identity)> {
+    fs::read_dir(trace.with_file_name(".")).into_iter().flatten().filter_map(|entry| {
+        let member = Member::parse(trace, trace.with_file_name(entry.ok()?.file_name()))?;
+        let file = member.path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+        Some((member, (inode(&file), file.created().ok())))
+    })
+}
+
+#[cfg(unix)]
+fn inode(file: &fs::Metadata) -> u64 {
+    std::os::unix::fs::MetadataExt::ino(file)
+}
+
+#[cfg(unix)]
+fn is_running(pid: i32) -> bool {
+    use rustix::process::{Pid, test_kill_process};
+    // An orphan in a container may never be reaped.
+    let is_zombie = fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(|text| text.contains("State:\tZ"));
+    !is_zombie && Pid::from_raw(pid).is_some_and(|pid| test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+}
+
+#[cfg(not(unix))]
+fn inode(_: &fs::Metadata) -> u64 {
+    0
+}
+
+/// There is no safe way to ask, so every file is left alone.
+#[cfg(not(unix))]
+fn is_running(_: i32) -> bool {
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_names_that_adb_gives_belong() {
+        let parse = |name: &str| Member::parse("a.b.adb".as_ref(), name.into()).map(|found| (found.pid, found.part));
+        assert_eq!(parse("a.b.pid7.adb"), Some((Some(7), None)));
+        assert_eq!(parse("a.b.part2.adb"), Some((None, Some(2))));
+        assert_eq!(parse("a.b.pid7.part2.adb"), Some((Some(7), Some(2))));
+        assert_eq!(parse("a.b.pid7.1.adb"), Some((Some(7), None)));
+        let strangers =
+            ["a.b.adb", "a.b.1.adb", "a.b.1.pid7.adb", "a.bc.pid7.adb", "a.b.pid7.adb-journal", "a.b.pid.adb"];
+        assert_eq!(strangers.map(parse), [None; 6]);
+    }
+}
