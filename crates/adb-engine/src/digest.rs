@@ -31,16 +31,16 @@ impl Digest<'_> {
         if heap.is_instance(value, "BaseMessage")? {
             return self.add_message(&name, value);
         }
-        let is_open = depth > 0 && heap.len(value).is_ok_and(|length| length <= LONGEST);
+        let is_open = || depth > 0 && heap.len(value).is_ok_and(|length| length <= LONGEST);
         let items = || Ok::<_, crate::Error>(heap.items(value)?.unwrap_or_default());
         let add_item = |digest: &mut Self, item: &Datum| digest.add(item, depth - 1);
         match name.as_str() {
-            "list" if is_open => self.add_all(["[", "]"], &items()?, add_item),
-            "tuple" if is_open => match &items()?[..] {
+            "list" if is_open() => self.add_all(["[", "]"], &items()?, add_item),
+            "tuple" if is_open() => match &items()?[..] {
                 only @ [_] => self.add_all(["(", ",)"], only, add_item),
                 items => self.add_all(["(", ")"], items, add_item),
             },
-            "dict" if is_open => {
+            "dict" if is_open() => {
                 let entries = heap.entries(value)?.unwrap_or_default();
                 self.add_all(["{", "}"], &entries, |digest, (key, value)| {
                     digest.add_plain(key)?;

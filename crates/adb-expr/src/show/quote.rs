@@ -35,7 +35,9 @@ impl Printer<'_> {
         beyond_ascii: impl Fn(&[u8]) -> (usize, String),
     ) -> Printed {
         let mut rest = &text.bytes[..];
-        let has = |quote| memchr::memchr(quote, rest).is_some();
+        // A preview of a huge text does not search all of it just to choose its quotes.
+        let searched = &rest[..rest.len().min(self.room.saturating_mul(4).max(1 << 20))];
+        let has = |quote| memchr::memchr(quote, searched).is_some();
         let quote = if has(b'\'') && !has(b'"') { "\"" } else { "'" };
         let is_plain = |byte: &&u8| match byte {
             b'\'' => quote != "'" && !escapes_single,

@@ -8,6 +8,8 @@ use rustc_hash::FxBuildHasher;
 /// What an entry costs beyond its contents, so that tiny ones cannot pile up.
 const ENTRY_BYTES: usize = 128;
 
+const CEILING: usize = 1 << 30;
+
 pub struct Cache<K, V> {
     entries: LruCache<K, (V, usize), FxBuildHasher>,
     bytes: usize,
@@ -17,6 +19,11 @@ pub struct Cache<K, V> {
 impl<K: Hash + Eq, V> Cache<K, V> {
     pub fn new(limit: usize) -> Self {
         Self { entries: LruCache::unbounded_with_hasher(FxBuildHasher), bytes: 0, limit }
+    }
+
+    /// Makes room for something that was dropped and then needed again.
+    pub fn grow(&mut self, bytes: usize) {
+        self.limit = (self.limit + bytes).min(CEILING / 2);
     }
 
     pub fn get(&mut self, key: &K) -> Option<&V> {
@@ -32,7 +39,6 @@ impl<K: Hash + Eq, V> Cache<K, V> {
     /// The newest few entries may go far past the limit, or one large value would defeat the cache.
     pub fn put(&mut self, key: K, value: V, bytes: usize) {
         const NEWEST: usize = 4;
-        const CEILING: usize = 1 << 30;
         self.take(&key);
         self.entries.put(key, (value, bytes + ENTRY_BYTES));
         self.bytes += bytes + ENTRY_BYTES;

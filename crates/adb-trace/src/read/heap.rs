@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::cache::Cache;
 use super::database::Column;
 use super::doubts::Doubts;
@@ -17,6 +19,8 @@ const RECORD_WORK: usize = 32;
 
 pub struct Caches {
     chunks: Cache<usize, Arc<HeapChunk>>,
+    /// The chunks that were ever decoded. A scan needs each once, but a shuffled list needs them all again and again.
+    decoded: FxHashSet<usize>,
     /// Each object as it was last asked for, so that a forward scan applies each change once.
     objects: Cache<ObjectId, (Cursor, Object)>,
     texts: Cache<ObjectId, Text>,
@@ -24,7 +28,8 @@ pub struct Caches {
 
 impl Default for Caches {
     fn default() -> Self {
-        Self { chunks: Cache::new(32 << 20), objects: Cache::new(32 << 20), texts: Cache::new(16 << 20) }
+        let (chunks, objects, texts) = (Cache::new(32 << 20), Cache::new(32 << 20), Cache::new(16 << 20));
+        Self { chunks, decoded: FxHashSet::default(), objects, texts }
     }
 }
 
@@ -204,7 +209,11 @@ impl Trace {
         let Records { records, values } = &chunk.decoded;
         let size = length + size_of_val(&records[..]) + size_of_val(&values[..]) + size_of_val(&chunk.by_object[..]);
         self.spend(size + records.len() * RECORD_WORK)?;
-        self.heap.borrow_mut().chunks.put(index, chunk.clone(), size);
+        let mut caches = self.heap.borrow_mut();
+        if !caches.decoded.insert(index) {
+            caches.chunks.grow(size);
+        }
+        caches.chunks.put(index, chunk.clone(), size);
         Ok(chunk)
     }
 
