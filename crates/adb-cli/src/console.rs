@@ -1,18 +1,18 @@
 //! Standard output and standard error. Nothing here panics on a closed pipe, as `println!` does.
 
-use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
 use adb_engine::Info;
-use adb_trace::visible;
+use adb_trace::{is_hidden, visible};
 use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 
 use crate::text::{Page, overview};
 
-/// Says something in adb's own voice, on standard error.
+/// Says something in adb's own voice, on standard error. Later lines are indented, so none can pose as another message.
 pub fn say(message: &str) {
     // There is nowhere left to report a failure to print.
-    let _ = writeln!(io::stderr(), "adb: {}", visible(message));
+    let _ = writeln!(io::stderr(), "adb: {}", visible(message).replace('\n', "\n     "));
 }
 
 /// Says on standard error what a trace lacks, if anything.
@@ -38,20 +38,23 @@ pub fn page_for(stream: &impl IsTerminal) -> Page {
 
 /// Writes one line of JSON in which no character can drive a terminal.
 pub fn write_json(output: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    writeln!(output, "{}", escape_hidden(&serde_json::to_string(value)?))
+    value.serialize(&mut Serializer::with_formatter(&mut *output, NothingHidden))?;
+    writeln!(output)
 }
 
-/// JSON allows DEL, the C1 controls and bidi marks to stand raw. They occur only inside its strings.
-fn escape_hidden(json: &str) -> Cow<'_, str> {
-    let is_plain = |text: &str| matches!(visible(text), Cow::Borrowed(_));
-    if is_plain(json) {
-        return json.into();
+/// JSON itself allows DEL, the C1 controls and bidi marks to stand raw.
+struct NothingHidden;
+
+impl Formatter for NothingHidden {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, output: &mut W, text: &str) -> io::Result<()> {
+        for piece in text.split_inclusive(is_hidden) {
+            match piece.char_indices().next_back() {
+                Some((end, last)) if is_hidden(last) => write!(output, "{}\\u{:04x}", &piece[..end], u32::from(last))?,
+                _ => output.write_all(piece.as_bytes())?,
+            }
+        }
+        Ok(())
     }
-    let escape = |character: char| match character.to_string() {
-        plain if is_plain(&plain) => plain,
-        _ => format!("\\u{:04x}", u32::from(character)),
-    };
-    json.chars().map(escape).collect()
 }
 
 #[cfg(test)]

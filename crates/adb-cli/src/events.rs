@@ -1,19 +1,19 @@
 //! `adb events`.
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
 
 use adb_engine::{Fields, Session};
 use adb_trace::EventKind;
 
+use crate::reading::Reading;
 use crate::{SUCCESS, console, text};
 
 /// List a trace's events: nodes, checkpoints, model and tool calls, output
 #[derive(clap::Args)]
 #[command(before_help = "  adb events trace.adb\n  adb events trace.adb --kind tool_start,tool_end --values")]
 pub struct Arguments {
-    /// A file that `adb record` wrote
-    trace: PathBuf,
+    #[command(flatten)]
+    trace: Reading,
     /// List only the events of these kinds
     #[arg(long = "kind", value_name = "KIND", value_delimiter = ',', value_parser = adb_engine::event_kind)]
     kinds: Vec<EventKind>,
@@ -27,7 +27,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<i32> {
-        let mut session = Session::open(&self.trace)?;
+        let mut session = Session::open(self.trace.begin()?)?;
         let mut page = console::page_for(&io::stdout());
         let mut output = BufWriter::new(io::stdout().lock());
         let fields = match (self.values, self.json) {

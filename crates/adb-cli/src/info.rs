@@ -1,19 +1,19 @@
 //! `adb info`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use adb_engine::Info;
 use adb_trace::Trace;
 
+use crate::reading::Reading;
 use crate::{SUCCESS, console, text};
 
-/// Say what a trace holds
+/// Say what a trace holds, after checking all of it for damage
 #[derive(clap::Args)]
 #[command(before_help = "  adb info trace.adb\n  adb info trace.adb --json")]
 pub struct Arguments {
-    /// A file that `adb record` wrote
-    trace: PathBuf,
+    #[command(flatten)]
+    trace: Reading,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -21,7 +21,9 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<i32> {
-        let info = Info::of(&Trace::open(&self.trace)?);
+        let trace = Trace::open(self.trace.begin()?)?;
+        trace.verify()?;
+        let info = Info::of(&trace);
         let mut output = io::stdout().lock();
         if self.json {
             console::write_json(&mut output, &info)?;

@@ -3,6 +3,7 @@
 mod console;
 mod events;
 mod info;
+mod reading;
 mod record;
 mod replay;
 pub mod settings;
@@ -15,6 +16,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 pub use crate::summary::summary;
+pub use crate::text::plain_text;
 
 const SUCCESS: i32 = 0;
 /// A replay command failed.
@@ -48,10 +50,13 @@ enum Command {
 /// `arguments` excludes the program's name. `python` is the interpreter that `adb record` starts;
 /// without it, one is looked for.
 pub fn run(arguments: Vec<OsString>, python: Option<PathBuf>) -> i32 {
-    let words = std::iter::once("adb".into()).chain(arguments.iter().cloned());
-    let command = match Arguments::try_parse_from(words) {
+    let words = std::iter::once(OsString::from("adb")).chain(arguments.iter().cloned());
+    let command = match Arguments::try_parse_from(words.clone()) {
         Ok(parsed) => parsed.command,
         Err(error) => {
+            // The complaint quotes arguments, which a glob may have taken from the names of a stranger's files.
+            let harmless = words.map(|word| text::on_one_line(&word.to_string_lossy()).into_owned());
+            let error = Arguments::try_parse_from(harmless).err().unwrap_or(error);
             // There is nowhere left to report a failure to print.
             let _ = error.print();
             return error.exit_code();

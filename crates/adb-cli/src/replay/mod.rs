@@ -2,13 +2,13 @@
 
 mod prompt;
 
-use std::io::{self, BufRead, IsTerminal, Write};
+use std::io::{self, BufRead, BufWriter, IsTerminal, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::path::PathBuf;
 
 use adb_engine::{Reply, Session};
 use serde::Serialize;
 
+use crate::reading::Reading;
 use crate::{FOUND_SOMETHING, SUCCESS, console, text};
 
 const PROMPT: &str = "(adb) ";
@@ -21,8 +21,8 @@ const PROMPT: &str = "(adb) ";
     after_help = "Piped input is read as commands. The command `help` lists them all."
 )]
 pub struct Arguments {
-    /// A file that `adb record` wrote
-    trace: PathBuf,
+    #[command(flatten)]
+    trace: Reading,
     /// Give a line-by-line prompt
     #[arg(long)]
     plain: bool,
@@ -39,7 +39,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<i32> {
-        let mut session = Session::open(&self.trace)?;
+        let mut session = Session::open(self.trace.begin()?)?;
         if !self.json {
             session.shorten_values(text::PREVIEW_LENGTH);
         }
@@ -113,14 +113,14 @@ fn answer(session: &mut Session, command: &str, json: bool) -> io::Result<Outcom
         Ok(result) => result.map_err(|error| error.to_string()),
         Err(_) => Err("adb has a bug in this command; please report it with the trace".into()),
     };
-    let mut output = io::stdout().lock();
+    let mut output = BufWriter::new(io::stdout().lock());
     match &result {
         _ if json => {
             let (reply, error) = (result.as_ref().ok(), result.as_ref().err());
             console::write_json(&mut output, &JsonReply { ok: result.is_ok(), reply, error })?;
         }
         Ok(reply) => {
-            let mut page = console::page_for(&output);
+            let mut page = console::page_for(&io::stdout());
             text::reply(&mut page, reply);
             page.write_to(&mut output)?;
         }

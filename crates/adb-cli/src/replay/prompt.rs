@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::{env, fs, io};
 
 use adb_engine::Session;
-use adb_trace::visible;
+use adb_trace::is_hidden;
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -24,7 +24,7 @@ impl Completer for Helper {
     fn complete(&self, line: &str, cursor: usize, _: &Context<'_>) -> rustyline::Result<(usize, Vec<String>)> {
         let mut found = self.0.complete(&line[..cursor]);
         // The editor prints candidates as they are.
-        found.candidates.retain(|name| visible(name) == *name && !name.contains('\n'));
+        found.candidates.retain(|name| !name.contains(|letter: char| letter.is_control() || is_hidden(letter)));
         Ok((found.start, found.candidates))
     }
 }

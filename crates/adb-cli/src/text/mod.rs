@@ -12,8 +12,8 @@ mod work;
 
 use adb_engine::Reply;
 
-pub use self::page::Page;
 use self::page::{BAD, FAINT, PLAIN, STRONG};
+pub use self::page::{Page, on_one_line};
 
 /// How much of a value to read for a list of values: more than any terminal's line can show.
 pub const PREVIEW_LENGTH: usize = 400;
@@ -56,6 +56,13 @@ pub fn reply(page: &mut Page, reply: &Reply) {
         Reply::Help { commands, names } => help::help(page, commands, names),
         Reply::Quit {} => {}
     }
+}
+
+/// A reply as it is written to a file or a pipe.
+pub fn plain_text(reply: &Reply) -> String {
+    let mut page = Page::new(false, None);
+    self::reply(&mut page, reply);
+    page.into_text()
 }
 
 pub fn echo(page: &mut Page, prompt: &str, command: &str) {

@@ -1,5 +1,6 @@
 //! The one way by which text reaches the terminal, so none of it can miss [`visible`].
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use adb_trace::visible;
@@ -39,7 +40,7 @@ impl Page {
         let text = on_one_line(text.as_ref());
         self.column += text.width();
         if self.colour && !text.is_empty() {
-            self.text += &format!("{style}{text}{style:#}");
+            self.text.extend([&style.to_string(), &*text, &format!("{style:#}")]);
         } else {
             self.text += &text;
         }
@@ -63,7 +64,8 @@ impl Page {
 
     /// Adds whole lines of text, each beginning at the current column.
     pub fn block(&mut self, style: Style, text: &str) -> &mut Self {
-        let indent = self.column;
+        // A long label would otherwise be paid for again on every line.
+        let indent = self.column.min(DEFAULT_WIDTH);
         for line in text.strip_suffix('\n').unwrap_or(text).split('\n') {
             self.tab(indent).put(style, line.strip_suffix('\r').unwrap_or(line)).end();
         }
@@ -101,6 +103,10 @@ impl Page {
         self
     }
 
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
     /// Writes what has been added, and starts afresh.
     pub fn write_to(&mut self, output: &mut impl Write) -> io::Result<()> {
         output.write_all(std::mem::take(&mut self.text).as_bytes())
@@ -113,8 +119,12 @@ pub fn widest<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> usize {
     texts.into_iter().map(|text| text.as_ref().width()).max().unwrap_or(0).min(LIMIT)
 }
 
-fn on_one_line(text: &str) -> String {
-    visible(text).replace('\n', "\\n").replace('\t', "    ")
+/// A text with nothing hidden in it, not even a line break.
+pub fn on_one_line(text: &str) -> Cow<'_, str> {
+    match visible(text) {
+        shown if shown.contains(['\n', '\t']) => shown.replace('\n', "\\n").replace('\t', "    ").into(),
+        shown => shown,
+    }
 }
 
 #[cfg(test)]
