@@ -18,46 +18,11 @@ from trace_reader import row_hash
 ESCAPES = "\x1b]0;t\x07\x1b[8m\x1b[2J\x08\x7f\x9b2J\u202e\u2066\u061c\r\x0b\x85\u2028\nFORGED"
 COLOURS = r"\x1b\[(?:[0124]|3[1-6])m|\r\n"
 LINE_EDITOR = rf"{COLOURS}|\x1b\[(?:\?20\d\d[hl]|\d*[KCA])|\r(?!\x0b)|(?<!0;t)\x07"
-PLACES = [
-    "argv",
-    "attribute",
-    "argument",
-    "bytes",
-    "call",
-    "class",
-    "directory",
-    "error",
-    "event",
-    "exception",
-    "file",
-    "function",
-    "gap",
-    "global",
-    "graph",
-    "id",
-    "item",
-    "key",
-    "level",
-    "local",
-    "log",
-    "logger",
-    "model",
-    "namespace",
-    "node",
-    "package",
-    "platform",
-    "prompt",
-    "reply",
-    "role",
-    "source",
-    "speaker",
-    "stderr",
-    "stdout",
-    "tool",
-    "trace",
-    "value",
-    "version",
-]
+PLACES = (
+    "argv attribute argument bytes call class directory error event exception file function gap global graph id item "
+    "key level local log logger model namespace node package platform prompt reply role source speaker stderr stdout "
+    "tool trace value version"
+)
 
 
 def assert_harmless(shown, allowed=COLOURS):
@@ -131,7 +96,7 @@ def test_no_command_lets_recorded_text_through(recording, script, flags):
         shown += on_a_terminal(*command, recording.trace, *flags)
     assert_harmless(shown)
     assert "\nFORGED" not in re.sub(r"\x1b\[\d*m", "", shown)
-    assert [place for place in PLACES if not re.search(rf"{place}=?\\+(x1b|u001b)", shown)] == []
+    assert [place for place in PLACES.split() if not re.search(rf"{place}=?\\+(x1b|u001b)", shown)] == []
 
 
 def test_json_loses_nothing_by_it(recording):

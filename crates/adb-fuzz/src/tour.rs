@@ -1,0 +1,79 @@
+//! Using a session as thoroughly as a person could. Commands come from `help`, so new ones join by themselves.
+
+use adb_engine::{Error, Fields, Reply, Result, Session};
+use adb_trace::is_hidden;
+
+/// Ways to use a variable, for which `X` stands.
+const SHAPES: [&str; 16] = [
+    "X[0]",
+    "X[-1:0:-1]",
+    "X['a']",
+    "len(X)",
+    "not X",
+    "X == X",
+    "X < X",
+    "1 in X",
+    "{X: 1}",
+    "[*X]",
+    "X + X",
+    "X - X",
+    "X * 2",
+    "X | X",
+    "-X",
+    "'%s' % (X,)",
+];
+
+/// Runs a command, and shows its reply as text, in which nothing may be hidden.
+pub fn run(session: &mut Session, command: &str) -> Result<Reply> {
+    let reply = session.execute(command)?;
+    assert!(!adb_cli::plain_text(&reply).contains(is_hidden));
+    Ok(reply)
+}
+
+/// Goes so many 255ths of the way through the trace.
+pub fn go_to(session: &mut Session, place: u8) {
+    let _ = run(session, &format!("goto {}", session.info().end * u64::from(place) / 255));
+}
+
+/// Runs every command at one place, and at the end uses every variable in one shape.
+pub fn everything(session: &mut Session, place: u8, shape: u8) {
+    if shape.is_multiple_of(2) {
+        session.shorten_values(80);
+    }
+    let Ok(Reply::Help { commands, names }) = session.execute("help") else { panic!("there is no help") };
+    let bare = commands.iter().map(|command| command.name.to_owned());
+    let printed = names.iter().map(|name| format!("print {}", name.name));
+    let others = [format!("task {}", place % 8), format!("break {} if $node", place % 100), "state diff".into()];
+    for command in others.into_iter().chain(bare).chain(printed) {
+        go_to(session, place);
+        let _ = run(session, &command);
+    }
+    session.complete("list ");
+    session.events(&[], Fields::All).take_while(Result::is_ok).for_each(drop);
+
+    go_to(session, u8::MAX);
+    for name in session.complete("print ").candidates {
+        let attributes = session.complete(&format!("print {name}.")).candidates;
+        let attribute = attributes.iter().cycle().nth(shape.into()).map(|attribute| format!("{name}.{attribute}"));
+        let used = SHAPES[usize::from(shape / 2) % SHAPES.len()].replace('X', &name);
+        for expression in [name, used].into_iter().chain(attribute) {
+            let _ = run(session, &format!("print {expression}"));
+        }
+    }
+}
+
+/// Some answers that between them read every part of a trace. Only the reader's own errors are errors here.
+pub fn answers(session: &mut Session) -> Vec<Result<String>> {
+    let end = session.info().end;
+    let mut answer = |position: u64, command: &str| match session
+        .execute(&format!("goto {position}"))
+        .and_then(|_| session.execute(command))
+    {
+        Ok(reply) => Ok(serde_json::to_string(&reply).unwrap()),
+        Err(error @ Error::Trace(_)) => Err(error),
+        Err(error) => Ok(error.to_string()),
+    };
+    let along = (0..end).step_by(23).flat_map(|position| ["where", "locals"].map(|command| (position, command)));
+    let at_the_end = ["globals", "list", "tasks", "tools", "output", "state", "store"].map(|command| (end, command));
+    along.chain(at_the_end).map(|(position, command)| answer(position, command)).collect()
+}
