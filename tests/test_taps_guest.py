@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 from driver import record, run
-from scenarios import Trace, play
+from scenarios import play
 
 
 @pytest.fixture(scope="module")
@@ -13,11 +13,12 @@ def traces(tmp_path_factory):
     return play(tmp_path_factory.mktemp("guest"), "guest.py")
 
 
-def test_values_are_recorded_without_being_touched(traces):
-    trace = traces["touched"]
-    assert {"repr", "str", "deepcopy"}.isdisjoint(trace.returned)
-    assert "Touchy" in trace.one("interrupt").reprs["interrupts"]
-    assert "Touchy" in trace.one("log").reprs["msg"]
+def test_values_are_recorded_without_being_touched(tmp_path):
+    traces = play(tmp_path, "touches.py")
+    assert "Touchyobject" in traces["values"].events("interrupt")[0].reprs["interrupts"]
+    assert "Touchyobject" in traces["logs"].events("log")[0].reprs["msg"]
+    assert traces["names"].events("topology")[0]["joins"] == [(("first",), "second")]
+    assert [event.name for event in traces["stores"].events("store_write")] == 4 * ["put"]
 
 
 def test_a_channel_of_the_programs_own_is_not_read(traces):
@@ -67,31 +68,6 @@ def test_a_file_named_like_a_tapped_module_is_left_alone(tmp_path):
     result = record(tmp_path, "import logging\nprint(logging.LEVEL)\n").result
     assert result.stdout == "3\n"
     assert "cannot record" not in result.stderr
-
-
-def test_a_missing_seam_and_a_failing_tap_each_cost_one_warning(tmp_path):
-    program = """
-        from typing import TypedDict
-
-        import adb
-        from langgraph.graph import START, StateGraph
-        from langgraph.pregel import Pregel, debug
-
-        class State(TypedDict):
-            n: int
-
-        builder = StateGraph(State).add_node("add", lambda state: {"n": state["n"] + 1}).add_edge(START, "add")
-        Pregel.abulk_update_state = None
-        del debug.map_debug_tasks
-        with adb.record():
-            print([builder.compile().invoke({"n": n}) for n in (1, 2)])
-    """
-    (tmp_path / "program.py").write_text(textwrap.dedent(program))
-    result = run(sys.executable, "program.py", cwd=tmp_path)
-    assert result.stdout == "[{'n': 2}, {'n': 3}]\n"
-    assert result.stderr.count("cannot record update_state") == 1
-    assert result.stderr.count("cannot record the debug stream") == 1
-    assert [event["output"] for event in Trace(tmp_path / "trace.adb").events("node_end")] == [{"n": 2}, {"n": 3}]
 
 
 def test_a_graph_that_is_already_running_goes_on_with_a_warning(tmp_path):

@@ -26,6 +26,8 @@ mod _native {
     use crate::api::events::{Handover, Tee, adopt, begin, end, event, follow_config, gap, hand_over, note_task};
     #[pymodule_export]
     use crate::files::{is_trace, make_room, parse_size, summary};
+    #[pymodule_export]
+    use crate::hooks::output::{BufferTee, TextMethod};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

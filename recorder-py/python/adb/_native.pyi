@@ -87,6 +87,9 @@ def note_task(coroutine: object) -> None:
 def follow_config(variable: ContextVar[Any]) -> None:
     """Names LangChain's `var_child_runnable_config`, which tells in which tool or retriever user code runs."""
 
+TextMethod: Callable[[Callable[..., Any]], Callable[..., Any]]  # Keeps a text stream's bytes from a `BufferTee`.
+BufferTee: Callable[[str, Callable[[bytes], int]], Callable[[bytes], int]]  # A `Tee` for a stream's buffer.
+
 @final
 class Tee:
     """Stands in for a text stream's `write`, and records what goes through, adding no frame."""

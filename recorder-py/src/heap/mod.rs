@@ -9,6 +9,7 @@ mod budget;
 mod capture;
 mod check;
 mod cycles;
+mod explained;
 mod key_index;
 mod release;
 mod slot;

@@ -5,6 +5,7 @@ pub mod collector;
 #[cfg_attr(Py_3_12, path = "monitoring.rs")]
 #[cfg_attr(not(Py_3_12), path = "tracing.rs")]
 mod interpreter;
+pub mod output;
 
 pub use self::interpreter::{install, join_this_thread, uninstall};
 use crate::cpython::Obj;

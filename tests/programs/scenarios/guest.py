@@ -13,9 +13,7 @@ from typing import Annotated, Any, TypedDict
 
 from langgraph.channels import LastValue
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.func import entrypoint, task
 from langgraph.graph import START, StateGraph
-from langgraph.types import interrupt
 
 THREAD = {"configurable": {"thread_id": "t"}}
 
@@ -26,34 +24,6 @@ class State(TypedDict):
 
 def graph_of(node, schema=State, **options):
     return StateGraph(schema).add_node("node", node).add_edge(START, "node").compile(name="graph", **options)
-
-
-def touchy(touches):
-    def alarm(name, result):
-        return lambda *_: touches.append(name) or result
-
-    results = {"repr": "", "str": "", "len": 1, "bool": True, "eq": False, "hash": 1, "deepcopy": None}
-    return type("Touchy", (), {f"__{name}__": alarm(name, result) for name, result in results.items()})()
-
-
-def touched():
-    touches = []
-    thing = touchy(touches)
-
-    @task
-    def make():
-        return thing
-
-    @entrypoint()
-    def flow(_):
-        interrupt(make().result())
-
-    graph_of(lambda state: {"thing": thing}).invoke({"thing": thing})
-    flow.invoke(thing)
-    logger = logging.Logger("quiet")
-    logger.addHandler(logging.NullHandler())
-    logger.warning(thing, thing, 1)
-    return touches
 
 
 def own_channel():
@@ -166,4 +136,4 @@ def configured():
     return graph.invoke(None, config)
 
 
-SCENARIOS = [touched, own_channel, tracebacks, frozen_error, lifetimes, in_threads, configured]
+SCENARIOS = [own_channel, tracebacks, frozen_error, lifetimes, in_threads, configured]

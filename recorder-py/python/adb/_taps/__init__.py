@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from adb._installation import STANDARD_LIBRARY
 from adb._taps import logs, output, threads
+from adb._taps.faults import report
 from adb._taps.imports import ImportWatcher
-from adb._taps.patches import Patches, report
+from adb._taps.patches import Patches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

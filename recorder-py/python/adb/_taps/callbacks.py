@@ -2,34 +2,36 @@
 
 from __future__ import annotations
 
-import functools
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
+import langchain_core
 from langchain_core.callbacks.base import BaseCallbackHandler
 
 from adb import _native
-from adb._taps import outcomes
+from adb._taps import outcomes, quiet
 from adb._taps.credentials import without_credentials
-from adb._taps.patches import Patches, report
+from adb._taps.like_importlib_bootstrap import Watch
+from adb._taps.patches import Patches, find
 
 if TYPE_CHECKING:
     from uuid import UUID
 
-    from adb._taps.patches import Visit
+    from adb._taps.like_importlib_bootstrap import Visit
 
 # Between a callback and the tool's `run` lie only the manager's few frames.
-_FRAMES_TO_TOOL = 8
+_FRAMES_TO_TOOL = 10
 
 _real_prompts: dict[int, tuple[object, object]] = {}
 """The messages that a model is about to get, by the identity of the list that callbacks get instead."""
 
 
 def tap_config(patches: Patches, config: ModuleType) -> None:
-    _native.follow_config(config.var_child_runnable_config)
+    if (variable := find(config, "var_child_runnable_config", "in which tool a line runs")) is not None:
+        _native.follow_config(variable)
 
 
 def tap_managers(patches: Patches, context: ModuleType) -> None:
@@ -45,35 +47,30 @@ def tap_managers(patches: Patches, context: ModuleType) -> None:
 def tap_prompts(patches: Patches, chat_models: ModuleType) -> None:
     """Callbacks get a prompt whose images and files are rewritten for LangSmith; the trace gets the real one."""
 
-    def format_for_tracing(messages: object) -> Visit:
+    def format_for_tracing(messages: object, *_args: object, **_kwargs: object) -> Visit:
         def formatted(rewritten: object, error: BaseException | None) -> None:
             if error is None:
                 _real_prompts[id(rewritten)] = (rewritten, messages)
 
         return None, formatted
 
-    if hasattr(chat_models, "_format_for_tracing"):
-        patches.observe(chat_models, "_format_for_tracing", "prompts as models get them", format_for_tracing)
+    # Early versions rewrite nothing.
+    if hasattr(chat_models, "_format_for_tracing") or not langchain_core.__version__.startswith("0."):
+        patches.observe_seam(chat_models, "_format_for_tracing", "prompts as models get them", format_for_tracing)
         patches.on_undo(_real_prompts.clear)
 
 
 def _guarded(callback: Callable[..., None]) -> Callable[..., None]:
     """LangChain would log a callback's exception to the program's own handlers."""
-
-    @functools.wraps(callback)
-    def guarded(*args: Any, **kwargs: Any) -> None:
-        try:
-            callback(*args, **kwargs)
-        except Exception as error:
-            report(f"LangChain's {callback.__name__}", error)
-
-    return guarded
+    return Watch(f"LangChain's {callback.__name__}", callback).around(lambda *_args, **_kwargs: None)
 
 
 class Handler(BaseCallbackHandler):
     """Has no state. It must never define `tap_output_iter`, which would switch models to streaming."""
 
     run_inline = True
+    raise_error = True
+    """Only what a signal handler of the program's raises gets past the guard, and LangChain must not drop that."""
 
     @_guarded
     def on_chain_start(self, serialized: Any, inputs: Any, *, run_id: UUID, **details: Any) -> None:
@@ -90,7 +87,7 @@ class Handler(BaseCallbackHandler):
 
     @_guarded
     def on_chain_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
-        if (run := outcomes.runs_awaiting_error.pop(run_id, None)) is not None:
+        if (run := outcomes.runs_awaiting_error.pop(outcomes.chain_key(run_id), None)) is not None:
             outcomes.end_by(run, error, {})
         _end_call(run_id, error)
 
@@ -126,7 +123,7 @@ class Handler(BaseCallbackHandler):
         if (tool := _calling_tool_class()) is not None:
             fields["class"] = tool
         # A model calls a tool by its own name, whatever the run is named.
-        name = _name(serialized, {}) if serialized else _name(None, details)
+        name = _name(serialized, details if serialized is None else {})
         _native.begin("tool", name, fields, parent=details.get("parent_run_id"), run_id=run_id)
 
     @_guarded
@@ -178,53 +175,46 @@ class Handler(BaseCallbackHandler):
         _native.event("callback", "on_stream_event", {"data": event}, span=run_id)
 
 
-def _name(serialized: Any, details: dict[str, Any]) -> str:
-    name = details.get("name")
-    if name is None and serialized:
-        name = serialized.get("name") or serialized.get("id", [None])[-1]
-    return name if issubclass(type(name), str) else "unnamed"  # type: ignore[return-value]
+def _name(serialized: object, details: dict[str, Any]) -> str:
+    described = quiet.entries(serialized)
+    names = (details.get("name"), described.get("name"), *quiet.items(described.get("id"))[-1:])
+    return next(filter(None, map(quiet.text, names)), "unnamed")
 
 
 def _begin_model(serialized: Any, fields: dict[str, object], run_id: UUID, details: dict[str, Any]) -> None:
-    parameters = dict(without_credentials(details.get("invocation_params") or {}))
+    parameters = without_credentials(quiet.entries(details.get("invocation_params")))
     if (tools := parameters.pop("tools", None)) is not None:
         fields["tools"] = tools
     fields["parameters"] = parameters
-    if (wanted := (details.get("options") or {}).get("ls_structured_output_format")) is not None:
+    if (wanted := quiet.entries(details.get("options")).get("ls_structured_output_format")) is not None:
         fields["structured_output"] = wanted
-    if serialized and "id" in serialized:
-        fields["class"] = ".".join(serialized["id"])
+    if path := quiet.items(quiet.entries(serialized).get("id")):
+        fields["class"] = ".".join(path)
     _native.begin("model", _name(serialized, details), fields, parent=details.get("parent_run_id"), run_id=run_id)
 
 
 def _reply(response: Any) -> dict[str, object]:
     fields: dict[str, object] = {}
-    result = _attributes(response)
     usage = None
-    if result["generations"] and result["generations"][0]:
-        generation = _attributes(result["generations"][0][0])
-        if "message" in generation:
-            fields["output"] = generation["message"]
-            usage = _attributes(generation["message"]).get("usage_metadata")
+    if generations := [
+        one for choices in quiet.items(quiet.field(response, "generations")) for one in quiet.items(choices)
+    ]:
+        if (message := quiet.attribute(generations[0], "message")) is not None:
+            fields["output"] = message
+            usage = quiet.attribute(message, "usage_metadata")
         else:
-            fields["output"] = generation["text"]
-    if usage is None and type(result["llm_output"]) is dict:
-        usage = result["llm_output"].get("token_usage")
+            fields["output"] = quiet.field(generations[0], "text")
+    if usage is None:
+        usage = quiet.entries(quiet.attribute(response, "llm_output")).get("token_usage")
     if usage is not None:
         fields["usage"] = usage
     fields["result"] = response
     return fields
 
 
-def _attributes(model: object) -> dict[str, Any]:
-    """A pydantic model's fields, past any property of a subclass."""
-    attributes: dict[str, Any] = object.__getattribute__(model, "__dict__")
-    return attributes
-
-
 def _end_call(run_id: UUID, error: BaseException) -> None:
     outcome = outcomes.outcome_of(error)
-    _native.end(run_id, outcome, {"output": error.args[0]} if outcome == "done" else {"error": error})
+    _native.end(run_id, outcome, {"output": quiet.arguments_of(error)[0]} if outcome == "done" else {"error": error})
 
 
 def _calling_tool_class() -> str | None:
@@ -235,6 +225,6 @@ def _calling_tool_class() -> str | None:
             break
         if frame.f_code.co_qualname in ("BaseTool.run", "BaseTool.arun"):
             kind = type(frame.f_locals["self"])
-            return f"{kind.__module__}.{kind.__qualname__}"
+            return ".".join((quiet.text(quiet.module_of(kind)), quiet.qualified_name_of(kind)))
         frame = frame.f_back
     return None

@@ -5,7 +5,8 @@ from __future__ import annotations
 import _thread
 import sys
 
-from adb._taps.patches import Patches, hide_frame
+from adb._taps.like_importlib_bootstrap import Watch
+from adb._taps.patches import Patches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
     from typing import Any
+
+    from adb._taps.like_importlib_bootstrap import Visit
 
 
 class ImportWatcher:
@@ -63,16 +66,13 @@ class _ReportingLoader:
     def __init__(self, watcher: ImportWatcher, spec: ModuleSpec) -> None:
         self._watcher = watcher
         self._spec = spec
-        self._loader: Any = spec.loader
+        loader: Any = spec.loader
+        self._loader = loader
+        self.exec_module = Watch(f"what {spec.name} does", self._execute).around(loader.exec_module)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_loader"), name)
 
-    def exec_module(self, module: ModuleType) -> None:
+    def _execute(self, module: ModuleType) -> Visit:
         self._spec.loader = module.__loader__ = self._loader
-        try:
-            self._loader.exec_module(module)
-        except BaseException as error:
-            hide_frame(error)
-            raise
-        self._watcher.imported(self._spec.name, module)
+        return None, lambda _result, error: self._watcher.imported(self._spec.name, module) if error is None else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from adb import _native
+from adb._taps import quiet
 from adb._taps.patches import Patches
 
 TYPE_CHECKING = False
@@ -18,10 +19,9 @@ def tap(patches: Patches, logging: ModuleType) -> None:
 
 def _record(logger: Logger, record: LogRecord) -> None:
     # Formatting would call the arguments' `__str__`, so it is left to whoever reads the trace.
-    attributes = object.__getattribute__(record, "__dict__")
+    attributes = quiet.entries(object.__getattribute__(record, "__dict__"))
     fields = {"level": attributes["levelname"], "msg": attributes["msg"], "args": attributes["args"]}
     raised = attributes["exc_info"]
     if type(raised) is tuple and len(raised) == 3 and raised[1] is not None:
         fields["error"] = raised[1]
-    name = attributes["name"]
-    _native.event("log", name if type(name) is str else logger.name, fields)
+    _native.event("log", quiet.text(attributes["name"]) or quiet.attribute(logger, "name"), fields)

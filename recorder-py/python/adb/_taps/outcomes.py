@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from adb import _native
-
-if TYPE_CHECKING:
-    from uuid import UUID
+from adb._taps import quiet
 
 Outcome = Literal["done", "failed", "interrupted", "cancelled"]
 
-runs_awaiting_error: dict[UUID, int] = {}
-"""Runs whose loop has stopped and whose exception is yet to be raised, by the `run_id` of their graph's chain."""
+runs_awaiting_error: dict[int, int] = {}
+"""Runs whose loop has stopped and whose exception is yet to be raised, by the `chain_key` of their graph's chain."""
+
+
+def chain_key(run_id: object) -> int:
+    """The program may have given a `UUID` of its own class."""
+    key: int = quiet.attribute(run_id, "int")
+    return key
 
 
 def outcome_of(error: BaseException) -> Outcome:
@@ -30,14 +34,14 @@ def interrupts_of(error: BaseException | None) -> Any:
     """What a `GraphInterrupt` asks, which is empty for a static one; nothing for other exceptions."""
     if error is None or not _is_a(error, "langgraph.errors", "GraphInterrupt"):
         return None
-    return error.args[0] if error.args else ()
+    return next(iter(quiet.arguments_of(error)), ())
 
 
 def end_by(span: int, error: BaseException, fields: dict[str, object]) -> None:
     """Ends a run or a task that an exception has left."""
     outcome = outcome_of(error)
     if outcome == "done":
-        fields.setdefault("output", error.args[0])
+        fields.setdefault("output", quiet.arguments_of(error)[0])
     elif (interrupts := interrupts_of(error)) is not None:
         fields["interrupts"] = interrupts
     else:
@@ -46,6 +50,5 @@ def end_by(span: int, error: BaseException, fields: dict[str, object]) -> None:
 
 
 def _is_a(error: BaseException, module: str, name: str) -> bool:
-    # `isinstance` would ask the exception for its `__class__`.
     kind = getattr(sys.modules.get(module), name, None)
-    return kind is not None and issubclass(type(error), kind)
+    return kind is not None and quiet.is_a(error, kind)

@@ -1,32 +1,26 @@
-"""Wrapping other people's functions so that the program cannot tell, and unwrapping them again."""
+"""Changing other people's classes and modules, and changing them back."""
 
 from __future__ import annotations
 
-import sys
+import _weakref
 
-from adb import _native
+from adb._taps import quiet
+from adb._taps.faults import lack, report
+from adb._taps.like_importlib_bootstrap import Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable
-    from contextvars import ContextVar, Token
+    from collections.abc import Callable
     from typing import Any
 
-    Function = Callable[..., Any]
-    After = Callable[[Any, BaseException | None], None]
-    """Told a call's result, or its exception."""
-    Visit = tuple[dict[ContextVar[Any], Any] | None, After | None] | None
-    """What an observer wants of a call: the variables to set for its length, and whom to tell how it went."""
-    Observer = Callable[..., Visit]
-    """Called with a call's own arguments, just before it."""
-    Tokens = list[Token[Any]] | None
-
-_ABSENT = object()
-_CO_COROUTINE = 0x80
+    from adb._taps.like_importlib_bootstrap import Function, Observer, Prelude
 
 
 class Patches:
-    """The changes that one recording has made to the process."""
+    """The changes that one recording has made to the process.
+
+    The owner of a function may be None, from a `find` that has reported it missing.
+    """
 
     def __init__(self) -> None:
         self.active = True
@@ -45,141 +39,91 @@ class Patches:
 
     def replace(self, owner: object, name: str, replacement: object) -> None:
         """Sets an attribute of a class, a module or an instance until the recording stops."""
-        # Going through the base type keeps a `__setattr__` of the program's from running.
-        base: Any = type if issubclass(type(owner), type) else object
-        attributes = base.__getattribute__(owner, "__dict__")
-        previous = attributes.get(name, _ABSENT)
-        base.__setattr__(owner, name, replacement)
+        previous = _own(owner, name)
+        _set(owner, name, replacement)
+        self.on_undo(lambda: _restore(owner, name, replacement, previous))
 
-        def restore() -> None:
-            # If someone has wrapped ours in turn, it stays where it is and does nothing.
-            if attributes.get(name) is not replacement:
-                return
-            if previous is _ABSENT:
-                base.__delattr__(owner, name)
-            else:
-                base.__setattr__(owner, name, previous)
+    def observe(self, owner: object, name: str, subject: str, observer: Observer) -> None:
+        """Shows each call of a function or a method to `observer`. Without it, the trace lacks `subject`."""
+        if (original := find(owner, name, subject)) is not None:
+            self.wrap(owner, name, original, subject, observer)
 
-        self.on_undo(restore)
+    def observe_seam(self, owner: Any, name: str, subject: str, observer: Observer) -> bool:
+        """Like `observe`, for a private function, whose parameters must still have the observer's names for them.
 
-    def observe(
+        Returns whether it is observed.
+        """
+        if (original := find(owner, name, subject)) is None:
+            return False
+        if not _takes_arguments_of(observer, original, is_method=quiet.is_a(owner, type)):
+            lack(subject, f"in this version of {owner.__name__}, {name} takes other arguments")
+            return False
+        self.wrap(owner, name, original, subject, observer)
+        return True
+
+    def wrap(
         self,
         owner: object,
         name: str,
+        original: Function,
         subject: str,
         observer: Observer,
-        prelude: Callable[..., Awaitable[None]] | None = None,
-    ) -> None:
-        """Shows each call of a function or a method to `observer`.
-
-        `subject` says what the trace lacks if the function is missing or the observer fails.
-        A coroutine function awaits `prelude`, with the same arguments, before anything else.
-        """
-        original = getattr(owner, name, None)
-        if original is None:
-            place = getattr(owner, "__name__", "its library")
-            _native.gap(f"cannot record {subject}: this version of {place} has no {name}; try a newer adb")
-            return
-        if is_coroutine_function(original):
-            wrapper = self._wrap_coroutine(original, subject, observer, prelude)
-        else:
-            wrapper = self._wrap(original, subject, observer)
-        for attribute in ("__module__", "__name__", "__qualname__", "__doc__"):
-            setattr(wrapper, attribute, getattr(original, attribute, getattr(wrapper, attribute)))
-        vars(wrapper).update(getattr(original, "__dict__", ()), __wrapped__=original)
-        self.replace(owner, name, wrapper)
-
-    def _wrap(self, original: Function, subject: str, observer: Observer) -> Function:
-        def wrapper(*args: Any, **kwargs: Any) -> Any:
-            tokens = after = None
-            try:
-                if self.active and (visit := observer(*args, **kwargs)):
-                    tokens = _set_all(visit[0])
-                    after = visit[1]
-            except Exception as error:
-                report(subject, error)
-            try:
-                result = original(*args, **kwargs)
-            except BaseException as error:
-                hide_frame(error)
-                self._leave(subject, tokens, after, None, error)
-                raise
-            else:
-                if tokens or after:
-                    self._leave(subject, tokens, after, result, None)
-                return result
-            finally:
-                # A traceback keeps this frame alive, as the caller of its own.
-                del args, kwargs
-                visit = after = None
-
-        return wrapper
-
-    def _wrap_coroutine(
-        self, original: Function, subject: str, observer: Observer, prelude: Callable[..., Awaitable[None]] | None
+        prelude: Prelude | None = None,
     ) -> Function:
-        async def wrapper(*args: Any, **kwargs: Any) -> Any:
-            tokens = after = None
-            try:
-                if self.active and prelude is not None:
-                    await prelude(*args, **kwargs)
-                if self.active and (visit := observer(*args, **kwargs)):
-                    tokens = _set_all(visit[0])
-                    after = visit[1]
-            except Exception as error:
-                report(subject, error)
-            try:
-                result = await original(*args, **kwargs)
-            except BaseException as error:
-                hide_frame(error)
-                self._leave(subject, tokens, after, None, error)
-                raise
-            else:
-                self._leave(subject, tokens, after, result, None)
-                return result
-            finally:
-                del args, kwargs
-                visit = after = None
+        """Puts a wrapper in a function's place. The owner may be the program's own class, so it is not kept alive."""
+        watch = Watch(subject, observer, prelude)
+        wrapper = watch.around(original)
+        was_inherited = _own(owner, name) is None
+        _set(owner, name, wrapper)
+        references = _weakref.ref(owner), _weakref.ref(wrapper)
 
+        def unwrap() -> None:
+            watch.active = False
+            owner, wrapper = (reference() for reference in references)
+            if owner is not None and wrapper is not None:
+                _restore(owner, name, wrapper, None if was_inherited else vars(wrapper)["__wrapped__"])
+
+        self.on_undo(unwrap)
         return wrapper
 
-    def _leave(
-        self, subject: str, tokens: Tokens, after: After | None, result: object, error: BaseException | None
-    ) -> None:
-        for token in tokens or ():
-            reset(token)
-        if after is not None and self.active:
-            try:
-                after(result, error)
-            except Exception as failure:
-                report(subject, failure)
+
+def find(owner: Any, name: str, subject: str) -> Any:
+    """A part of a library. If it is missing, the trace lacks `subject`."""
+    part = None if owner is None else getattr(owner, name, None)
+    if owner is not None and part is None:
+        lack(subject, f"this version of {owner.__name__} has no {name}")
+    return part
 
 
-def _set_all(settings: dict[ContextVar[Any], Any] | None) -> Tokens:
-    return None if settings is None else [variable.set(value) for variable, value in settings.items()]
+def _takes_arguments_of(observer: Observer, original: Any, *, is_method: bool) -> bool:
+    while hasattr(original, "__wrapped__"):
+        original = original.__wrapped__
+    given = _positional_names(original)[is_method:]
+    wanted = _positional_names(observer)[hasattr(observer, "__self__") + is_method :]
+    # Another tool's wrapper may name none.
+    return not given or given[: len(wanted)] == wanted
 
 
-def reset(token: Token[Any]) -> None:
-    """Takes back the setting of a context variable."""
-    try:
-        token.var.reset(token)
-    except ValueError:
-        # An abandoned coroutine is closed in whatever context the collector happens to run in.
-        return
-
-
-def hide_frame(error: BaseException) -> None:
-    """Takes the catching frame out of the traceback of the exception in hand; a bare `raise` leaves it out."""
-    traceback = sys.exc_info()[2]
-    if traceback is not None:
-        BaseException.with_traceback(error, traceback.tb_next)
-
-
-def report(subject: str, error: Exception) -> None:
-    """Notes a tap's own failure. The message is left out, since making it could run the program's code."""
-    _native.gap(f"cannot record {subject}: adb met an unexpected {type(error).__name__}; try a newer adb")
-
-
-def is_coroutine_function(function: object) -> bool:
+def _positional_names(function: Any) -> list[str]:
     code = getattr(function, "__code__", None)
-    return code is not None and bool(code.co_flags & _CO_COROUTINE)
+    return [] if code is None else [name.lstrip("_") for name in code.co_varnames[: code.co_argcount]]
+
+
+def _own(owner: Any, name: str) -> object:
+    is_class = quiet.is_a(owner, type)
+    return (quiet.namespace_of(owner) if is_class else object.__getattribute__(owner, "__dict__")).get(name)
+
+
+def _set(owner: object, name: str, value: object) -> None:
+    """Sets or, given None, deletes. Going through the base type keeps a `__setattr__` of the program's from running."""
+    base: Any = type if quiet.is_a(owner, type) else object
+    if value is None:
+        base.__delattr__(owner, name)
+    else:
+        base.__setattr__(owner, name, value)
+
+
+def _restore(owner: object, name: str, ours: object, previous: object) -> None:
+    # If someone has wrapped ours in turn, it stays where it is and does nothing.
+    if _own(owner, name) is ours:
+        _set(owner, name, previous)

@@ -4,110 +4,149 @@ LangGraph's own builders deep-copy interrupts, test results for truth and copy t
 so those parts are built here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from langgraph.errors import EmptyChannelError
-from langgraph.pregel import debug
 
+from adb._taps import quiet
 from adb._taps.credentials import without_credentials
 
 _ADDRESS_KEYS = ("thread_id", "checkpoint_ns", "checkpoint_id", "checkpoint_map")
 _CHECKPOINT_METADATA_KEYS = ("source", "step", "parents", "counters_since_delta_snapshot")
-_CHANNEL_LIBRARIES = ("langgraph.", "langchain.", "deepagents.")
+_CHANNEL_LIBRARIES = ("langgraph.", "langchain.", "deepagents.", "builtins")
+_USED_TO_READ_A_CHANNEL = ("get", "__getattribute__", "value", "values")
 _PLAIN_TYPES = (type(None), bool, int, float, str, bytes, tuple, list, dict, set)
+
+Writes = Iterable[tuple[object, object]]
+
+
+def key_list(keys: object) -> list[str]:
+    """LangGraph gives the key of a root channel bare."""
+    return [quiet.text(key) for key in ([keys] if quiet.is_a(keys, str) else quiet.items(keys))]
+
+
+def configurable(config: object) -> dict[str, Any]:
+    return quiet.entries(quiet.entries(config).get("configurable"))
 
 
 def unreadable_channels(loop: Any) -> list[str]:
     """The state's keys whose channels give their value only through the program's own code."""
-    keys = [loop.stream_keys] if isinstance(loop.stream_keys, str) else loop.stream_keys
-    return [key for key in keys if not type(loop.specs[key]).get.__module__.startswith(_CHANNEL_LIBRARIES)]
+    channels = quiet.entries(loop.specs)
+    return [key for key in key_list(loop.stream_keys) if not _is_readable(type(channels[key]))]
+
+
+def _is_readable(channel: type) -> bool:
+    definers = (quiet.definer(channel, name) for name in _USED_TO_READ_A_CHANNEL)
+    return all(definer is None or quiet.comes_from(definer, *_CHANNEL_LIBRARIES) for definer in definers)
 
 
 def state(loop: Any, unreadable: list[str]) -> object:
     """The whole state. An unreadable channel stands for its own value."""
-    keys, channels = loop.stream_keys, loop.channels
-    bare = isinstance(keys, str)
+    channels = quiet.entries(loop.channels)
     values = {}
-    for key in [keys] if bare else keys:
+    for key in key_list(loop.stream_keys):
         try:
             values[key] = channels[key] if key in unreadable else channels[key].get()
         except EmptyChannelError:
             continue
-    return values.get(keys) if bare else values
+    return _bare_if_root(values, loop.stream_keys)
 
 
-def tasks(loop: Any, scheduled: Any) -> Iterator[Any]:
-    for payload in debug.map_debug_tasks(scheduled):
-        fields: Any = payload
-        if "metadata" in fields:
-            # Some versions copy `configurable` into the metadata.
-            configurable = loop.config["configurable"]
-            own = {key: value for key, value in fields["metadata"].items() if key not in configurable}
-            fields["metadata"] = without_credentials(own)
-        yield fields
+def _bare_if_root(values: dict[str, object], keys: object) -> object:
+    return values.get(quiet.text(keys)) if quiet.is_a(keys, str) else values
 
 
-def task_result(task: Any, writes: Any, stream_keys: Any) -> dict[str, object]:
-    keys = [stream_keys] if isinstance(stream_keys, str) else stream_keys
-    error = None
-    written: dict[str, list[object]] = {}
-    interrupts = []
-    for channel, value in writes:
-        if channel in keys or channel == "__return__":
-            written.setdefault(channel, []).append(value)
-        elif channel == "__interrupt__":
-            interrupts += _interrupts(value)
-        elif channel == "__error__" and error is None:
-            error = value
-    result = {channel: values[0] if len(values) == 1 else {"$writes": values} for channel, values in written.items()}
-    return {"id": task.id, "name": task.name, "error": error, "result": result, "interrupts": interrupts}
+def tasks(loop: Any, build: Callable[[Any], Any], scheduled: Iterable[Any]) -> Iterator[Any]:
+    """`build` is LangGraph's own, since what it takes from a task's config differs by version."""
+    # Some versions copy `configurable` into the metadata.
+    private = configurable(loop.config)
+    for task in scheduled:
+        metadata = {
+            key: value for key, value in quiet.entries(task.config.get("metadata")).items() if key not in private
+        }
+        config = {"tags": key_list(task.config.get("tags")), "metadata": without_credentials(metadata)}
+        yield from build([replace(task, config=config)])
 
 
-def checkpoint(loop: Any, unreadable: list[str]) -> dict[str, object]:
-    metadata = loop.checkpoint_metadata
-    config = {"configurable": {**loop.checkpoint_config["configurable"], "checkpoint_id": loop.checkpoint["id"]}}
-    scheduled = loop.tasks.values()
-    subgraphs: Any = {task.id: _subgraph_address(task, config["configurable"]) for task in scheduled if task.subgraphs}
-    described = debug.tasks_w_writes(scheduled, loop.checkpoint_pending_writes, subgraphs, loop.output_keys)
+def task_result(task: Any, writes: Writes, stream_keys: object) -> dict[str, object]:
+    written = _by_channel(writes)
     return {
-        "config": _address(config, metadata),
-        "parent_config": _address(loop.prev_checkpoint_config, metadata),
-        "values": state(loop, unreadable),
-        "metadata": {key: metadata[key] for key in _CHECKPOINT_METADATA_KEYS if key in metadata},
-        "next": [task.name for task in scheduled],
-        "tasks": [_checkpoint_task(task) for task in described],
+        "id": task.id,
+        "name": task.name,
+        "error": written.get("__error__", [None])[0],
+        "result": _result(written, [*key_list(stream_keys), "__return__"]),
+        "interrupts": _interrupts(written),
     }
 
 
-def _address(config: Any, metadata: Any) -> object:
-    if config is None:
-        return None
-    address = {key: config["configurable"][key] for key in _ADDRESS_KEYS if key in config["configurable"]}
-    if parents := metadata.get("parents"):
-        address["checkpoint_map"] = {**parents, address["checkpoint_ns"]: address["checkpoint_id"]}
+def checkpoint(loop: Any, unreadable: list[str]) -> dict[str, object]:
+    metadata = quiet.entries(loop.checkpoint_metadata)
+    address = configurable(loop.checkpoint_config) | {"checkpoint_id": loop.checkpoint["id"]}
+    parent = loop.prev_checkpoint_config
+    pending: dict[str, list[tuple[object, object]]] = {}
+    for task_id, channel, value in loop.checkpoint_pending_writes:
+        pending.setdefault(task_id, []).append((channel, value))
+    scheduled = loop.tasks.values()
+    return {
+        "config": _config(address, metadata),
+        "parent_config": None if parent is None else _config(configurable(parent), metadata),
+        "values": state(loop, unreadable),
+        "metadata": {key: metadata[key] for key in _CHECKPOINT_METADATA_KEYS if key in metadata},
+        "next": [task.name for task in scheduled],
+        "tasks": [_checkpoint_task(task, pending.get(task.id, ()), loop.output_keys, address) for task in scheduled],
+    }
+
+
+def _config(given: dict[str, Any], metadata: dict[str, Any]) -> object:
+    address = {key: given[key] for key in _ADDRESS_KEYS if key in given}
+    if parents := quiet.entries(metadata.get("parents")):
+        address["checkpoint_map"] = {**parents, quiet.text(address["checkpoint_ns"]): address["checkpoint_id"]}
     return {"configurable": address}
 
 
-def _subgraph_address(task: Any, configurable: Any) -> object:
-    own = ":".join((task.name, task.id))
-    outer = configurable.get("checkpoint_ns")
-    namespace = f"{outer}|{own}" if outer else own
-    return {"configurable": {"thread_id": configurable.get("thread_id"), "checkpoint_ns": namespace}}
-
-
-def _checkpoint_task(task: Any) -> dict[str, object]:
+def _checkpoint_task(task: Any, writes: Writes, output_keys: object, address: dict[str, Any]) -> dict[str, object]:
     fields: dict[str, object] = {"id": task.id, "name": task.name}
-    if task.error is not None:
-        fields["error"] = task.error
+    written = _by_channel(writes)
+    if "__error__" in written:
+        fields["error"] = written["__error__"][0]
     else:
-        if not any(type(task.result) is plain for plain in _PLAIN_TYPES) or task.result:
-            fields["result"] = task.result
-        fields["interrupts"] = tuple(_interrupts(task.interrupts))
-    fields["state"] = task.state
+        output = _bare_if_root(_result(written, key_list(output_keys)), output_keys)
+        result = written.get("__return__", [output])[0]
+        if not quiet.is_exactly(result, *_PLAIN_TYPES) or result:
+            fields["result"] = result
+        fields["interrupts"] = tuple(_interrupts(written))
+    fields["state"] = _subgraph_config(task, address) if quiet.items(task.subgraphs) else None
     return fields
 
 
-def _interrupts(written: Any) -> list[dict[str, object]]:
-    interrupts = written if type(written) in (tuple, list) else [written]
-    return [{name: getattr(one, name) for name in type(one).__dataclass_fields__} for one in interrupts]
+def _subgraph_config(task: Any, address: dict[str, Any]) -> object:
+    own = ":".join((task.name, task.id))
+    outer = quiet.text(address.get("checkpoint_ns"))
+    namespace = f"{outer}|{own}" if outer else own
+    return {"configurable": {"thread_id": address.get("thread_id"), "checkpoint_ns": namespace}}
+
+
+def _by_channel(writes: Writes) -> dict[str, list[object]]:
+    written: dict[str, list[object]] = {}
+    for channel, value in writes:
+        values = written.setdefault(quiet.text(channel), [])
+        # To LangGraph's stream, a channel that holds None has not been written.
+        if values and values[0] is None:
+            values.clear()
+        values.append(value)
+    return written
+
+
+def _result(written: dict[str, list[object]], keys: list[str]) -> dict[str, object]:
+    return {
+        key: values[0] if len(values) == 1 else {"$writes": values} for key, values in written.items() if key in keys
+    }
+
+
+def _interrupts(written: dict[str, list[object]]) -> list[dict[str, object]]:
+    interrupts: list[Any] = []
+    for value in written.get("__interrupt__", ()):
+        interrupts += quiet.items(value) if quiet.is_a(value, tuple) or quiet.is_a(value, list) else [value]
+    return [{name: quiet.attribute(one, name) for name in type(one).__dataclass_fields__} for one in interrupts]

@@ -4,38 +4,43 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import partial
 from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from langgraph.pregel import _loop
 from langgraph.types import Command
 
 from adb import _native
-from adb._taps import outcomes, payloads, stores, topology
+from adb._taps import outcomes, payloads, quiet, stores, topology
+from adb._taps.faults import report
+from adb._taps.like_importlib_bootstrap import Watch
 from adb._taps.numbering import Numbering
-from adb._taps.patches import Patches, hide_frame, report
+from adb._taps.patches import Patches, find
 from adb._taps.tasks import Scope, TaskTap
 
 if TYPE_CHECKING:
-    from adb._taps.patches import Visit
+    from adb._taps.like_importlib_bootstrap import Visit
 
-# Between an observer and the `stream` that entered the loop lie only wrappers, adb's and perhaps other tools'.
-_FRAMES_TO_GRAPH = 8
+# Between an observer and the `stream` that drives the loop lie only wrappers, adb's and perhaps other tools'.
+_FRAMES_TO_GRAPH = 12
 _NULL_TASK = "00000000-0000-0000-0000-000000000000"
+
+_WRITING: ContextVar[bool] = ContextVar("adb_writing", default=False)
+"""Set inside a stream writer, since a subgraph's may pass its data on to the parent's."""
 
 
 def tap(patches: Patches, pregel: ModuleType) -> None:
-    RunTap(pregel.Pregel).install(patches)
+    RunTap().install(patches, pregel)
 
 
 class _Run(Scope):
     """A loop between its entry and its exit. It holds nothing of the program's."""
 
-    def __init__(self, span: int, path: str, name: str, unreadable: list[str]) -> None:
+    def __init__(self, span: int, path: str, name: str) -> None:
         super().__init__(span, path)
         self.name = name
-        self.unreadable = unreadable
+        self.unreadable: list[str] = []
         self.context = {_native.SPAN: span}
         self.took_input = False
 
@@ -53,85 +58,94 @@ class _Run(Scope):
         if cached:
             # The task never begins, so nothing else tells these.
             fields["path"] = self.place(task, loop.step)[1]
-            fields.update(("output", value) for channel, value in writes if channel == "__return__")
+            fields.update(("output", value) for channel, value in writes if quiet.text(channel) == "__return__")
         self.event("writes", task.name, fields)
 
 
 class RunTap:
     """Makes a span of each run."""
 
-    def __init__(self, graph_class: type) -> None:
-        self._graph_class = graph_class
+    def __init__(self) -> None:
         self._graphs = Numbering()
         self._runs: dict[int, _Run] = {}
         self._tasks = TaskTap(self._scope_of)
+        self._sees_starts = self._sees_checkpoints = False
 
-    def install(self, patches: Patches) -> None:
+    def install(self, patches: Patches, pregel: ModuleType) -> None:
+        loops = find(pregel, "_loop", "runs and their nodes")
+        sync, awaited = (
+            find(loops, name, "the start and end of runs") for name in ("SyncPregelLoop", "AsyncPregelLoop")
+        )
+        loop = find(loops, "PregelLoop", "the steps of runs")
+        graph = find(pregel, "Pregel", "update_state")
+        # A list, so that the second is tapped whatever becomes of the first.
+        self._sees_starts = all([
+            patches.observe_seam(sync, "__enter__", "the start of runs", self._enter),
+            patches.observe_seam(awaited, "__aenter__", "the start of runs", self._enter),
+        ])  # fmt: skip
+        self._sees_checkpoints = patches.observe_seam(
+            loop, "_put_checkpoint", "the state after each step, and resumes", self._put_checkpoint
+        )
         for owner, name, subject, observer in (
-            (_loop.SyncPregelLoop, "__enter__", "the start of runs", self._enter),
-            (_loop.AsyncPregelLoop, "__aenter__", "the start of runs", self._enter),
-            (_loop.SyncPregelLoop, "__exit__", "the end of runs", self._exit),
-            (_loop.AsyncPregelLoop, "__aexit__", "the end of runs", self._exit),
-            (_loop.PregelLoop, "tick", "where validators run", self._between_tasks),
-            (_loop.PregelLoop, "after_tick", "where reducers run", self._between_tasks),
-            (_loop.PregelLoop, "_put_checkpoint", "the state after each step", self._put_checkpoint),
-            (_loop.PregelLoop, "_emit", "the debug stream", self._emit),
-            (_loop.PregelLoop, "put_writes", "the writes of a Command", self._put_writes),
-            (_loop.PregelLoop, "output_writes", "writes", self._output_writes),
-            (_loop.PregelLoop, "accept_push", "the restored results of tasks", self._accept_push),
-            (self._graph_class, "bulk_update_state", "update_state", _update_state),
-            (self._graph_class, "abulk_update_state", "update_state", _update_state),
+            (sync, "__exit__", "the end of runs", self._exit),
+            (awaited, "__aexit__", "the end of runs", self._exit),
+            (loop, "tick", "where validators run", self._between_tasks),
+            (loop, "after_tick", "where reducers run", self._between_tasks),
+            (loop, "_emit", "the debug stream", self._emit),
+            (loop, "put_writes", "the writes of a Command", self._put_writes),
+            (loop, "output_writes", "writes", self._output_writes),
+            (loop, "accept_push", "the restored results of tasks", self._accept_push),
+            (graph, "bulk_update_state", "update_state", _update_state),
+            (graph, "abulk_update_state", "update_state", _update_state),
         ):
-            patches.observe(owner, name, subject, observer)
-        self._tasks.install(patches)
+            patches.observe_seam(owner, name, subject, observer)
+        self._tasks.install(patches, pregel)
         patches.on_undo(outcomes.runs_awaiting_error.clear)
 
     def _scope_of(self, loop: object) -> Scope | None:
         run = self._runs.get(id(loop))
-        if run is None:
+        if run is None and self._sees_starts:
             _native.gap("cannot record the steps of a graph that was already running; start recording before it")
         return run
 
-    def _enter(self, loop: Any) -> Visit:
-        graph = self._calling_graph()
-        number, is_new = self._graphs.number(graph)
-        name = loop.config.get("run_name") or graph.name
-        unreadable = payloads.unreadable_channels(loop)
-        span = _native.begin("run", name, _run_fields(loop, number))
-        self._runs[id(loop)] = run = _Run(span, self._tasks.path_for_run(), name, unreadable)
-        if is_new:
-            try:
-                run.event("topology", name, {"graph": number, **topology.describe(graph)})
-            except Exception as error:
-                report("the nodes and edges of graphs", error)
-        return run.context, partial(self._entered, run, loop)
+    def _begin(self, loop: Any) -> _Run:
+        """Begins a run's span, with as much as can be told of it."""
+        name, graph, is_new = "LangGraph", None, False
+        fields: dict[str, object] = {}
+        try:
+            graph = _calling_graph()
+            name = quiet.text(quiet.entries(loop.config).get("run_name")) or quiet.text(quiet.attribute(graph, "name"))
+            fields["graph"], is_new = self._graphs.number(graph)
+            fields = _run_fields(loop, fields["graph"])
+        except Exception as error:
+            report("the details of runs", error)
+        self._runs[id(loop)] = run = _Run(_native.begin("run", name, fields), self._tasks.path_for_run(), name)
+        try:
+            run.unreadable = payloads.unreadable_channels(loop)
+            if is_new:
+                run.event("topology", name, {"graph": fields["graph"], **topology.describe(graph, loop)})
+        except Exception as error:
+            report("the nodes and edges of graphs", error)
+        return run
 
-    def _calling_graph(self) -> Any:
-        """A loop holds no reference to its graph."""
-        frame: FrameType | None = sys._getframe(2)
-        for _ in range(_FRAMES_TO_GRAPH):
-            if frame is None:
-                break
-            if frame.f_code.co_name in ("stream", "astream"):
-                return frame.f_locals["self"]
-            frame = frame.f_back
-        raise LookupError
+    def _enter(self, loop: Any, *_args: object, **_kwargs: object) -> Visit:
+        run = self._begin(loop)
+        return run.context, partial(self._entered, run, loop)
 
     def _entered(self, run: _Run, loop: Any, _result: object, error: BaseException | None) -> None:
         if error is not None:
             del self._runs[id(loop)]
             outcomes.end_by(run.span, error, {})
             return
-        if not run.took_input:
-            answer = loop.input.resume if issubclass(type(loop.input), Command) else None
+        _watch_custom_stream(loop)
+        if not run.took_input and self._sees_checkpoints:
+            answer = quiet.attribute(loop.input, "resume") if quiet.is_a(loop.input, Command) else None
             run.event("resume", run.name, {} if answer is None else {"value": answer})
             run.checkpoint(loop, "resume")
-        if (runtime := loop.config["configurable"].get("__pregel_runtime")) is not None:
-            _CustomStream.attach(runtime)
 
-    def _exit(self, loop: Any, _kind: object, raised: BaseException | None, _traceback: object) -> Visit:
+    def _exit(self, loop: Any, _exc_type: object, exc_value: BaseException | None, *_args: object) -> Visit:
         run = self._runs.get(id(loop))
-        return None if run is None else (run.context, partial(self._exited, run, loop, raised))
+        return None if run is None else (run.context, partial(self._exited, run, loop, exc_value))
 
     def _exited(
         self, run: _Run, loop: Any, raised: BaseException | None, suppressed: object, error: BaseException | None
@@ -146,18 +160,20 @@ class RunTap:
         if error is not None:
             outcomes.end_by(run.span, error, {"output": loop.output} if suppressed else {})
         elif loop.status in ("out_of_steps", "draining"):
-            outcomes.runs_awaiting_error[loop.manager.run_id] = run.span
+            outcomes.runs_awaiting_error[outcomes.chain_key(loop.manager.run_id)] = run.span
         else:
             _native.end(run.span, "done", {"output": loop.output})
 
-    def _between_tasks(self, loop: object) -> Visit:
-        run = self._runs.get(id(loop))
-        if run is None:
-            return None
+    def _between_tasks(self, loop: object, *_args: object, **_kwargs: object) -> Visit:
+        if (run := self._runs.get(id(loop))) is None:
+            if self._sees_starts:
+                return None
+            run = self._begin(loop)
+            _watch_custom_stream(loop)
         run.begun.clear()
         return run.context, None
 
-    def _put_checkpoint(self, loop: Any, metadata: Any) -> Visit:
+    def _put_checkpoint(self, loop: Any, metadata: Any, *_args: object, **_kwargs: object) -> Visit:
         run = self._runs.get(id(loop))
         # With its own metadata, the loop is only saving at its exit what it has reported before.
         if run is None or metadata is loop.checkpoint_metadata:
@@ -172,22 +188,24 @@ class RunTap:
         if mode == "checkpoints":
             fields = {"payload": payloads.checkpoint(loop, run.unreadable), "step": loop.step - 1}
             run.event("checkpoint_saved", run.name, fields)
-        elif values.__name__ == "map_debug_tasks":
-            for payload in payloads.tasks(loop, *args):
+        elif len(args) == 1:
+            for payload in payloads.tasks(loop, values, *args):
                 run.event("task", payload["name"], {"payload": payload, "step": loop.step})
         else:
             (task, writes), keys = args
             fields = {"payload": payloads.task_result(task, writes, keys), "step": loop.step}
             run.event("task_result", task.name, fields)
 
-    def _put_writes(self, loop: Any, task_id: str, writes: Any, **_kwargs: object) -> Visit:
+    def _put_writes(self, loop: Any, task_id: str, writes: Any, *_args: object, **_kwargs: object) -> Visit:
         if (run := self._runs.get(id(loop))) is None:
             return None
         if task_id == _NULL_TASK:
             run.event("writes", "__input__", {"task": task_id, "writes": list(writes), "cached": False})
         return run.context, None
 
-    def _output_writes(self, loop: Any, task_id: str, writes: Any, *, cached: bool = False) -> None:
+    def _output_writes(
+        self, loop: Any, task_id: str, writes: Any, *_args: object, cached: bool = False, **_kwargs: object
+    ) -> None:
         if (run := self._runs.get(id(loop))) is not None and (task := loop.tasks.get(task_id)) is not None:
             run.writes(loop, task, writes, cached=cached)
 
@@ -202,54 +220,58 @@ class RunTap:
         return None, accepted
 
 
-def _run_fields(loop: Any, graph: int) -> dict[str, object]:
+def _calling_graph() -> object:
+    """A loop holds no reference to its graph."""
+    frame: FrameType | None = sys._getframe(2)
+    for _ in range(_FRAMES_TO_GRAPH):
+        if frame is None:
+            break
+        if frame.f_code.co_name in ("stream", "astream"):
+            return frame.f_locals["self"]
+        frame = frame.f_back
+    raise LookupError
+
+
+def _run_fields(loop: Any, graph: object) -> dict[str, object]:
     fields = {"input": loop.input, "namespace": loop.checkpoint_ns, "graph": graph}
-    address = loop.checkpoint_config["configurable"]
+    address = payloads.configurable(loop.checkpoint_config)
     fields.update((key, address[key]) for key in ("thread_id", "checkpoint_id") if address.get(key) is not None)
-    fields["recursion_limit"] = loop.config["recursion_limit"]
+    fields["recursion_limit"] = quiet.entries(loop.config)["recursion_limit"]
     if loop.checkpointer is not None:
-        fields["checkpointer"] = type(loop.checkpointer).__name__
+        fields["checkpointer"] = quiet.name_of(type(loop.checkpointer))
         fields["durability"] = loop.durability
     if loop.store is not None and (store := stores.introduce(loop.store)) is not None:
         fields["store"] = store
     return fields
 
 
-def _update_state(graph: Any, config: Any, supersteps: Any) -> Visit:
+def _update_state(graph: object, config: object, supersteps: object, *_args: object, **_kwargs: object) -> Visit:
     def updated(_result: object, error: BaseException | None) -> None:
         common: dict[str, object] = {} if error is None else {"error": error}
-        if type(config) is dict and type(address := config.get("configurable")) is dict and "thread_id" in address:
+        if "thread_id" in (address := payloads.configurable(config)):
             common["thread_id"] = address["thread_id"]
-        for updates in _plain_items(supersteps):
-            for update in _plain_items(updates):
-                values, as_node, *_ = (*_plain_items(update), None)
-                fields = {"values": values} if as_node is None else {"values": values, "as_node": as_node}
-                _native.event("update_state", graph.name, fields | common)
+        updates = [quiet.items(update) for step in quiet.items(supersteps) for update in quiet.items(step)]
+        if error is None and not (updates and all(updates)):
+            _native.gap("cannot record a bulk_update_state without running its sequences' code; pass it lists")
+        for values, as_node, *_ in ((*update, None) for update in updates if update):
+            fields = {"values": values} if as_node is None else {"values": values, "as_node": as_node}
+            _native.event("update_state", quiet.attribute(graph, "name"), fields | common)
 
     return None, updated
 
 
-def _plain_items(sequence: Any) -> list[Any]:
-    base: Any = tuple if issubclass(type(sequence), tuple) else list
-    return list(base.__iter__(sequence))
+def _watch_custom_stream(loop: Any) -> None:
+    """Neither the loop nor callbacks see what a run's stream writer is given."""
+    runtime = payloads.configurable(loop.config)["__pregel_runtime"]
+    # The runtime is frozen, and was made for this run.
+    object.__setattr__(runtime, "stream_writer", _CUSTOM_STREAM.around(runtime.stream_writer))
 
 
-class _CustomStream:
-    """Stands in for a run's stream writer, whose data neither the loop nor callbacks see."""
+def _write_custom(c: object) -> Visit:
+    if _WRITING.get():
+        return None
+    _native.event("custom_stream", "", {"data": c})
+    return {_WRITING: True}, None
 
-    def __init__(self, write: Callable[..., None]) -> None:
-        self._write = write
 
-    @classmethod
-    def attach(cls, runtime: Any) -> None:
-        # A subgraph may have inherited its parent's. The runtime is frozen, and was made for this run.
-        if type(runtime.stream_writer) is not cls:
-            object.__setattr__(runtime, "stream_writer", cls(runtime.stream_writer))
-
-    def __call__(self, c: object) -> None:
-        _native.event("custom_stream", "", {"data": c})
-        try:
-            self._write(c)
-        except BaseException as error:
-            hide_frame(error)
-            raise
+_CUSTOM_STREAM = Watch("custom stream data", _write_custom)

@@ -8,9 +8,12 @@ from itertools import islice
 from typing import Any
 
 from adb import _native
+from adb._taps import quiet
+from adb._taps.faults import raise_if_the_programs
 
 MOST_ITEMS = 50_000
 
+_PACKAGE = "langgraph.store."
 _METHODS = ("batch", "abatch", "search", "asearch", "put", "aput")
 # Without a query nothing is embedded, and looking must not keep items from expiring.
 _EVERYTHING = {"limit": MOST_ITEMS + 1, "refresh_ttl": False}
@@ -34,10 +37,11 @@ class Snapshots:
         if is_in_memory(store):
             items = _items_in_memory(store)
             self._record(store, number, items, complete=_is_langgraphs_own(store) and number not in self._written)
-        elif _is_langgraphs_own(store) and not in_event_loop():
+        elif _can_be_asked(store) and not in_event_loop():
             try:
                 found = store.search((), **_EVERYTHING)
-            except Exception:
+            except Exception as error:
+                raise_if_the_programs(error)
                 found = None
             self._record_found(store, number, found)
         else:
@@ -45,7 +49,7 @@ class Snapshots:
 
     async def await_and_take(self, store: Any, number: int) -> None:
         """Asks a database without blocking the event loop. Other stores are left to `take`."""
-        if number in self._claims or is_in_memory(store) or not _is_langgraphs_own(store) or not self._claim(number):
+        if number in self._claims or is_in_memory(store) or not _can_be_asked(store) or not self._claim(number):
             return
         found = None
         try:
@@ -53,8 +57,8 @@ class Snapshots:
         except NotImplementedError:
             # The store has no async side, so the program's own call is about to fail; a later one may not.
             del self._claims[number]
-        except Exception:
-            return
+        except Exception as error:
+            raise_if_the_programs(error)
         finally:
             if number in self._claims:
                 self._record_found(store, number, found)
@@ -80,12 +84,12 @@ class Snapshots:
     def _record(self, store: object, number: int, items: Items, *, complete: bool) -> None:
         fields = {"store": number, "items": items[:MOST_ITEMS], "complete": complete and len(items) <= MOST_ITEMS}
         fields["shares_values"] = is_in_memory(store)
-        _native.event("store_snapshot", type(store).__name__, fields)
+        _native.event("store_snapshot", quiet.name_of(type(store)), fields)
 
 
 def is_in_memory(store: object) -> bool:
     kind = getattr(sys.modules.get("langgraph.store.memory"), "InMemoryStore", None)
-    return kind is not None and issubclass(type(store), kind)
+    return kind is not None and quiet.is_a(store, kind)
 
 
 def in_event_loop() -> bool:
@@ -93,21 +97,29 @@ def in_event_loop() -> bool:
 
 
 def _items_in_memory(store: object) -> Items:
-    data = object.__getattribute__(store, "_data")
+    data = quiet.field(store, "_data")
     # Copies, because another thread may be writing.
     items = (
         (namespace, key, item.value)
-        for namespace, entries in dict.copy(data).items()
-        for key, item in dict.copy(entries).items()
+        for namespace, entries in list(dict.items(data))
+        for key, item in list(dict.items(entries))
     )
     return list(islice(items, MOST_ITEMS + 1))
 
 
 def _is_langgraphs_own(store: object) -> bool:
-    """Whether the store keeps and finds its items with none of the program's code."""
-    if not all(getattr(type(store), name).__module__.startswith("langgraph.store.") for name in _METHODS):
-        return False
-    try:
-        return object.__getattribute__(store, "_deserializer") is None
-    except AttributeError:
-        return True
+    """Whether the store keeps and finds its items in LangGraph's own way."""
+    return all(quiet.comes_from(quiet.definer(type(store), name), _PACKAGE) for name in _METHODS)
+
+
+def _can_be_asked(store: object) -> bool:
+    """Whether a search runs none of the program's code, which any attribute that it overrides might."""
+    lineage = quiet.lineage_of(type(store))
+    inherited = {name for base in lineage if quiet.comes_from(base, _PACKAGE) for name in quiet.namespace_of(base)}
+    used = [name for name in inherited if not name.startswith(("__", "_abc_"))]
+    return (
+        _is_langgraphs_own(store)
+        and all(quiet.comes_from(quiet.definer(type(store), name), _PACKAGE) for name in used)
+        and quiet.definer(type(store), "__getattribute__") is object
+        and quiet.attribute(store, "_deserializer") is None
+    )

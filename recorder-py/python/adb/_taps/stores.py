@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import asyncio
+import weakref
 from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import partial
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from langgraph.store.base import BaseStore
+from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, PutOp, SearchOp
 
 from adb import _native
-from adb._taps import store_contents, threads
+from adb._taps import quiet, store_contents, threads
+from adb._taps.faults import report
+from adb._taps.like_importlib_bootstrap import is_coroutine_function, reset
 from adb._taps.numbering import Numbering
-from adb._taps.patches import Patches, is_coroutine_function, report, reset
+from adb._taps.patches import Patches
 
 if TYPE_CHECKING:
-    from adb._taps.patches import Visit
+    from adb._taps.like_importlib_bootstrap import Visit
 
 _SUBJECT = "the use of stores"
 _PARAMETERS = {
@@ -28,7 +31,7 @@ _PARAMETERS = {
     "delete": ("namespace", "key"),
     "batch": ("ops",),
 }
-_OPERATIONS = {"GetOp": "get", "SearchOp": "search", "ListNamespacesOp": "list_namespaces", "PutOp": "put"}
+_OPERATIONS: dict[Any, str] = {GetOp: "get", SearchOp: "search", ListNamespacesOp: "list_namespaces", PutOp: "put"}
 _READ_FIELDS = ("key", "query", "filter", "limit", "offset", "prefix", "suffix", "match_conditions", "max_depth")
 
 _INSIDE: ContextVar[int] = ContextVar("adb_inside_store")
@@ -52,7 +55,7 @@ def _forget() -> None:
 
 def introduce(store: object) -> int | None:
     """The number of a run's store, whose contents are recorded now if that takes no I/O."""
-    if _current is None or not issubclass(type(store), BaseStore):
+    if _current is None or not quiet.is_a(store, BaseStore):
         return None
     return _current.introduce(store)
 
@@ -64,7 +67,7 @@ class StoreTap:
         self._patches = patches
         self._stores = Numbering()
         self._snapshots = store_contents.Snapshots()
-        self._wrapped: set[type] = set()
+        self._wrappers: weakref.WeakSet[object] = weakref.WeakSet()
 
     def install(self) -> None:
         def init_subclass(cls: type[BaseStore], /, **kwargs: Any) -> None:
@@ -87,18 +90,19 @@ class StoreTap:
 
     def _wrap_class(self, kind: type) -> None:
         # A method may come from a mixin that is no store itself.
-        for owner in kind.__mro__:
-            if owner in self._wrapped:
-                continue
-            self._wrapped.add(owner)
+        for owner in quiet.lineage_of(kind):
             for operation in _PARAMETERS:
-                observer = partial(self._call, operation)
-                if type(vars(owner).get(operation)) is FunctionType:
-                    self._patches.observe(owner, operation, _SUBJECT, observer)
-                # One that merely returns an awaitable is seen by the call that it passes on to.
-                method = vars(owner).get(f"a{operation}")
-                if type(method) is FunctionType and is_coroutine_function(method):
-                    self._patches.observe(owner, f"a{operation}", _SUBJECT, observer, self._before_awaiting)
+                self._wrap_method(owner, operation, operation)
+                self._wrap_method(owner, f"a{operation}", operation)
+
+    def _wrap_method(self, owner: type, name: str, operation: str) -> None:
+        method = quiet.namespace_of(owner).get(name)
+        if type(method) is not FunctionType or method in self._wrappers:
+            return
+        # One that merely returns an awaitable is seen by the call that it passes on to.
+        if name == operation or is_coroutine_function(method):
+            observer = partial(self._call, operation)
+            self._wrappers.add(self._patches.wrap(owner, name, method, _SUBJECT, observer, self._before_awaiting))
 
     async def _before_awaiting(self, store: object, /, *_args: object, **_kwargs: object) -> None:
         if _is_outermost(store):
@@ -121,7 +125,7 @@ class StoreTap:
         def returned(result: object, error: BaseException | None) -> None:
             if error is not None:
                 return
-            arguments = dict(zip(_PARAMETERS[operation], args, strict=False)) | kwargs
+            arguments = dict(zip(_PARAMETERS[operation], args, strict=False)) | quiet.entries(kwargs)
             if operation == "batch":
                 self._record_batch(store, number, arguments["ops"], result)
             else:
@@ -130,13 +134,15 @@ class StoreTap:
         return {_INSIDE: 1}, returned
 
     def _record_batch(self, store: object, number: int, operations: Any, results: Any) -> None:
-        if type(operations) not in (list, tuple):
+        if not (quiet.is_a(operations, list) or quiet.is_a(operations, tuple)):
             _native.gap("cannot record a store's batch without using up its iterator; pass it a list")
             self._snapshots.take_again(store, number)
             return
-        outputs = iter(results if type(results) in (list, tuple) else ())
-        for operation in operations:
-            self._record(number, _OPERATIONS[type(operation).__name__], operation._asdict(), next(outputs, None))
+        outputs = iter(quiet.items(results))
+        for operation in quiet.items(operations):
+            (kind,) = (kind for kind in _OPERATIONS if quiet.is_a(operation, kind))
+            arguments = dict(zip(kind._fields, quiet.items(operation), strict=True))
+            self._record(number, _OPERATIONS[kind], arguments, next(outputs, None))
 
     def _record(self, number: int, operation: str, arguments: dict[str, Any], result: object) -> None:
         fields: dict[str, object] = {"store": number}
@@ -144,7 +150,7 @@ class StoreTap:
         if namespace is not None:
             fields["namespace"] = tuple(namespace) if type(namespace) is list else namespace
         # Stores file a number under its text.
-        if type(arguments.get("key")) in (int, float):
+        if quiet.is_exactly(arguments.get("key"), int, float):
             arguments["key"] = str(arguments["key"])
         if operation in ("put", "delete"):
             value = None if operation == "delete" else arguments["value"]
@@ -157,15 +163,13 @@ class StoreTap:
 
 
 def _is_outermost(store: Any) -> bool:
-    if not issubclass(type(store), BaseStore) or threads.look_up(_INSIDE) is not None:
+    if not quiet.is_a(store, BaseStore) or threads.look_up(_INSIDE) is not None:
         return False
     # A batching store runs the calls that it has queued, which are recorded already, in a task of its own.
     if not store_contents.in_event_loop():
         return True
-    try:
-        return object.__getattribute__(store, "_task") is not asyncio.current_task()
-    except AttributeError:
-        return True
+    worker = quiet.attribute(store, "_task")
+    return worker is None or worker is not asyncio.current_task()
 
 
 def _with_descendants(kind: type) -> Iterator[type]:

@@ -6,16 +6,15 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from langgraph.pregel import _retry, _runner, _write
-
 from adb import _native
-from adb._taps import outcomes, threads
-from adb._taps.patches import Patches
+from adb._taps import outcomes, quiet, threads
+from adb._taps.patches import Patches, find
 
 if TYPE_CHECKING:
-    from adb._taps.patches import Visit
+    from adb._taps.like_importlib_bootstrap import Visit
 
 _NO_RETURN = object()
 
@@ -40,10 +39,17 @@ class Scope:
     def place(self, task: Any, step: int) -> tuple[int, str]:
         """A task's parent span and its stable path."""
         # The path of a `@task` holds that of the task that called it.
-        caller = self.begun.get(task.path[1]) if type(task.path[1]) is tuple else None
+        caller = self.begun.get(_key(task.path[1])) if type(task.path[1]) is tuple else None
         parent, prefix = (self.span, self.path) if caller is None else (caller[0], f"{caller[1]}/")
         indexes = [f"[{part}]" for part in task.path if type(part) is int]
         return parent, "".join((prefix, str(step), ":", task.name, *indexes))
+
+
+def _key(path: Any) -> object:
+    """A task's path without the program's own kind of string, which may name a node."""
+    if type(path) is tuple:
+        return tuple(map(_key, path))
+    return path if type(path) is int else quiet.text(path)
 
 
 class _Running:
@@ -59,7 +65,7 @@ class _Running:
         self.runs = 0
         self.output = _NO_RETURN
         # A `@task` lists no writers; its only one is its last step.
-        writers = task.writers or vars(task.proc).get("steps", ())[-1:]
+        writers = task.writers or quiet.items(quiet.attribute(task.proc, "steps"))[-1:]
         self.first_writer = writers[0] if writers else None
 
     def returned(self, output: object) -> None:
@@ -78,15 +84,17 @@ class TaskTap:
         self._scope_of = scope_of
         self._running: dict[int | None, _Running] = {}
 
-    def install(self, patches: Patches) -> None:
-        for name in ("run_with_retry", "arun_with_retry"):
-            patches.observe(_runner, name, "the start and end of nodes", self._begin)
-        patches.observe(_runner, "_acall", "where tasks are called", _note_caller)
+    def install(self, patches: Patches, pregel: ModuleType) -> None:
+        runner = find(pregel, "_runner", "the start and end of nodes")
+        patches.observe_seam(runner, "run_with_retry", "the start and end of nodes", self._begin)
+        patches.observe_seam(runner, "arun_with_retry", "the start and end of nodes", self._begin)
+        patches.observe_seam(runner, "_acall", "where tasks are called", _note_caller)
         # A node's own `on_chain_end` comes after its routers, and never if what it returned is refused.
-        for name in ("invoke", "ainvoke"):
-            patches.observe(_write.ChannelWrite, name, "what nodes return", self._write)
+        writer = find(find(pregel, "_write", "what nodes return"), "ChannelWrite", "what nodes return")
+        patches.observe_seam(writer, "invoke", "what nodes return", self._write)
+        patches.observe_seam(writer, "ainvoke", "what nodes return", self._write)
         # The one call that is made just when a task is tried again, while its exception is still in hand.
-        patches.observe(_retry, "patch_configurable", "retries", self._configure)
+        patches.observe_seam(find(pregel, "_retry", "retries"), "patch_configurable", "retries", self._configure)
 
     def path_for_run(self) -> str:
         """What the paths start with in a run that begins here."""
@@ -107,7 +115,7 @@ class TaskTap:
         span = _native.begin(
             "task", task.name, fields, parent=parent, step=loop.step, path=path, handover=_CALLED_FROM.get()
         )
-        scope.begun[task.path] = (span, path)
+        scope.begun[_key(task.path)] = (span, path)
         self._running[span] = running = _Running(span, path, task)
         return {_native.SPAN: span, _TASK: span}, partial(self._end, running, task)
 
@@ -128,7 +136,7 @@ class TaskTap:
         if running is not None and writer is running.first_writer and running.output is _NO_RETURN:
             running.returned(input)
 
-    def _configure(self, _config: object, patch: dict[str, object]) -> None:
+    def _configure(self, _config: object, patch: dict[str, object], *_args: object, **_kwargs: object) -> None:
         if "__pregel_resuming" in patch and (running := self._running.get(_TASK.get(None))) is not None:
             fields: dict[str, object] = {"attempt": running.attempt, "error": sys.exception()}
             running.attempt += 1

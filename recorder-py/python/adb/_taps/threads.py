@@ -5,7 +5,7 @@ from __future__ import annotations
 import _thread
 
 from adb import _native
-from adb._taps.patches import Patches
+from adb._taps.patches import Patches, find
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-    from adb._taps.patches import Visit
+    from adb._taps.like_importlib_bootstrap import Visit
 
     Handover = tuple[_native.Handover | None, dict[ContextVar[int], int]]
 
@@ -74,8 +74,9 @@ def tap_pools(patches: Patches, pools: ModuleType) -> None:
     def finished(_result: object, _error: BaseException | None) -> None:
         _take_over((None, {}))
 
-    patches.observe(pools._WorkItem, "__init__", _SUBJECT, submit)
-    patches.observe(pools._WorkItem, "run", _SUBJECT, run)
+    item = find(pools, "_WorkItem", _SUBJECT)
+    patches.observe(item, "__init__", _SUBJECT, submit)
+    patches.observe(item, "run", _SUBJECT, run)
 
 
 def tap_event_loops(patches: Patches, base_events: ModuleType) -> None:

@@ -5,31 +5,37 @@
 
 from typing import Any
 
+from adb._taps import payloads, quiet
+from adb._taps.quiet import entries, text
 
-def describe(graph: Any) -> dict[str, object]:
+
+def describe(graph: object, loop: Any) -> dict[str, object]:
     """The fields of a `topology` event."""
-    nodes = graph.nodes
+    nodes, channels = entries(loop.nodes), entries(loop.specs)
     fields: dict[str, object] = {"nodes": list(nodes)}
-    if subgraphs := [name for name, node in nodes.items() if len(node.subgraphs)]:
+    if subgraphs := [name for name, node in nodes.items() if quiet.items(node.subgraphs)]:
         fields["subgraphs"] = subgraphs
-    keys = graph.stream_channels_asis
-    fields["channels"] = {key: type(graph.channels[key]).__name__ for key in ([keys] if type(keys) is str else keys)}
-    builder = vars(graph).get("builder")
-    if builder is None:
+    fields["channels"] = {key: quiet.name_of(type(channels[key])) for key in payloads.key_list(loop.stream_keys)}
+    if (builder := quiet.attribute(graph, "builder")) is None:
         return fields | {"edges": []}
+
+    edges = [(text(source), text(target)) for source, target in quiet.field(builder, "edges")]
+    joins = [(tuple(map(text, sources)), text(target)) for sources, target in quiet.field(builder, "waiting_edges")]
+    ends = {name: node.ends for name, node in entries(quiet.field(builder, "nodes")).items()}
+    destinations = {name: list(entries(targets)) or payloads.key_list(targets) for name, targets in ends.items()}
 
     # Whatever was added to the builder after `compile` is not in the graph.
     known = {*nodes, "__end__"}
-    fields["edges"] = sorted(edge for edge in builder.edges if known.issuperset(edge))
+    fields["edges"] = sorted(edge for edge in edges if known.issuperset(edge))
     optional = {
-        "joins": sorted(join for join in builder.waiting_edges if known.issuperset((*join[0], join[1]))),
+        "joins": sorted(join for join in joins if known.issuperset((*join[0], join[1]))),
         "branches": [
             (source, router, branch.ends)
-            for source, branches in builder.branches.items()
+            for source, branches in entries(quiet.field(builder, "branches")).items()
             if source in known
-            for router, branch in branches.items()
+            for router, branch in entries(branches).items()
         ],
-        "destinations": {name: list(node.ends) for name, node in builder.nodes.items() if node.ends and name in known},
-        "error_handlers": vars(graph).get("node_error_handler_map"),
+        "destinations": {name: targets for name, targets in destinations.items() if targets and name in known},
+        "error_handlers": entries(quiet.attribute(graph, "node_error_handler_map")),
     }
     return fields | {name: value for name, value in optional.items() if value}
