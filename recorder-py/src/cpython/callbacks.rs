@@ -2,7 +2,7 @@
 
 use pyo3::ffi;
 
-use super::{Obj, Owned};
+use super::Owned;
 
 /// Drops objects from inside a tracing callback, such that their finalizers are traced.
 pub fn drop_traced(objects: Vec<Owned>) {
@@ -22,7 +22,8 @@ pub use monitoring::{Callback, make_callback};
 mod monitoring {
     use pyo3::prelude::*;
 
-    use super::*;
+    use super::ffi;
+    use crate::cpython::Obj;
 
     /// A `sys.monitoring` callback.
     pub trait Callback {
@@ -55,104 +56,5 @@ mod monitoring {
             let wanted = argument(0).is_none_or(|code| C::call(code, number, argument(2)));
             ffi::Py_NewRef(if wanted { ffi::Py_None() } else { disable })
         }
-    }
-}
-
-#[cfg(not(Py_3_12))]
-pub use legacy::{TraceEvent, Tracer, trace_all_threads, trace_this_thread, watch_for_rivals};
-
-#[cfg(not(Py_3_12))]
-mod legacy {
-    use std::ffi::{CStr, c_char, c_int, c_void};
-
-    use super::super::frame::Frame;
-    use super::*;
-
-    unsafe extern "C" {
-        fn _PyEval_SetTrace(
-            thread: *mut ffi::PyThreadState,
-            function: Option<ffi::Py_tracefunc>,
-            argument: *mut ffi::PyObject,
-        ) -> c_int;
-    }
-
-    pub enum TraceEvent<'a> {
-        Call,
-        Line,
-        Opcode,
-        /// With what was returned or yielded, or nothing if an exception ended the frame.
-        Return(Option<&'a Obj>),
-        Exception(&'a Obj),
-    }
-
-    /// A C trace function.
-    pub trait Tracer {
-        fn trace(frame: &Frame, event: TraceEvent<'_>);
-
-        /// Someone is about to set this thread's trace function, perhaps the tracer itself.
-        fn before_change();
-    }
-
-    /// Has `before_change` called from now on. Audit hooks cannot be removed, so call this once.
-    pub fn watch_for_rivals<T: Tracer>() {
-        type Hook = unsafe extern "C" fn(*const c_char, *mut ffi::PyObject, *mut c_void) -> c_int;
-        unsafe extern "C" {
-            fn PySys_AddAuditHook(hook: Hook, data: *mut c_void) -> c_int;
-        }
-        unsafe extern "C" fn audit<T: Tracer>(event: *const c_char, _: *mut ffi::PyObject, _: *mut c_void) -> c_int {
-            // SAFETY: an event's name is a null-terminated string.
-            if unsafe { CStr::from_ptr(event) } == c"sys.settrace" {
-                T::before_change();
-            }
-            0
-        }
-        // SAFETY: the GIL is held, and the hook is a function of this library, which is never unloaded.
-        if unsafe { PySys_AddAuditHook(audit::<T>, std::ptr::null_mut()) } != 0 {
-            // SAFETY: the GIL is held.
-            unsafe { ffi::PyErr_Clear() };
-        }
-    }
-
-    /// Turns tracing on or off in every thread that exists now.
-    pub fn trace_all_threads<T: Tracer>(on: bool) {
-        // SAFETY: the GIL is held, and a thread state is unlinked only by a thread that holds it.
-        unsafe {
-            let mut thread = ffi::PyInterpreterState_ThreadHead(ffi::PyInterpreterState_Get());
-            while !thread.is_null() {
-                if _PyEval_SetTrace(thread, on.then_some(enter::<T>), std::ptr::null_mut()) != 0 {
-                    ffi::PyErr_Clear();
-                }
-                thread = ffi::PyThreadState_Next(thread);
-            }
-        }
-    }
-
-    pub fn trace_this_thread<T: Tracer>() {
-        // SAFETY: the GIL is held.
-        unsafe { ffi::PyEval_SetTrace(Some(enter::<T>), std::ptr::null_mut()) };
-    }
-
-    unsafe extern "C" fn enter<T: Tracer>(
-        _: *mut ffi::PyObject,
-        frame: *mut ffi::PyFrameObject,
-        what: c_int,
-        argument: *mut ffi::PyObject,
-    ) -> c_int {
-        // SAFETY: the interpreter holds the GIL and keeps both alive during the call.
-        let (frame, argument) = unsafe { (Obj::from_ptr(frame.cast()), Obj::from_ptr(argument)) };
-        let event = match what {
-            ffi::PyTrace_CALL => Some(TraceEvent::Call),
-            ffi::PyTrace_LINE => Some(TraceEvent::Line),
-            ffi::PyTrace_OPCODE => Some(TraceEvent::Opcode),
-            ffi::PyTrace_RETURN => Some(TraceEvent::Return(argument)),
-            ffi::PyTrace_EXCEPTION => {
-                argument.and_then(|triple| triple.tuple_items().nth(1)).map(TraceEvent::Exception)
-            }
-            _ => None,
-        };
-        if let Some((frame, event)) = frame.and_then(Obj::as_frame).zip(event) {
-            T::trace(frame, event);
-        }
-        0
     }
 }

@@ -17,6 +17,8 @@ mod layout;
 mod object;
 pub mod runtime;
 mod scalars;
+#[cfg(not(Py_3_12))]
+pub mod trace_hook;
 mod types;
 
 pub use containers::Sequence;

@@ -1,4 +1,6 @@
 //! The back end for 3.11: a C trace function, which each thread has to be given.
+//!
+//! A thread has room for one. adb takes that place only when it is free, and gives way to any tool that wants it.
 
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -6,48 +8,84 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use pyo3::prelude::*;
 
 use super::{explain_if_raised_in, report, report_line};
-use crate::cpython::callbacks::{TraceEvent, Tracer, trace_all_threads, trace_this_thread, watch_for_rivals};
+use crate::active;
 use crate::cpython::frame::Frame;
+use crate::cpython::trace_hook::{Holder, ThreadHook, TraceEvent, Tracer, is_main_thread, watch_for_rivals};
 use crate::recorder::{Exit, Recorder};
+
+const TAKEN: &str = "lines are missing while another tool has Python 3.11's one trace hook; use Python 3.12 or later";
 
 static INSTALLED: AtomicBool = AtomicBool::new(false);
 
-/// Whether it is adb that is setting a trace function.
-static SETTING: AtomicBool = AtomicBool::new(false);
+/// Whether the main thread had adb's hook when someone began to change it.
+static MAIN_IN_DOUBT: AtomicBool = AtomicBool::new(false);
 
 pub fn install(_: Python<'_>) -> PyResult<()> {
     static WATCHING: Once = Once::new();
     WATCHING.call_once(watch_for_rivals::<Hook>);
-    trace_all_threads::<Hook>(true);
     INSTALLED.store(true, Relaxed);
+    let mut is_anywhere_taken = false;
+    ThreadHook::each(|hook| is_anywhere_taken |= !hook.take_if_free::<Hook>());
+    if is_anywhere_taken {
+        crate::api::events::gap(TAKEN);
+    }
     Ok(())
 }
 
 pub fn uninstall(_: Python<'_>) -> PyResult<()> {
     if INSTALLED.swap(false, Relaxed) {
-        trace_all_threads::<Hook>(false);
+        ThreadHook::each(|hook| {
+            if hook.holder() == Holder::Us {
+                hook.vacate();
+                restore_frames(hook);
+            }
+        });
     }
     Ok(())
 }
 
 pub fn join_this_thread() {
-    if INSTALLED.load(Relaxed) {
-        SETTING.store(true, Relaxed);
-        trace_this_thread::<Hook>();
-        SETTING.store(false, Relaxed);
+    if INSTALLED.load(Relaxed) && !ThreadHook::with_current(ThreadHook::take_if_free::<Hook>) {
+        crate::api::events::gap(TAKEN);
     }
+}
+
+/// Leaves a thread's frames reporting what any other trace function expects of them.
+fn restore_frames(hook: &ThreadHook) {
+    hook.each_frame(|frame| frame.trace(true, false));
+}
+
+fn give_way() {
+    ThreadHook::with_current(restore_frames);
+    active::tell(Recorder::lose_thread);
+    crate::api::events::gap(TAKEN);
 }
 
 struct Hook;
 
 impl Tracer for Hook {
-    fn before_change() {
-        if INSTALLED.load(Relaxed) && !SETTING.load(Relaxed) {
-            crate::active::tell(|recorder| recorder.lose_thread());
-            crate::api::events::gap(
-                "another tool took Python 3.11's one trace hook, so a thread's later lines are missing; use Python 3.12 or later",
-            );
+    fn before_change() -> bool {
+        if !INSTALLED.load(Relaxed) {
+            return false;
         }
+        if ThreadHook::with_current(ThreadHook::holder) == Holder::Us {
+            // Only the main thread learns the outcome before its next line.
+            if is_main_thread() { MAIN_IN_DOUBT.store(true, Relaxed) } else { give_way() }
+        }
+        true
+    }
+
+    fn after_change() {
+        let was_ours = MAIN_IN_DOUBT.swap(false, Relaxed);
+        if !INSTALLED.load(Relaxed) {
+            return;
+        }
+        // A program that only puts back the `None` that `sys.gettrace()` gave it has cost nothing.
+        if was_ours && ThreadHook::with_current(ThreadHook::holder) != Holder::Nobody {
+            give_way();
+        }
+        ThreadHook::with_current(ThreadHook::take_if_free::<Hook>);
+        active::tell(|recorder| recorder.heap.dirty = true);
     }
 
     #[inline]
@@ -65,6 +103,10 @@ impl Tracer for Hook {
 
 #[inline]
 fn frame_event(recorder: &mut Recorder, frame: &Frame, event: TraceEvent<'_>) -> Option<()> {
+    if let TraceEvent::Return(_) = event {
+        // A generator may be resumed under another tool.
+        frame.trace(true, false);
+    }
     let code = frame.code()?;
     let is_users = recorder.codes.is_users(&code);
     match event {
