@@ -70,11 +70,12 @@ impl Heap {
 
     fn release(&mut self, mut doomed: Vec<Handle>) {
         // Releasing one orphan appends its children, so this cannot be an iterator.
-        let (mut next, mut kept) = (0, 0);
+        let (mut next, mut kept, mut may_finalize) = (0, 0, false);
+        let first = self.released.len();
         while let Some(&(handle, steps)) = self.orphans.get(next) {
             next += 1;
             match self.shadows.get(handle.index()) {
-                Some(shadow) if shadow.is_dead() => self.evict(handle, &mut doomed),
+                Some(shadow) if shadow.is_dead() => may_finalize |= self.evict(handle, &mut doomed),
                 Some(shadow) if shadow.holders == 0 && steps > 1 => {
                     self.orphans[kept] = (handle, steps - 1);
                     kept += 1;
@@ -83,6 +84,12 @@ impl Heap {
             }
         }
         self.orphans.truncate(kept);
+        if may_finalize {
+            // With the others given up first, each outermost object takes its parts along in CPython's own order.
+            self.released[first..].sort_by_key(|object| object.reference_count() == 1);
+        } else {
+            self.released.truncate(first);
+        }
         for handle in doomed {
             if let Some(shadow) = self.shadows.get_mut(handle.index()) {
                 shadow.doomed = 0;
@@ -90,15 +97,17 @@ impl Heap {
         }
     }
 
-    fn evict(&mut self, handle: Handle, doomed: &mut Vec<Handle>) {
+    /// Moves an object to `released`, and returns whether dropping it may run the program's code.
+    fn evict(&mut self, handle: Handle, doomed: &mut Vec<Handle>) -> bool {
         // This is the last chance to learn of a change that was not seen.
         self.check(handle);
         if self.shadows[handle.index()].holders > 0 {
-            return;
+            return false;
         }
         let Some(object) = self.take_object(handle) else {
             self.expired -= 1;
-            return self.remove(handle);
+            self.remove(handle);
+            return false;
         };
         let shadow = &self.shadows[handle.index()];
         let kind = shadow.layout.as_ref().map(|layout| layout.kind);
@@ -110,17 +119,15 @@ impl Heap {
         let may_finalize = !is_plain || shadow.slots.iter().any(|slot| matches!(slot, Slot::Opaque { .. }));
         // A traceback keeps frames, and so their variables, where no shadow sees them.
         self.dirty |= kind == Some(Kind::Traceback);
-        // An object that is dropped later still has its references to its children.
-        if may_finalize || object.reference_count() > 1 {
-            let owns_values = shadow.layout.as_ref().is_some_and(|layout| layout.owns_values());
+        // It is dropped later, so it still has its references to its children.
+        if shadow.layout.as_ref().is_some_and(|layout| layout.owns_values()) {
             let start = doomed.len();
-            doomed.extend(shadow.slots.iter().filter_map(Slot::handle).filter(|_| owns_values));
+            doomed.extend(shadow.slots.iter().filter_map(Slot::handle));
             doomed[start..].iter().for_each(|child| self.shadows[child.index()].doomed += 1);
         }
         self.remove(handle);
-        if may_finalize {
-            self.released.push(object);
-        }
+        self.released.push(object);
+        may_finalize
     }
 
     fn remove(&mut self, handle: Handle) {
