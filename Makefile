@@ -23,7 +23,7 @@ test: test-rust test-python
 test-rust:
 	cargo test --locked
 
-test-python: build $(VENV)/test.stamp
+test-python: build $(VENV)/test.stamp $(VENV)/oldest.stamp
 	$(BIN)/pytest --numprocesses auto
 
 lint: lint-recorder $(VENV)/test.stamp
@@ -49,6 +49,12 @@ wheel: $(VENV)/demo.stamp
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "adb needs Python 3.11 or later: run make PYTHON=python3.13")'
 	$(PYTHON) -m venv $(VENV)
+
+# Beside the newest LangGraph, so that one build of adb and one copy of their dependencies serve both.
+$(VENV)/oldest.stamp: requirements/oldest.txt $(VENV)/pyvenv.cfg
+	rm -rf $(VENV)/oldest
+	$(BIN)/python -m pip install --quiet --no-deps --target $(VENV)/oldest/site-packages --requirement $<
+	@touch $@
 
 $(VENV)/%.stamp: requirements/%.txt requirements/demo.txt $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --requirement $<
