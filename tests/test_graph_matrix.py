@@ -55,14 +55,14 @@ def tally(debug_events, mask=steady):
 
 
 def events_by_cell(trace):
-    """Each cell prints its name as it begins."""
+    """Each cell writes its name as it begins."""
     result = adb("events", trace, "--json", "--values", "--kind", ",".join(["output", "custom_stream", *DEBUG_KINDS]))
     assert (result.returncode, result.stderr) == (0, "")
     cells = {}
     for event in json_lines(result):
         kind, fields = event["kind"], {name: value["repr"] for name, value in event["fields"].items()}
         if kind == "output":
-            cell = cells[fields["text"].removeprefix("'").removesuffix("\\n'")] = {"debug": [], "written": []}
+            cell = cells[ast.literal_eval(fields["text"]).strip()] = {"debug": [], "written": []}
         elif kind == "custom_stream":
             cell["written"].append(fields["data"])
         else:

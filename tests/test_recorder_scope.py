@@ -156,7 +156,7 @@ def test_the_standard_library_runs_as_usual_with_every_instruction_probed(tmp_pa
 def test_another_tracer_leaves_the_lines_or_a_gap(tmp_path):
     program = """
         import sys
-        sys.settrace(None)
+        sys.settrace(lambda *_: None)
         print("later")
     """
     recording = record(tmp_path, program)

@@ -4,8 +4,8 @@ import sys
 import textwrap
 
 import pytest
-from driver import record, run
-from scenarios import play
+from driver import PROGRAMS, record, run
+from scenarios import Trace, play
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +35,16 @@ def test_tracebacks_hold_no_frame_of_adbs(traces):
 
 def test_nothing_is_kept_alive(traces):
     assert traces["lifetimes"].returned == [True, True]
+    assert traces["store_class"].returned is True
+    assert traces["node_lifetimes"].returned[:3] == ["local died", "undeclared died", "replacing"]
+
+
+def test_warnings_and_log_records_blame_the_programs_own_lines(traces):
+    assert [file for file, _ in traces["callers"].returned] == 3 * ["guest.py"]
+
+
+def test_the_recursion_limit_is_where_it_was(traces):
+    assert "endless" in traces["recursion"].returned[1]
 
 
 def test_threads_work_for_the_task_that_gave_them_work(traces):
@@ -68,6 +78,46 @@ def test_a_file_named_like_a_tapped_module_is_left_alone(tmp_path):
     result = record(tmp_path, "import logging\nprint(logging.LEVEL)\n").result
     assert result.stdout == "3\n"
     assert "cannot record" not in result.stderr
+
+
+def test_a_warning_at_import_blames_the_importer(tmp_path):
+    (tmp_path / "logging.py").write_text("import warnings\nwarnings.warn('old', stacklevel=2)\n")
+    assert "program.py:1: UserWarning: old" in record(tmp_path, "import logging\n").result.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["-u"]], ids=["buffered", "unbuffered"])
+def test_output_is_recorded_once_at_whichever_layer_it_is_written(tmp_path, flags):
+    program = r"""
+        import contextlib, io, sys
+        import adb
+        with adb.record():
+            print("text", flush=True)
+            sys.stdout.buffer.write("bytés\n".encode())
+            sys.stdout.buffer.write(memoryview(b"view\n"))
+            sys.stdout.writelines(["lines\n"])
+            sys.stdout.reconfigure(errors="replace")
+            with contextlib.redirect_stdout(io.StringIO()):
+                print("never shown")
+            with contextlib.redirect_stdout(sys.stderr):
+                print("moved")
+            sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", line_buffering=True)
+            print("rewrapped")
+    """
+    result = run(sys.executable, *flags, "-c", textwrap.dedent(program), cwd=tmp_path)
+    assert result.stdout == "text\nbytés\nview\nlines\nrewrapped\n"
+    events = Trace(tmp_path / "trace.adb").events("output")
+    assert "".join(event["text"] for event in events if event.name == "stdout") == result.stdout
+    assert [event["text"] for event in events if event.name == "stderr"] == ["moved\n"]
+
+
+def test_an_exception_from_outside_gets_through_wherever_in_a_tap_it_lands(tmp_path):
+    result = run(sys.executable, PROGRAMS / "interrupted_taps.py", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert int(result.stdout) > 50
+    assert "cut short" in result.stderr
+    assert "cannot record" not in result.stderr
+    last = Trace(tmp_path / "trace.adb").events("store_write")[-1]
+    assert (last["key"], last.span.lineage) == ("last", ["graph", "node"])
 
 
 def test_a_graph_that_is_already_running_goes_on_with_a_warning(tmp_path):

@@ -51,6 +51,6 @@ for shape in SHAPES:
     cells = results[shape.__name__] = {name: {"plain": run(shape, name)} for name in ENTRIES}
     with adb.record(f"{shape.__name__}.adb"):
         for name, cell in cells.items():
-            print(name)
+            sys.stdout.write(f"{name}\n")
             cell["recorded"] = run(shape, name)
 Path("cells.json").write_text(json.dumps({"version": VERSION, "shapes": results}))

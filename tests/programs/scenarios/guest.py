@@ -6,14 +6,17 @@ import gc
 import logging
 import threading
 import traceback
+import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
 from langgraph.channels import LastValue
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
+from langgraph.store.memory import InMemoryStore
 
 THREAD = {"configurable": {"thread_id": "t"}}
 
@@ -136,4 +139,97 @@ def configured():
     return graph.invoke(None, config)
 
 
-SCENARIOS = [own_channel, tracebacks, frozen_error, lifetimes, in_threads, configured]
+def callers():
+    """Whom a warning and a log record blame, from just inside a function that adb wraps."""
+    blamed = []
+
+    class Blaming(logging.Handler):
+        def emit(self, record):
+            blamed.append((record.filename, record.funcName))
+
+    class Deprecated(InMemoryStore):
+        def put(self, *arguments):
+            warnings.warn("use another", stacklevel=2)
+            logger.warning("put", stacklevel=2)
+
+        async def aput(self, *arguments):
+            warnings.warn("use another", stacklevel=2)
+
+    async def awaiting():
+        await Deprecated().aput(("notes",), "a", {})
+
+    logger = logging.Logger("blaming")
+    logger.addHandler(Blaming())
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        Deprecated().put(("notes",), "a", {})
+        asyncio.run(awaiting())
+    return blamed + [(Path(warning.filename).name, warning.lineno) for warning in caught]
+
+
+def store_class():
+    class Local(InMemoryStore):
+        def batch(self, ops):
+            return super().batch(ops)
+
+    Local().put(("notes",), "a", {})
+    reference = weakref.ref(Local)
+    del Local
+    gc.collect()
+    return reference() is None
+
+
+def node_lifetimes():
+    seen = []
+
+    def tracked(name):
+        thing = Thing()
+        weakref.finalize(thing, seen.append, f"{name} died")
+        return thing
+
+    def make(state):
+        local = [tracked("local")]
+        return {"thing": tracked("replaced"), "undeclared": tracked("undeclared"), "count": len(local)}
+
+    def replace(state):
+        seen.append("replacing")
+        return {"thing": tracked("result")}
+
+    builder = StateGraph(State).add_sequence([make, replace, ("last", lambda state: seen.append("last"))])
+    gc.disable()
+    try:
+        builder.add_edge(START, "make").compile().invoke({"thing": None})
+        seen.append("returned")
+        gc.collect()
+    finally:
+        gc.enable()
+    return seen
+
+
+def recursion():
+    def descend(depth):
+        try:
+            return descend(depth + 1)
+        except RecursionError:
+            return depth
+
+    def endless(state):
+        endless(state)
+
+    try:
+        graph_of(endless).invoke({"thing": 1})
+    except RecursionError as error:
+        return descend(0), sorted(set(frames_of(error)))
+
+
+SCENARIOS = [
+    own_channel,
+    tracebacks,
+    frozen_error,
+    lifetimes,
+    in_threads,
+    configured,
+    callers,
+    store_class,
+    node_lifetimes,
+    recursion,
+]
