@@ -38,7 +38,10 @@ def removed(path):
 
 
 def reordered(path):
-    return mock.patch(path, new=lambda self, other, arguments: None)
+    def function(self, other, arguments):
+        raise AssertionError("the library is never to call this")
+
+    return mock.patch(path, function)
 
 
 def with_name_changed(code, name):

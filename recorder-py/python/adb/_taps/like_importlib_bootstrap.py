@@ -117,14 +117,22 @@ class Watch:
             debts.pop()
 
     def _fail(self, debts: list[Any], error: BaseException) -> None:
-        """Takes adb's frames out of the traceback; the wrapper's bare `raise` leaves them out."""
-        traceback, hidden = sys.exc_info()[2], 0
-        while traceback is not None and _is_own(traceback.tb_frame.f_globals):
-            traceback, hidden = traceback.tb_next, hidden + 1
-        BaseException.with_traceback(error, traceback)
-        if hidden > 1:
+        if hide_frame(error):
             _native.gap(f"an exception from outside, such as Ctrl-C's, cut short the recording of {self._subject}")
         self._leave(debts, None, error)
+
+
+def hide_frame(error: BaseException) -> bool:
+    """Takes the catching frame out of the traceback of the exception in hand; a bare `raise` leaves it out.
+
+    The taps' frames that follow it go too. Returns whether there were any.
+    """
+    caught = sys.exc_info()[2]
+    rest = called = None if caught is None else caught.tb_next
+    while rest is not None and _is_own(rest.tb_frame.f_globals):
+        rest = rest.tb_next
+    BaseException.with_traceback(error, rest)
+    return rest is not called
 
 
 def _is_own(namespace: dict[str, Any]) -> bool:
