@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyList};
+use pyo3::types::{PyDict, PyWeakrefReference};
 
 use super::{explain_if_raised_in, report, report_line};
 use crate::active;
@@ -26,8 +26,8 @@ struct Tool {
     id: u8,
     local_events: u32,
     set_local_events: Py<PyAny>,
-    /// The code objects that have local events on.
-    codes: Py<PyList>,
+    /// The code objects that have local events on, held weakly and by address, as a program can make them without end.
+    codes: Py<PyDict>,
 }
 
 pub fn install(py: Python<'_>) -> PyResult<()> {
@@ -41,7 +41,7 @@ pub fn install(py: Python<'_>) -> PyResult<()> {
         id,
         local_events: events(&LOCAL_EVENTS)?,
         set_local_events,
-        codes: PyList::empty(py).unbind(),
+        codes: PyDict::new(py).unbind(),
     }));
     for (name, callback) in callbacks(&monitoring)? {
         monitoring.call_method1("register_callback", (id, event(name)?, callback))?;
@@ -67,7 +67,8 @@ pub fn uninstall(py: Python<'_>) -> PyResult<()> {
     let Some(tool) = replace_tool(None) else { return Ok(()) };
     let monitoring = py.import("sys")?.getattr("monitoring")?;
     monitoring.call_method1("set_events", (tool.id, 0))?;
-    for code in tool.codes.bind(py) {
+    let references = tool.codes.bind(py).values().into_iter();
+    for code in references.filter_map(|reference| reference.cast_into::<PyWeakrefReference>().ok()?.upgrade()) {
         tool.set_local_events.call1(py, (tool.id, code, 0))?;
     }
     monitoring.call_method1("free_tool_id", (tool.id,)).map(drop)
@@ -109,7 +110,7 @@ fn turn_on(codes: Vec<Owned>) {
         });
         let Some((id, events, set_local_events, known)) = tool else { return Ok(()) };
         codes.iter().try_for_each(|code| {
-            known.bind(py).append(code.bind(py))?;
+            known.bind(py).set_item(code.address(), PyWeakrefReference::new(&code.bind(py))?)?;
             set_local_events.call1(py, (id, code.bind(py), events)).map(drop)
         })
     });
