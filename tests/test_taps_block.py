@@ -159,7 +159,7 @@ def test_a_process_fails_by_an_uncaught_exception_and_its_exit_hooks_are_recorde
 def test_the_child_of_a_fork_leaves_the_trace_to_its_parent(tmp_path):
     program = """
         import os, warnings, adb
-        warnings.filterwarnings("ignore", ".*multi-threaded")  # Python counts the thread that writes the trace.
+        warnings.simplefilter("always")
         with adb.record():
             if child := os.fork():
                 os.waitpid(child, 0)
@@ -167,7 +167,9 @@ def test_the_child_of_a_fork_leaves_the_trace_to_its_parent(tmp_path):
     """
     result = python(tmp_path, program)
     assert result.stdout == "child\nparent\n"
-    assert result.stderr.count("adb replay") == 1
+    assert "Warning" not in result.stderr
+    (childs,) = tmp_path.glob("trace.pid*.adb")
+    assert texts(childs) == [("stdout", "child\n")]
     assert texts(tmp_path / "trace.adb") == [("stdout", "parent\n")]
 
 

@@ -11,19 +11,24 @@ mod code;
 #[allow(unsafe_code, reason = "the one boundary with the C API")]
 mod cpython;
 mod explanations;
+mod faults;
 mod files;
 mod heap;
 mod hooks;
 mod recorder;
+mod ticker;
+mod tidy;
 
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::api::control::{RecordError, abandon, main, start, stop};
+    use crate::api::control::{RecordError, leave_parent, main, save, start, stop, unmatched_includes};
     #[pymodule_export]
-    use crate::api::events::{Handover, Tee, adopt, begin, end, event, follow_config, gap, hand_over, note_task};
+    use crate::api::events::{
+        Handover, Tee, adopt, begin, end, event, file_number, follow_config, gap, hand_over, note_task,
+    };
     #[pymodule_export]
     use crate::files::{is_trace, make_room, parse_size, summary};
     #[pymodule_export]

@@ -24,6 +24,8 @@ pub struct Info {
     pub format: i64,
     /// A UUID that tells this recording from all others.
     pub id: String,
+    /// Its number among the parts of a long recording, if it continues an earlier one.
+    pub part: Option<u64>,
     /// Whether the recording was closed, and how the program fared.
     pub status: Status,
     /// The program's exit status, or minus the signal that killed it.
@@ -91,6 +93,7 @@ impl Info {
             bytes: trace.path().metadata().map_or(0, |file| file.len()),
             format: FORMAT,
             id: metadata.id,
+            part: metadata.part,
             status: metadata.status,
             exit_code: metadata.exit_code,
             command: metadata.command,

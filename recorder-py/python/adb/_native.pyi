@@ -5,10 +5,12 @@ A span is known by a handle, or by the `run_id` that it was begun with. A stale 
 no span. `fields` are captured at once and are not kept.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from typing import Any, Literal, final
 from uuid import UUID
+
+from adb._recording import Options
 
 SPAN: ContextVar[int]
 """The run or task that the current context belongs to. Set it around the work, and reset it after.
@@ -23,25 +25,27 @@ def main(arguments: list[str], python: str) -> int:
     """Runs the `adb` command; `arguments` excludes the program's name."""
 
 def start(
-    path: str,
-    *,
-    exact: bool,
-    lines: bool,
-    include: list[str],
-    exclude: list[str],
-    library_folders: list[str],
-    own_folder: str,
-    settings_folders: list[str],
-    redact: bool,
-    deferred: bool,
+    path: str, options: Options, folders: Mapping[str, object], *, deferred: bool, on_fault: Callable[[], None]
 ) -> None:
-    """Starts recording in every thread. Raises RecordError, also if a recording is going on."""
+    """Starts recording in every thread. Raises RecordError, also if a recording is going on.
 
-def stop(*, failed: bool, packages: dict[str, str]) -> str | None:
+    `folders` has the lists `libraries` and `settings`, and adb's `own`. `on_fault` is called if the recorder gives up.
+    """
+
+def stop(*, failed: bool | None, packages: dict[str, str]) -> str | None:
     """Closes the trace, and returns the line that describes it, or nothing if it could not be written."""
 
-def abandon() -> None:
-    """Forgets the recording without touching its file. For the child of a fork."""
+def save() -> None:
+    """Waits until all that has been recorded is in the file."""
+
+def leave_parent(path: str | None) -> bool:
+    """In the child of a fork: goes on recording to `path`, or without one stops. Returns whether it is recording."""
+
+def file_number() -> int:
+    """Changes whenever the recording goes on in a new file, which knows nothing. It is 0 without a recording."""
+
+def unmatched_includes() -> list[str]:
+    """The patterns to include that no file has matched so far."""
 
 def begin(
     kind: Literal["run", "task", "chain", "model", "tool", "retriever"],

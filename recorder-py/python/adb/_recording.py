@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import _thread
+import atexit
 import os
 import sys
 
 from adb import _installation, _native, _taps
+from adb._taps import exits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,18 +46,38 @@ class Options:
 class Recording:
     """The native recorder together with the taps that feed it."""
 
-    def __init__(self) -> None:
+    def __init__(self, path: str, options: Options) -> None:
+        self.path = path
+        self._options = options
+        stem = os.path.splitext(path)[0]
+        self._stem = stem.removesuffix(f".pid{os.getpid()}")
+        """That of the first process's trace."""
+        self._is_child = self._stem != stem
         self.patches = _taps.install()
+        exits.tap(self.patches, self.stop)
 
-    def stop(self, *, failed: bool) -> str | None:
-        """Closes the trace and returns the line that describes it. Does nothing in the child of a fork."""
+    def stop(self, *, failed: bool | None) -> str | None:
+        """Closes the trace and returns the line that describes it. Does nothing if the recording has ended.
+
+        If `failed` is None, the trace says that it is unfinished.
+        """
         global _current
         with _lock:
             if _current is not self:
                 return None
             _current = None
             self.patches.undo()
-            return _native.stop(failed=failed, packages=_installation.imported_packages())
+            unmatched = _native.unmatched_includes() if self._options.lines and not self._is_child else []
+            summary = _native.stop(failed=failed, packages=_installation.imported_packages())
+        if summary is not None and unmatched:
+            patterns = " and ".join(map(repr, unmatched))
+            say(f"adb: --include {patterns} matched no code that ran; give a path, a glob or a module's name")
+        return summary
+
+    def follow_fork(self) -> bool:
+        """In a forked child, goes on in a file of its own. Returns whether it does."""
+        self.path, self._is_child = f"{self._stem}.pid{os.getpid()}.adb", True
+        return _native.leave_parent(self.path if self._options.children and not _is_about_to_exec() else None)
 
 
 def start(path: str, options: Options, *, deferred: bool = False) -> Recording | None:
@@ -67,20 +89,21 @@ def start(path: str, options: Options, *, deferred: bool = False) -> Recording |
     with _lock:
         if _current is not None:
             return None
-        _native.start(
-            path,
-            exact=options.exact,
-            lines=options.lines,
-            include=options.include,
-            exclude=options.exclude,
-            redact=options.redact,
-            deferred=deferred,
-            settings_folders=_settings_folders(),
-            library_folders=_installation.library_folders(),
-            own_folder=os.path.dirname(__file__),
-        )
-        _current = Recording()
-        return _current
+        folders = {
+            "libraries": _installation.library_folders(),
+            "own": os.path.dirname(__file__),
+            "settings": _settings_folders(),
+        }
+        _native.start(path, options, folders, deferred=deferred, on_fault=_give_up)
+        recording = _current = Recording(path if os.path.isabs(path) else os.path.join(os.getcwd(), path), options)
+        if _native.file_number() == 0:
+            _give_up()
+        return recording
+
+
+def current_path() -> str | None:
+    """The newest file of the recording that is going on."""
+    return None if _current is None else _current.path
 
 
 def _settings_folders() -> list[str]:
@@ -98,15 +121,33 @@ def say(line: str) -> None:
         return
 
 
-def _leave_to_parent() -> None:
-    """The writer's thread does not survive a fork, and its file belongs to the parent."""
-    global _current, _lock
-    _lock = type(_lock)()
+def _give_up() -> None:
+    """The native recorder has ended. This may be called at any line of any thread, so it waits for no lock."""
+    global _current
     recording, _current = _current, None
-    _native.abandon()
     if recording is not None:
         recording.patches.undo()
 
 
+def _is_about_to_exec() -> bool:
+    """Whether this is the child in which `subprocess` runs a `preexec_fn`."""
+    forker = sys._getframe(2).f_back
+    return forker is not None and forker.f_code.co_qualname == "Popen._execute_child"
+
+
+def _after_fork() -> None:
+    global _lock
+    _lock = type(_lock)()
+    if _current is not None and not _current.follow_fork():
+        _give_up()
+
+
+def _stop_at_exit() -> None:
+    """Whoever began a forked child's recording may have stayed behind in the parent."""
+    if _current is not None:
+        _current.stop(failed=getattr(sys, "last_value", None) is not None)
+
+
+atexit.register(_stop_at_exit)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_leave_to_parent)
+    os.register_at_fork(after_in_child=_after_fork)

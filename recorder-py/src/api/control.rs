@@ -14,6 +14,7 @@ use crate::code::bytecode::Opcodes;
 use crate::code::filter::Filter;
 use crate::code::sources::PROCESS_START;
 use crate::cpython::{self, Obj};
+use crate::faults::{self, Site};
 use crate::heap::Budget;
 use crate::recorder::{Recorder, Setup};
 use crate::{active, hooks};
@@ -26,6 +27,33 @@ const BUDGET_VARIABLE: &str = "ADB_SWEEP_BUDGET";
 /// If set, frames are read through CPython's public API alone.
 const PORTABLE_VARIABLE: &str = "ADB_PORTABLE_FRAMES";
 
+const DEFAULT_MAX_SIZE: u64 = 256_000_000;
+const DEFAULT_KEEP_FILES: u64 = 4;
+
+const UNKNOWN_LAYOUT: &str = "adb does not know how this Python lays out its frames, so recording is slower, \
+    and more changes in place are marked as uncertain; try a newer adb";
+
+/// `adb._recording.Options`.
+#[derive(FromPyObject)]
+pub struct Options {
+    exact: bool,
+    lines: bool,
+    include: Vec<String>,
+    exclude: Vec<String>,
+    redact: bool,
+    max_size: Option<u64>,
+    keep_files: Option<u64>,
+}
+
+/// Where to look for code and for settings.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Folders {
+    libraries: Vec<PathBuf>,
+    own: PathBuf,
+    settings: Vec<PathBuf>,
+}
+
 fn refusal(cause: impl ToString) -> PyErr {
     RecordError::new_err(cause.to_string())
 }
@@ -36,51 +64,69 @@ pub fn main(py: Python<'_>, arguments: Vec<OsString>, python: PathBuf) -> i32 {
 }
 
 #[pyfunction]
-#[pyo3(signature = (path, *, exact, lines, include, exclude, library_folders, own_folder, settings_folders, redact, deferred))]
-#[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
+#[pyo3(signature = (path, options, folders, *, deferred, on_fault))]
 pub fn start(
     py: Python<'_>,
     path: PathBuf,
-    exact: bool,
-    lines: bool,
-    include: Vec<String>,
-    exclude: Vec<String>,
-    library_folders: Vec<PathBuf>,
-    own_folder: PathBuf,
-    settings_folders: Vec<PathBuf>,
-    redact: bool,
+    options: Options,
+    folders: Folders,
     deferred: bool,
+    on_fault: Py<PyAny>,
 ) -> PyResult<()> {
     if active::is_recording() {
         return Err(refusal("a recording is already going on in this process; end it first"));
     }
+    faults::silence_panics();
+    let lines = options.lines;
+    let begin = || {
+        active::install(prepare(py, path, options, folders, deferred)?, on_fault).map_err(refusal)?;
+        let hooked = hooks::collector::install(py).and_then(|()| if lines { hooks::install(py) } else { Ok(()) });
+        hooked.map_err(|error| refusal(error.value(py)))
+    };
+    let started = faults::contain(begin);
+    if !matches!(started, Some(Ok(()))) {
+        active::close(py, |_| Status::Unfinished);
+    }
+    if started.transpose()?.is_none() {
+        faults::warn(&format!("the program runs unrecorded: {}", faults::describe_panic()));
+    }
+    Ok(())
+}
+
+fn prepare(py: Python<'_>, path: PathBuf, options: Options, folders: Folders, deferred: bool) -> PyResult<Recorder> {
+    let Options { exact, lines, include, exclude, redact, max_size, keep_files } = options;
+    let fault = Site::asked_for();
+    Site::Start.pass(fault);
     LazyLock::force(&PROCESS_START);
     let directory = std::env::current_dir().unwrap_or_default();
     let metadata = Metadata { lines, exact, directory: directory.to_string_lossy().into(), ..describe_process(py)? };
     let sample_class = py.get_type::<RecordError>();
     let builtins = py.import("builtins")?.dict();
+    let wants_probes = std::env::var_os(PORTABLE_VARIABLE).is_none();
+    let has_probes = cpython::self_test(py, wants_probes && fault != Some(Site::Layout));
     let setup = Setup {
         path: directory.join(&path),
-        filter: Filter::new(directory, library_folders, own_folder, &include, &exclude)
+        filter: Filter::new(directory, folders.libraries, folders.own, &include, &exclude)
             .map_err(|error| refusal(format!("{error}; give a path, a glob or a module's name")))?,
         opcodes: Opcodes::of_interpreter(py)?,
         budget: Budget::new(exact, fixed_budget()?),
-        has_probes: cpython::self_test(py, std::env::var_os(PORTABLE_VARIABLE).is_none())?,
+        max_size: max_size.unwrap_or(DEFAULT_MAX_SIZE),
+        keep_files: keep_files.unwrap_or(DEFAULT_KEEP_FILES).max(1),
+        lines,
+        has_probes,
+        fault,
         span_variable: Obj::of(super::span_variable(py)?),
         builtins: Obj::of(&builtins),
         sample_class: Obj::of(&sample_class).as_type().ok_or_else(|| PyTypeError::new_err("not a class"))?,
     };
-    let redactor = Settings::find(&settings_folders).and_then(|settings| settings.redactor()).map_err(refusal)?;
+    let redactor = Settings::find(&folders.settings).and_then(|settings| settings.redactor()).map_err(refusal)?;
     let create = if deferred { Log::deferred } else { Log::create };
-    let log = create(&path, metadata, redactor.filter(|_| redact)).map_err(refusal)?;
-    let started = active::install(Recorder::new(log, setup)).map_err(PyErr::from).and_then(|()| {
-        hooks::collector::install(py)?;
-        if lines { hooks::install(py) } else { Ok(()) }
-    });
-    started.map_err(|error| {
-        abandon(py);
-        refusal(error.value(py))
-    })
+    let mut recorder = Recorder::new(create(&path, metadata, redactor.filter(|_| redact)).map_err(refusal)?, setup);
+    if lines && wants_probes && !has_probes {
+        recorder.gap(UNKNOWN_LAYOUT);
+        faults::warn(UNKNOWN_LAYOUT);
+    }
+    Ok(recorder)
 }
 
 fn describe_process(py: Python<'_>) -> PyResult<Metadata> {
@@ -101,26 +147,28 @@ fn fixed_budget() -> PyResult<Option<usize>> {
 
 #[pyfunction]
 #[pyo3(signature = (*, failed, packages))]
-pub fn stop(py: Python<'_>, failed: bool, packages: BTreeMap<String, String>) -> Option<String> {
-    let recorder = active::take();
-    abandon(py);
-    let mut recorder = recorder?;
-    recorder.heap.log.metadata().packages = packages;
-    let path = recorder.path.clone();
-    let (closed, released) = {
-        let _pause = cpython::runtime::CollectorPause::new();
-        recorder.finish(if failed { Status::Failed } else { Status::Finished })
+pub fn stop(py: Python<'_>, failed: Option<bool>, packages: BTreeMap<String, String>) -> Option<String> {
+    let last_words = |recorder: &mut Recorder| {
+        recorder.heap.log.metadata().packages = packages;
+        failed.map_or(Status::Unfinished, |failed| if failed { Status::Failed } else { Status::Finished })
     };
-    drop(released);
+    let path = active::close(py, last_words)?.path?;
     let shown = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
-    let summary = closed.and_then(|exists| exists.then(|| adb_cli::summary(shown)).transpose());
-    summary.inspect_err(|error| active::warn(&error.to_string())).ok()?
+    faults::contain(|| adb_cli::summary(shown))?.inspect_err(|error| faults::warn(&error.to_string())).ok()
 }
 
 #[pyfunction]
-pub fn abandon(py: Python<'_>) {
-    drop(active::take());
-    if let Err(error) = hooks::uninstall(py).and(hooks::collector::uninstall(py)) {
-        active::warn(&format!("could not remove the recorder's hooks: {error}"));
-    }
+pub fn save() {
+    active::tell(Recorder::save);
+}
+
+#[pyfunction]
+pub fn unmatched_includes() -> Vec<String> {
+    active::with(|recorder| Some(recorder.codes.filter().unmatched().map(String::from).collect())).unwrap_or_default()
+}
+
+#[pyfunction]
+#[pyo3(signature = (path))]
+pub fn leave_parent(py: Python<'_>, path: Option<PathBuf>) -> bool {
+    active::forks::leave_parent(py, path)
 }

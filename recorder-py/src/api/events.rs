@@ -3,19 +3,26 @@
 use std::str::FromStr;
 
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::cpython::Obj;
+use crate::cpython::{Obj, shutdown};
 use crate::recorder::{self, Begin, SpanName};
-use crate::{active, explanations, hooks};
+use crate::{active, explanations, faults, hooks};
 
 /// A handle that belongs to no recording.
 const NO_SPAN: i64 = 0;
 
+/// In bytes. Names are kept in the index, which a reader loads whole.
+const LONGEST_NAME: usize = 8 << 10;
+
 /// A name that is no string, which only the program can have given, is left out and not converted.
 fn text(name: &Bound<'_, PyAny>) -> String {
-    Obj::of(name).to_text().unwrap_or_default()
+    let mut name = Obj::of(name).to_text().unwrap_or_default();
+    if name.len() > LONGEST_NAME {
+        name = format!("{}…", &name[..name.floor_char_boundary(LONGEST_NAME)]);
+    }
+    name
 }
 
 fn parse<T: FromStr>(word: &str) -> Option<T> {
@@ -69,8 +76,13 @@ pub fn event(kind: &str, name: &Bound<'_, PyAny>, fields: &Bound<'_, PyDict>, sp
 #[pyfunction]
 pub fn gap(reason: &str) {
     if active::with(|recorder| Some(recorder.gap(reason))) == Some(true) {
-        active::warn(reason);
+        faults::warn(reason);
     }
+}
+
+#[pyfunction]
+pub fn file_number() -> i64 {
+    active::with(|recorder| Some(recorder.file())).unwrap_or(0)
 }
 
 #[pyclass(frozen, module = "adb._native")]
@@ -114,7 +126,7 @@ impl Tee {
     fn __call__<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         // A temporary among `print`'s arguments has died by now, and its finalizer may print too.
         active::tell(|recorder| recorder.heap.release_orphans());
-        let written = self.write.bind(text.py()).call1((text,))?;
+        let written = shutdown::call(&self.write, &PyTuple::new(text.py(), [text])?, None)?;
         active::with(|recorder| recorder.output(&self.name, Obj::of(text)));
         Ok(written)
     }

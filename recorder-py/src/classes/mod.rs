@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use adb_trace::{Class, ClassId, Kind, Log};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::describe::Description;
 pub use self::known::VALIDATION_ERROR;
@@ -16,6 +16,10 @@ pub use self::layout::{Depth, Layout};
 use crate::code::filter::Filter;
 use crate::cpython::callables::Function;
 use crate::cpython::{Obj, Owned, Type};
+use crate::tidy;
+
+/// Up to this many functions and modules are remembered whether or not anything refers to them.
+const FEW_LABELS: usize = 512;
 
 pub struct Classes {
     filter: Rc<Filter>,
@@ -26,12 +30,34 @@ pub struct Classes {
     functions: FxHashMap<Vec<u8>, ClassId>,
     /// By the address of their globals.
     modules: FxHashMap<usize, (Owned, ClassId)>,
+    /// With this many functions and modules, it is time to forget those that are out of use.
+    most_labels: usize,
 }
 
 impl Classes {
     pub fn new(filter: Rc<Filter>, sample: &Type) -> Self {
         let (types, functions, modules) = Default::default();
-        Self { filter, sample: sample.owned(), types, functions, modules }
+        Self { filter, sample: sample.owned(), types, functions, modules, most_labels: FEW_LABELS }
+    }
+
+    /// The same for a file that has been told of none.
+    pub fn blank(&self) -> Self {
+        let (filter, sample, (types, functions, modules)) =
+            (self.filter.clone(), self.sample.owned(), Default::default());
+        Self { filter, sample, types, functions, modules, most_labels: FEW_LABELS }
+    }
+
+    pub fn has_many_labels(&self) -> bool {
+        self.functions.len() + self.modules.len() >= self.most_labels
+    }
+
+    /// Forgets the other functions and modules. Returns the modules' globals, which may have finalizers.
+    pub fn keep_labels(&mut self, used: &FxHashSet<ClassId>) -> Vec<Owned> {
+        self.functions.retain(|_, id| used.contains(id));
+        let unused = self.modules.extract_if(|_, (_, id)| !used.contains(id));
+        let released = unused.map(|(_, (globals, _))| globals).collect();
+        self.most_labels = FEW_LABELS + 2 * (self.functions.len() + self.modules.len());
+        released
     }
 
     #[inline]
@@ -47,6 +73,9 @@ impl Classes {
     pub fn define(&mut self, ty: &Type, class: Class, layout: Layout, log: &mut Log) -> Rc<Layout> {
         let layout = Rc::new(Layout { id: log.add_class(class), ..layout });
         let weak = ty.is_dynamic().then(|| ty.weak_reference()).flatten();
+        if tidy::is_full(&self.types) {
+            self.forget_dead();
+        }
         self.types.insert(ty.address(), (weak, layout.clone()));
         layout
     }
@@ -67,7 +96,7 @@ impl Classes {
     }
 
     pub fn forget_dead(&mut self) {
-        self.types.retain(|_, (weak, _)| weak.as_deref().is_none_or(Obj::is_live_weak_reference));
+        tidy::prune(&mut self.types, |_, (weak, _)| weak.as_deref().is_none_or(Obj::is_live_weak_reference));
     }
 
     /// What an object that is not tracked is known as, if the trace has been told of it.

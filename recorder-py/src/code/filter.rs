@@ -1,5 +1,6 @@
 //! Which files are the user's.
 
+use std::cell::Cell;
 use std::path::{Component, Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
@@ -11,8 +12,22 @@ pub struct Filter {
     directory: PathBuf,
     libraries: Vec<PathBuf>,
     own_folder: PathBuf,
-    include: Patterns,
+    include: Vec<Inclusion>,
     exclude: Patterns,
+}
+
+struct Inclusion {
+    typed: String,
+    patterns: Patterns,
+    has_matched: Cell<bool>,
+}
+
+impl Inclusion {
+    /// Whether it is the other, or the other as a whole path, which `adb record` adds for children in other folders.
+    fn restates(&self, other: &Self) -> bool {
+        let folder = self.typed.strip_suffix(&other.typed);
+        folder.is_some_and(|folder| folder.is_empty() || (folder.starts_with('/') && folder.ends_with('/')))
+    }
 }
 
 impl Filter {
@@ -23,7 +38,12 @@ impl Filter {
         include: &[String],
         exclude: &[String],
     ) -> Result<Self, globset::Error> {
-        let (include, exclude) = (Patterns::new(include, &directory)?, Patterns::new(exclude, &directory)?);
+        let inclusion = |typed: &String| {
+            let patterns = Patterns::new(std::slice::from_ref(typed), &directory)?;
+            Ok(Inclusion { typed: typed.clone(), patterns, has_matched: Cell::new(false) })
+        };
+        let include = include.iter().map(inclusion).collect::<Result<_, _>>()?;
+        let exclude = Patterns::new(exclude, &directory)?;
         Ok(Self { directory, libraries, own_folder, include, exclude })
     }
 
@@ -44,7 +64,21 @@ impl Filter {
         // A name is not matched against the folders above the project or the library.
         let relative = in_library.or_else(|| path.strip_prefix(&self.directory).ok()).unwrap_or(&path);
         let matches = |patterns: &Patterns| patterns.paths.is_match(&path) || patterns.names.is_match(relative);
-        !matches(&self.exclude) && (in_library.is_none() || matches(&self.include))
+        let mut is_included = in_library.is_none();
+        for inclusion in self.include.iter().filter(|inclusion| matches(&inclusion.patterns)) {
+            inclusion.has_matched.set(true);
+            is_included = true;
+        }
+        is_included && !matches(&self.exclude)
+    }
+
+    /// The patterns to include that no file has matched.
+    pub fn unmatched(&self) -> impl Iterator<Item = &str> {
+        let unmatched = self.include.iter().enumerate().filter(|&(index, inclusion)| {
+            !self.include[..index].iter().any(|earlier| inclusion.restates(earlier))
+                && !self.include.iter().any(|other| other.restates(inclusion) && other.has_matched.get())
+        });
+        unmatched.map(|(_, inclusion)| inclusion.typed.as_str())
     }
 
     fn within_library<'a>(&self, path: &'a Path) -> Option<&'a Path> {

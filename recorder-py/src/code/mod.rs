@@ -9,16 +9,17 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use adb_trace::{Code, CodeId, Log, SourceId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bytecode::{Instruction, Opcodes};
 use self::filter::Filter;
 use self::probes::Probes;
 use crate::cpython::frame::Variables;
 use crate::cpython::{Obj, Owned};
+use crate::tidy;
 
-/// Libraries make code at run time, so the list of theirs starts afresh at this size.
-const REMEMBERED_LIBRARY_CODES: usize = 50_000;
+/// More files than a project has, so their names are made up at run time.
+const MANY_SOURCES: usize = 3_000;
 
 /// The methods in which a LangChain model does its work.
 const MODEL_METHODS: [&str; 6] = ["_generate", "_agenerate", "_stream", "_astream", "_call", "_acall"];
@@ -35,6 +36,7 @@ pub enum Flavor {
 
 pub struct UserCode {
     pub id: CodeId,
+    source: SourceId,
     pub name: String,
     pub first_line: u32,
     pub flavor: Flavor,
@@ -42,10 +44,11 @@ pub struct UserCode {
     pub variables: Rc<Variables>,
     pub probes: Probes,
     #[cfg(not(Py_3_12))]
-    pub probed_lines: rustc_hash::FxHashSet<u32>,
+    pub probed_lines: FxHashSet<u32>,
 }
 
-/// Code objects by address. Each is kept alive, so that its address is not given to another.
+/// Code objects by address. Each is kept alive, so that its address is not given to another,
+/// until its map is full and nothing else holds it.
 pub struct Codes {
     opcodes: Opcodes,
     filter: Rc<Filter>,
@@ -55,12 +58,31 @@ pub struct Codes {
     sources: FxHashMap<String, SourceId>,
     /// The user's code objects that the hooks have yet to turn events on for.
     pub fresh: Vec<Owned>,
+    /// While set, no code counts as running, even if a hook that was under way reports it.
+    pub is_paused: bool,
 }
 
 impl Codes {
     pub fn new(opcodes: Opcodes, filter: Rc<Filter>) -> Self {
         let (user, library, user_files, sources, fresh) = Default::default();
-        Self { opcodes, filter, user, library, user_files, sources, fresh }
+        Self { opcodes, filter, user, library, user_files, sources, fresh, is_paused: false }
+    }
+
+    /// Starts afresh, for a file that has been told of no code.
+    pub fn forget_definitions(&mut self) {
+        self.user.clear();
+        self.sources.clear();
+        self.is_paused = false;
+    }
+
+    /// Stops taking in code. Returns how many variables each code that was known has.
+    pub fn pause(&mut self) -> FxHashMap<CodeId, usize> {
+        self.is_paused = true;
+        self.user.drain().map(|(_, (_, code))| (code.id, code.variables.names.len())).collect()
+    }
+
+    pub fn filter(&self) -> &Filter {
+        &self.filter
     }
 
     /// The user's code that has been seen to run.
@@ -79,17 +101,20 @@ impl Codes {
     pub fn running(&mut self, code: &Obj, log: &mut Log) -> Option<Rc<UserCode>> {
         match self.known(code) {
             Some(known) => Some(known.clone()),
-            None => self.is_users(code).then(|| self.define(code, log))?,
+            None => (self.is_users(code) && !self.is_paused).then(|| self.define(code, log))?,
         }
     }
 
     #[cold]
     fn classify(&mut self, code: &Obj) -> bool {
         let file_name = text(code, "co_filename").unwrap_or_default();
+        if tidy::is_full(&self.user_files) {
+            self.user_files.clear();
+        }
         let is_users = *self.user_files.entry(file_name).or_insert_with_key(|name| self.filter.is_user_file(name));
         if !is_users {
-            if self.library.len() == REMEMBERED_LIBRARY_CODES {
-                self.library.clear();
+            if tidy::is_full(&self.library) {
+                tidy::prune(&mut self.library, |_, code| code.reference_count() > 1);
             }
             self.library.insert(code.address(), code.owned());
         }
@@ -116,8 +141,13 @@ impl Codes {
         let probes = Probes::new(code, &instructions);
         let globals = (flags & CO_NESTED != 0).then(|| global_names(code, &instructions)).flatten();
         let (name, first_line) = (text(code, "co_name")?, number("co_firstlineno")?);
+        if tidy::is_full(&self.user) {
+            // One reference is the map's, and one is that of its `Variables`.
+            tidy::prune(&mut self.user, |_, (code, _)| code.reference_count() > 2);
+        }
+        let source = self.source(text(code, "co_filename")?, log);
         let definition = Code {
-            source: self.source(text(code, "co_filename")?, log),
+            source,
             name: name.clone(),
             qualified_name: text(code, "co_qualname")?,
             first_line,
@@ -128,6 +158,7 @@ impl Codes {
         };
         let user_code = Rc::new(UserCode {
             id: log.add_code(definition),
+            source,
             is_model_method: MODEL_METHODS.contains(&name.as_str()),
             name,
             first_line,
@@ -146,6 +177,10 @@ impl Codes {
 
     fn source(&mut self, file_name: String, log: &mut Log) -> SourceId {
         let path = self.filter.locate(&file_name);
+        if self.sources.len() >= MANY_SOURCES && tidy::is_full(&self.sources) {
+            let used: FxHashSet<_> = self.user.values().map(|(_, code)| code.source).collect();
+            tidy::prune(&mut self.sources, |_, source| used.contains(source));
+        }
         *self
             .sources
             .entry(path.to_string_lossy().into_owned())

@@ -89,7 +89,13 @@ fn trace_flags(frame: &Frame) -> *mut [u8; 2] {
 }
 
 /// Finds known objects in a frame where the layout says that they are, and trusts it only if so.
-pub fn self_test(py: Python<'_>, wanted: bool) -> PyResult<bool> {
+pub fn self_test(py: Python<'_>, wanted: bool) -> bool {
+    let trusted = wanted && KNOWN_BUILD && finds_sample(py).unwrap_or(false);
+    TRUSTED.store(trusted, Relaxed);
+    trusted
+}
+
+fn finds_sample(py: Python<'_>) -> PyResult<bool> {
     let inspect = PyCFunction::new_closure(py, None, None, |expected, _| {
         Frame::with_current(|frame| {
             let slots = Slots::presumed(frame);
@@ -109,7 +115,5 @@ pub fn self_test(py: Python<'_>, wanted: bool) -> PyResult<bool> {
     })?;
     let sample = c"lambda inspect, first, second: inspect(first, second)";
     let sample = py.eval(sample, Some(&PyDict::new(py)), None)?;
-    let trusted = wanted && KNOWN_BUILD && sample.call1((inspect, PyDict::new(py), PyDict::new(py)))?.extract()?;
-    TRUSTED.store(trusted, Relaxed);
-    Ok(trusted)
+    sample.call1((inspect, PyDict::new(py), PyDict::new(py)))?.extract()
 }

@@ -15,8 +15,10 @@ mod containers;
 pub mod frame;
 mod layout;
 mod object;
+pub mod process;
 pub mod runtime;
 mod scalars;
+pub mod shutdown;
 #[cfg(not(Py_3_12))]
 pub mod trace_hook;
 mod types;

@@ -156,6 +156,12 @@ impl Drop for Owned {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: the reference is owned, and an `Owned` never leaves code that holds the GIL.
-        unsafe { ffi::Py_DECREF(self.0.as_ptr()) }
+        unsafe {
+            if self.reference_count() == 1 {
+                super::shutdown::drop_last(self.ptr())
+            } else {
+                ffi::Py_DECREF(self.ptr())
+            }
+        }
     }
 }

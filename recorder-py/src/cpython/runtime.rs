@@ -1,9 +1,9 @@
-//! Threads, context variables, the collector and forks.
+//! Threads, context variables and the collector.
 
-use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::ptr::NonNull;
 
 use pyo3::ffi;
+use rustc_hash::FxHashSet;
 
 use super::{Obj, Owned};
 
@@ -12,6 +12,17 @@ use super::{Obj, Owned};
 pub fn thread_id() -> u64 {
     // SAFETY: the recorder holds the GIL, so there is a thread state.
     unsafe { ffi::PyThreadState_GetID(ffi::PyThreadState_Get()) as u64 }
+}
+
+/// The [`thread_id`] of each thread that has not ended.
+pub fn live_threads() -> FxHashSet<u64> {
+    // SAFETY: the recorder holds the GIL, and a thread state is unlinked only by a thread that holds it.
+    unsafe {
+        let first = ffi::PyInterpreterState_ThreadHead(ffi::PyInterpreterState_Get());
+        let threads =
+            std::iter::successors(NonNull::new(first), |at| NonNull::new(ffi::PyThreadState_Next(at.as_ptr())));
+        threads.map(|thread| ffi::PyThreadState_GetID(thread.as_ptr()) as u64).collect()
+    }
 }
 
 /// `sys.modules`.
@@ -42,13 +53,15 @@ impl Obj {
         unsafe { Owned::from_result(ffi::PyContextVar_Set(self.ptr(), value.ptr())) }
     }
 
-    /// Undoes `set_context_value`, if this is still the same context.
-    pub fn reset_context_value(&self, token: &Obj) {
+    /// Undoes `set_context_value`, if this is still the same context. Returns whether it is.
+    pub fn reset_context_value(&self, token: &Obj) -> bool {
         // SAFETY: the call checks both types.
         unsafe {
-            if ffi::PyContextVar_Reset(self.ptr(), token.ptr()) != 0 {
+            let is_reset = ffi::PyContextVar_Reset(self.ptr(), token.ptr()) == 0;
+            if !is_reset {
                 ffi::PyErr_Clear();
             }
+            is_reset
         }
     }
 }
@@ -73,59 +86,4 @@ impl Drop for CollectorPause {
             unsafe { ffi::PyGC_Enable() };
         }
     }
-}
-
-/// A lock around state that holds Python objects, shared with a thread that does not have the GIL.
-pub struct Shared<T>(Mutex<Option<Box<T>>>);
-
-// SAFETY: the state is reached through `lock`, whose callers hold the GIL, or through `detached`,
-// which gives out only a part that is `Send`.
-unsafe impl<T> Sync for Shared<T> {}
-
-impl<T> Shared<T> {
-    /// For threads that hold the GIL.
-    #[inline]
-    pub fn lock(&self) -> MutexGuard<'_, Option<Box<T>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Works on a part of the state that has nothing to do with Python. False once the state is gone.
-    pub fn detached<P: Send>(&self, part: fn(&mut T) -> &mut P, work: fn(&mut P)) -> bool {
-        self.lock().as_deref_mut().map(part).map(work).is_some()
-    }
-}
-
-/// The current [`Shared`] state. The child of a fork can forget it, since its lock may be held for ever there.
-pub struct Current<T>(AtomicPtr<Shared<T>>);
-
-impl<T: 'static> Current<T> {
-    pub const fn new() -> Self {
-        Self(AtomicPtr::new(std::ptr::null_mut()))
-    }
-
-    #[inline]
-    pub fn get(&self) -> Option<&'static Shared<T>> {
-        // SAFETY: the pointer is null or was leaked by `set`.
-        unsafe { self.0.load(Ordering::Acquire).as_ref() }
-    }
-
-    /// Leaks a few words, so that other threads can keep their reference.
-    pub fn set(&self, state: T) -> &'static Shared<T> {
-        let shared: &'static _ = Box::leak(Box::new(Shared(Mutex::new(Some(Box::new(state))))));
-        self.0.store(std::ptr::from_ref(shared).cast_mut(), Ordering::Release);
-        shared
-    }
-
-    pub fn forget(&self) {
-        self.0.store(std::ptr::null_mut(), Ordering::Release);
-    }
-}
-
-/// Has `handler` run in the child of every fork, before any Python code does.
-pub fn after_fork(handler: extern "C" fn()) {
-    #[cfg(unix)]
-    // SAFETY: the handler is a function of this library, which is never unloaded.
-    unsafe {
-        libc::pthread_atfork(None, None, Some(handler))
-    };
 }

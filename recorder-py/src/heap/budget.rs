@@ -23,6 +23,7 @@ const SAVED_JOBS: usize = 8;
 /// With no sign of a change, a sweep waits for this many steps for each unit that it costs.
 const QUIET_STEPS_PER_UNIT: u64 = 2;
 
+#[derive(Clone)]
 pub struct Budget {
     exact: bool,
     floor: usize,
@@ -88,6 +89,23 @@ impl Budget {
             return true;
         }
         self.exact || (steps_since_sweep >= cost as u64 * QUIET_STEPS_PER_UNIT && self.earning_since.is_some())
+    }
+}
+
+/// When to look for garbage cycles before a young collection: once the heap has grown, and for a twentieth of the time.
+pub struct CyclePace {
+    objects: usize,
+    not_before: Instant,
+}
+
+impl CyclePace {
+    /// After a search that left this many objects.
+    pub fn after(began: Instant, objects: usize) -> Self {
+        Self { objects: objects + objects / 4 + 256, not_before: began + 20 * began.elapsed() }
+    }
+
+    pub fn is_due(&self, objects: usize) -> bool {
+        objects >= self.objects && Instant::now() >= self.not_before
     }
 }
 

@@ -23,7 +23,7 @@ use adb_trace::{KeyframeDebt, Log, ObjectId, Position};
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
-pub use self::budget::Budget;
+pub use self::budget::{Budget, CyclePace};
 use self::key_index::Keys;
 pub use self::slot::{Handle, Slot};
 pub use self::watch::{Focus, Watch};

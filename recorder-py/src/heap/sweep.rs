@@ -1,12 +1,23 @@
 //! Checking the whole heap: before a step when the budget allows, and at the end.
 
-use super::{Handle, Heap};
+use adb_trace::{Log, Position};
+
+use super::{Handle, Heap, Slot};
 use crate::cpython::Owned;
 
 impl Heap {
-    /// Checks every tracked object, just before a step.
-    fn sweep(&mut self) {
-        let horizon = self.log.position() + 1;
+    /// Checks every tracked object, just before a step or the end of the file.
+    pub fn sweep(&mut self) {
+        self.sweep_until(self.log.position() + 1);
+    }
+
+    /// Checks every tracked object, although the program may run on before the next step.
+    pub fn sweep_between_steps(&mut self) {
+        self.sweep_until(self.log.position());
+        self.dirty = true;
+    }
+
+    fn sweep_until(&mut self, horizon: Position) {
         for index in 0..self.shadows.capacity() {
             let Some(shadow) = self.shadows.get(index) else { continue };
             if shadow.is_dead() {
@@ -18,6 +29,27 @@ impl Heap {
         self.release_orphans();
         self.log.metadata().verified_until = horizon;
         self.dirty = false;
+        if self.classes.has_many_labels() {
+            self.forget_labels();
+        }
+    }
+
+    /// Forgets the functions and modules that nothing tracked refers to, as a program can make them without end.
+    #[cold]
+    fn forget_labels(&mut self) {
+        let slots = self.shadows.iter().flat_map(|(_, shadow)| &shadow.slots);
+        let used = slots.filter_map(|slot| if let Slot::Opaque { class, .. } = slot { Some(*class) } else { None });
+        let modules = self.classes.keep_labels(&used.collect());
+        self.release_later(modules);
+    }
+
+    pub fn tracked_count(&self) -> usize {
+        self.shadows.len()
+    }
+
+    /// Has objects dropped once the recorder is out of the way.
+    pub fn release_later(&mut self, objects: impl IntoIterator<Item = Owned>) {
+        self.released.extend(objects);
     }
 
     /// Sweeps if it should. The caller takes the next position before the program runs on.
@@ -53,19 +85,16 @@ impl Heap {
         self.must_sweep
     }
 
+    /// Gives up the objects without a look, and starts afresh in another log.
+    pub fn restart(&mut self, log: Log) {
+        let fresh = Self::new(log, self.classes.blank(), self.budget.clone(), &self.builtins);
+        (_, self.released) = std::mem::replace(self, fresh).into_parts();
+    }
+
     /// Gives up the objects without a look.
-    pub fn abandon(self) -> Vec<Owned> {
-        self.into_parts().1
-    }
-
-    /// Checks everything for the last time, and gives up the objects.
-    pub fn close(mut self) -> (adb_trace::Log, Vec<Owned>) {
-        self.sweep();
-        self.into_parts()
-    }
-
-    fn into_parts(mut self) -> (adb_trace::Log, Vec<Owned>) {
+    pub fn into_parts(mut self) -> (Log, Vec<Owned>) {
         self.released.extend(self.shadows.drain().filter_map(|shadow| shadow.object));
+        self.released.extend(self.classes.keep_labels(&Default::default()));
         (self.log, self.released)
     }
 }

@@ -11,10 +11,10 @@ static CALLBACK: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
 
 #[pyfunction]
 fn adb_release_cycles(phase: &str, details: &Bound<'_, PyDict>) {
-    const OLDEST: i64 = 2;
+    const MIDDLE: i64 = 1;
     let generation = Obj::of(details).as_dict().and_then(|details| details.find("generation")?.as_int());
-    if phase == "start" && generation == Some(OLDEST) {
-        active::tell(|recorder| recorder.before_collection());
+    if phase == "start" && generation >= Some(MIDDLE) {
+        active::tell(|recorder| recorder.before_collection(generation > Some(MIDDLE)));
     }
 }
 

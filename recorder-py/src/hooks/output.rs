@@ -7,7 +7,7 @@ use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyString, PyTuple}
 use pyo3::{PyTraverseError, PyVisit};
 
 use crate::active;
-use crate::cpython::Obj;
+use crate::cpython::{Obj, shutdown};
 
 thread_local! {
     /// Whether a text stream is at work, whose bytes are recorded already as text.
@@ -32,7 +32,7 @@ impl TextMethod {
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let outer = IN_TEXT_STREAM.replace(true);
-        let result = self.0.bind(arguments.py()).call(arguments, keywords);
+        let result = shutdown::call(&self.0, arguments, keywords);
         IN_TEXT_STREAM.set(outer);
         result
     }
@@ -58,7 +58,7 @@ impl BufferTee {
 
     #[pyo3(signature = (data, /))]
     fn __call__<'py>(&self, data: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let written = self.write.bind(data.py()).call1((data,))?;
+        let written = shutdown::call(&self.write, &PyTuple::new(data.py(), [data])?, None)?;
         // Without buffering, a write may take only a part, or nothing.
         let count = Obj::of(&written).as_int().filter(|_| !IN_TEXT_STREAM.get());
         match count.map(|count| decode(data, count as usize)) {

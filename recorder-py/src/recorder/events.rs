@@ -1,6 +1,6 @@
 //! What the Python layer reports: spans, events and output.
 
-use adb_trace::{EventKind, Gap, Outcome, Place, Span, SpanId, SpanKind, TextKind, Value};
+use adb_trace::{EventKind, Outcome, Place, Span, SpanId, SpanKind, TextKind, Value};
 
 use super::Recorder;
 use super::frames::Running;
@@ -30,6 +30,8 @@ pub struct Handover {
     /// The handle of the span.
     span: i64,
     origin: Option<Origin>,
+    /// The file whose frame and position the origin names.
+    file: i64,
 }
 
 impl Recorder {
@@ -41,6 +43,9 @@ impl Recorder {
     ) -> Option<i64> {
         let event = EventKind::starting(kind)?;
         self.sync_top_frame();
+        if matches!(kind, SpanKind::Run | SpanKind::Chain) && !self.spans.is_in_run(self.current_span().0) {
+            self.before_outermost(kind);
+        }
         let (current, context) = self.current_span();
         let parent = parent.and_then(|SpanName(name)| match name.as_int() {
             Some(handle) => self.spans.by_handle(handle),
@@ -54,7 +59,7 @@ impl Recorder {
         let parent = parent.unwrap_or(current);
         let host = self.spans.host_of(parent);
         let given = handover.filter(|handover| self.spans.by_handle(handover.span) == Some(host));
-        let origin = given.and_then(|handover| handover.origin).or_else(|| self.origin_in(host));
+        let origin = given.and_then(|handover| self.origin_of(handover)).or_else(|| self.origin_in(host));
         let log = &mut self.heap.log;
         let span = Span { step, path, ..Span::new(Some(parent), kind, name.clone(), log.position(), log.micros()) };
         let id = self.spans.begin(Origin::mark(origin, span), context.base, run_id, log);
@@ -68,7 +73,10 @@ impl Recorder {
         let (kind, name) = (EventKind::ending(span.kind, outcome)?, span.name.clone());
         self.sync_top_frame();
         self.emit(kind, name, id, None, fields);
-        self.spans.end(id, outcome, &mut self.heap.log).map(drop)
+        if self.spans.end(id, outcome, &mut self.heap.log)?.kind == SpanKind::Run && self.spans.runs == 0 {
+            self.after_runs();
+        }
+        Some(())
     }
 
     pub fn event(&mut self, kind: EventKind, name: String, span: Option<SpanName<'_>>, fields: &Obj) {
@@ -107,19 +115,14 @@ impl Recorder {
         Some(())
     }
 
-    /// Notes that something is missing. Returns whether that is news.
-    pub fn gap(&mut self, reason: &str) -> bool {
-        let position = self.heap.log.position();
-        let gaps = &mut self.heap.log.metadata().gaps;
-        let is_new = gaps.iter().all(|gap| gap.reason != reason);
-        gaps.extend(is_new.then(|| Gap { position, reason: reason.into() }));
-        is_new
-    }
-
     pub fn hand_over(&mut self) -> Handover {
         self.sync_top_frame();
         let (span, _) = self.current_span();
-        Handover { span: self.spans.handle(span), origin: self.origin_in(span) }
+        Handover { span: self.spans.handle(span), origin: self.origin_in(span), file: self.spans.file }
+    }
+
+    fn origin_of(&self, handover: Handover) -> Option<Origin> {
+        handover.origin.filter(|_| handover.file == self.spans.file)
     }
 
     pub fn note_task(&mut self, coroutine: &Obj) {
@@ -128,12 +131,18 @@ impl Recorder {
     }
 
     pub fn adopt(&mut self, handover: Option<Handover>) {
+        let origin = handover.and_then(|handover| self.origin_of(handover));
         let thread = self.threads.switch();
         thread.adopted = handover.and_then(|handover| self.spans.by_handle(handover.span));
-        thread.origin = thread.adopted.and(handover).and_then(|handover| handover.origin);
+        thread.origin = thread.adopted.and(origin);
         thread.branch = None;
         // It has only library frames so far.
         thread.has_adopted_callers = true;
+    }
+
+    /// Tells the current file from every other of this process.
+    pub fn file(&self) -> i64 {
+        self.spans.file
     }
 
     pub fn follow_config(&mut self, variable: &Obj) {

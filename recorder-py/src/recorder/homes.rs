@@ -8,16 +8,17 @@ use super::spans::{Context, Origin};
 use crate::code::{Flavor, UserCode};
 use crate::cpython::frame::{Frame, LiveFrame};
 use crate::cpython::{Owned, runtime};
+use crate::heap::Heap;
 
 /// Where a frame belongs.
 pub struct Home {
     pub span: SpanId,
     pub context: Context,
     pub caller: Option<CallSite>,
-    role: Role,
+    pub role: Role,
 }
 
-enum Role {
+pub enum Role {
     Inner,
     /// The outermost frame of a span that events begin and end.
     Occupant,
@@ -25,6 +26,15 @@ enum Role {
     Thread,
     /// The outermost frame of a coroutine's span, with the token that restores its context.
     Coroutine(Option<Owned>),
+}
+
+impl Home {
+    /// Forgets it without leaving it. A token may be the last to hold its context, and all that is in that.
+    pub fn discard(self, heap: &mut Heap) {
+        if let Role::Coroutine(token) = self.role {
+            heap.release_later(token);
+        }
+    }
 }
 
 impl Recorder {
@@ -141,7 +151,8 @@ impl Recorder {
             }
             Role::Coroutine(token) => {
                 self.spans.end(span, outcome, &mut self.heap.log);
-                token.inspect(|token| self.spans.leave(token));
+                // Another context's token, as that of a coroutine that died unseen, may be the last to hold it.
+                self.heap.release_later(token.filter(|token| !self.spans.leave(token)));
             }
         }
     }

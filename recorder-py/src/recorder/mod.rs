@@ -1,23 +1,33 @@
 //! The state of one recording, and what each thing that the program does adds to it.
 
+mod carry;
 mod events;
+mod files;
 mod frames;
 mod homes;
+mod parts;
 mod probes;
+mod size;
 mod spans;
 mod steps;
 mod threads;
 
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::Instant;
 
-use adb_trace::{Log, Status};
+use adb_trace::Log;
 use rustc_hash::FxHashMap;
 
 pub use self::events::{Begin, Handover, SpanName};
+pub use self::files::Chore;
+use self::files::Files;
 use self::frames::Suspended;
+use self::homes::Home;
+use self::parts::Parts;
 #[cfg(Py_3_12)]
 pub use self::probes::Verdict;
+use self::size::Gauge;
 use self::spans::Spans;
 pub use self::steps::Exit;
 use self::threads::Threads;
@@ -25,8 +35,9 @@ use crate::classes::Classes;
 use crate::code::Codes;
 use crate::code::bytecode::Opcodes;
 use crate::code::filter::Filter;
-use crate::cpython::{Obj, Owned, Type};
-use crate::heap::{Budget, Heap};
+use crate::cpython::{Obj, Type};
+use crate::faults::Site;
+use crate::heap::{Budget, CyclePace, Heap};
 
 /// What a recording needs from the interpreter and from the user.
 pub struct Setup<'a> {
@@ -34,8 +45,12 @@ pub struct Setup<'a> {
     pub filter: Filter,
     pub opcodes: Opcodes,
     pub budget: Budget,
+    pub max_size: u64,
+    pub keep_files: u64,
+    pub lines: bool,
     /// Whether probes can read operands. If not, any line may have changed anything.
     pub has_probes: bool,
+    pub fault: Option<Site>,
     pub span_variable: &'a Obj,
     pub builtins: &'a Obj,
     /// Any class that was written in Python.
@@ -43,14 +58,18 @@ pub struct Setup<'a> {
 }
 
 pub struct Recorder {
-    pub path: PathBuf,
     pub heap: Heap,
     pub codes: Codes,
+    pub fault: Option<Site>,
     has_probes: bool,
     spans: Spans,
     threads: Threads,
     /// Generators and coroutines that are waiting, by the address of their frame.
     suspended: FxHashMap<usize, Suspended>,
+    /// The same for the coroutines that have waited since an earlier file.
+    carried_homes: FxHashMap<usize, Home>,
+    files: Files,
+    cycles: CyclePace,
 }
 
 impl Recorder {
@@ -58,26 +77,34 @@ impl Recorder {
         let filter = Rc::new(setup.filter);
         let threads = Threads::new();
         Self {
-            path: setup.path,
             heap: Heap::new(log, Classes::new(filter.clone(), setup.sample_class), setup.budget, setup.builtins),
             codes: Codes::new(setup.opcodes, filter),
+            fault: setup.fault,
             has_probes: setup.has_probes,
             spans: Spans::new(setup.span_variable, threads.current.id),
             threads,
             suspended: FxHashMap::default(),
+            carried_homes: FxHashMap::default(),
+            cycles: CyclePace::after(Instant::now(), 0),
+            files: Files::new(Parts::new(setup.path, setup.keep_files), Gauge::new(setup.max_size), setup.lines),
         }
     }
 
-    /// A full collection is about to begin.
-    pub fn before_collection(&mut self) {
-        self.sync_top_frame();
-        self.heap.release_cycles();
+    /// A collection is about to begin. A cycle that the recorder holds through a young one waits for a full one,
+    /// and so do all the frames of a traceback in it.
+    pub fn before_collection(&mut self, is_full: bool) {
+        if is_full || self.cycles.is_due(self.heap.tracked_count()) {
+            let began = Instant::now();
+            self.sync_top_frame();
+            self.heap.release_cycles();
+            self.cycles = CyclePace::after(began, self.heap.tracked_count());
+        }
     }
 
-    /// Closes the trace. The objects that come back may have finalizers.
-    pub fn finish(mut self, status: Status) -> (adb_trace::Result<bool>, Vec<Owned>) {
+    /// Checks everything for the last time.
+    pub fn take_last_look(&mut self) {
+        Site::Stop.pass(self.fault);
         self.sync_top_frame();
-        let (log, released) = self.heap.close();
-        (log.finish(status), released)
+        self.heap.sweep();
     }
 }

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use crate::cpython::frame::Frame;
 use crate::cpython::{Obj, Owned};
 
-/// Contexts outlive recordings, so a span's handle in Python says which recording it is from.
-static RECORDINGS: AtomicI64 = AtomicI64::new(0);
+/// Contexts outlive recordings, so a span's handle in Python says which file it is from.
+static FILES: AtomicI64 = AtomicI64::new(0);
 
 /// Nothing says when an asyncio task ends, so the list of them starts afresh at this size.
 const REMEMBERED_TASKS: usize = 100_000;
@@ -46,6 +46,8 @@ impl Origin {
 
 pub struct OpenSpan {
     pub span: Span,
+    /// What Python knows it by, in whichever file it goes on.
+    handle: i64,
     /// Itself, or for a chain the nearest ancestor that is not one.
     pub host: SpanId,
     /// The [`Context::base`] in which it began.
@@ -57,12 +59,23 @@ pub struct OpenSpan {
     pub waiting_at: Option<Origin>,
 }
 
+impl OpenSpan {
+    fn new(span: Span, handle: i64, host: SpanId, base: SpanId) -> Self {
+        Self { span, handle, host, base, run_id: None, occupant: None, waiting_at: None }
+    }
+}
+
 pub struct Spans {
     pub open: FxHashMap<SpanId, OpenSpan>,
     by_run_id: FxHashMap<u128, SpanId>,
     /// Where asyncio tasks were made, by the address of their coroutine.
     task_origins: FxHashMap<usize, Origin>,
-    recording: i64,
+    /// Tells the current file from every other of this process.
+    pub file: i64,
+    /// The spans that were open when the file began, by their handles.
+    carried: FxHashMap<i64, SpanId>,
+    /// How many of the open spans are runs.
+    pub runs: usize,
     span_variable: Owned,
     pub config_variable: Option<Owned>,
 }
@@ -70,23 +83,54 @@ pub struct Spans {
 impl Spans {
     pub fn new(span_variable: &Obj, thread: u64) -> Self {
         let (id, span) = (SpanId::PROCESS, Span::new(None, SpanKind::Process, String::new(), 0, 0));
-        let process = OpenSpan { span, host: id, base: id, run_id: None, occupant: Some(thread), waiting_at: None };
+        let file = FILES.fetch_add(1, Relaxed) + 1;
+        let process = OpenSpan { occupant: Some(thread), ..OpenSpan::new(span, file << 32, id, id) };
         Self {
             open: FxHashMap::from_iter([(id, process)]),
             by_run_id: FxHashMap::default(),
             task_origins: FxHashMap::default(),
-            recording: RECORDINGS.fetch_add(1, Relaxed) + 1,
+            file,
+            carried: FxHashMap::default(),
+            runs: 0,
             span_variable: span_variable.owned(),
             config_variable: None,
         }
     }
 
+    /// Starts afresh for a new file, and returns the spans that were open.
+    pub fn restart(&mut self, thread: u64) -> FxHashMap<SpanId, OpenSpan> {
+        let fresh = Self { config_variable: self.config_variable.take(), ..Self::new(&self.span_variable, thread) };
+        std::mem::replace(self, fresh).open
+    }
+
+    /// Takes in a span that was open in the file before, and whose ids have been renumbered.
+    pub fn carry(&mut self, id: SpanId, open: OpenSpan) {
+        self.carried.insert(open.handle, id);
+        self.insert(id, open);
+    }
+
+    fn insert(&mut self, id: SpanId, open: OpenSpan) {
+        self.by_run_id.extend(open.run_id.map(|run_id| (run_id, id)));
+        self.runs += usize::from(open.span.kind == SpanKind::Run);
+        self.open.insert(id, open);
+    }
+
     pub fn handle(&self, id: SpanId) -> i64 {
-        self.recording << 32 | i64::from(id.0)
+        self.open.get(&id).map_or(self.file << 32 | i64::from(id.0), |open| open.handle)
     }
 
     pub fn by_handle(&self, handle: i64) -> Option<SpanId> {
-        (handle >> 32 == self.recording).then_some(SpanId(handle as u32))
+        if handle >> 32 == self.file { Some(SpanId(handle as u32)) } else { self.carried.get(&handle).copied() }
+    }
+
+    pub fn has_open(&self, is_wanted: impl Fn(SpanKind) -> bool) -> bool {
+        self.open.values().any(|open| is_wanted(open.span.kind))
+    }
+
+    /// Whether a span is a run that is going on, or lies in one.
+    pub fn is_in_run(&self, id: SpanId) -> bool {
+        let mut lineage = std::iter::successors(self.open.get(&id), |open| self.open.get(&open.span.parent?));
+        lineage.any(|open| open.span.kind == SpanKind::Run)
     }
 
     /// The open span that began with this `UUID`.
@@ -124,8 +168,9 @@ impl Spans {
         self.span_variable.set_context_value(&*Owned::int(self.handle(id))?)
     }
 
-    pub fn leave(&self, token: &Obj) {
-        self.span_variable.reset_context_value(token);
+    /// Returns whether the token was the current context's.
+    pub fn leave(&self, token: &Obj) -> bool {
+        self.span_variable.reset_context_value(token)
     }
 
     pub fn host_of(&self, id: SpanId) -> SpanId {
@@ -158,8 +203,7 @@ impl Spans {
         let id = log.add_span(span.clone());
         let host = span.parent.filter(|_| span.kind == SpanKind::Chain).map_or(id, |parent| self.host_of(parent));
         let run_id = run_id.and_then(run_id_bits);
-        self.by_run_id.extend(run_id.map(|run_id| (run_id, id)));
-        self.open.insert(id, OpenSpan { span, host, base, run_id, occupant: None, waiting_at: None });
+        self.insert(id, OpenSpan { run_id, ..OpenSpan::new(span, self.handle(id), host, base) });
         id
     }
 
@@ -169,6 +213,7 @@ impl Spans {
         if let Some(run_id) = run_id {
             self.by_run_id.remove(&run_id);
         }
+        self.runs -= usize::from(span.kind == SpanKind::Run);
         (span.end, span.end_micros, span.outcome) = (Some(log.position() - 1), Some(log.micros()), Some(outcome));
         log.update_span(id, span.clone());
         Some(span)
@@ -178,7 +223,7 @@ impl Spans {
     pub fn reopen(&mut self, id: SpanId, span: Span, base: SpanId, log: &mut Log) {
         let span = Span { end: None, end_micros: None, outcome: None, ..span };
         log.update_span(id, span.clone());
-        self.open.insert(id, OpenSpan { span, host: id, base, run_id: None, occupant: None, waiting_at: None });
+        self.insert(id, OpenSpan::new(span, self.handle(id), id, base));
     }
 }
 

@@ -59,6 +59,11 @@ impl Recorder {
             self.adopt_callers(frame);
         }
         let line = if resuming { frame.line() } else { code.first_line.max(1) };
+        if !resuming && code.flavor != Flavor::Function {
+            self.bury(frame.address());
+        } else if resuming && !self.carried_homes.is_empty() {
+            self.revive(frame.address(), &code, line);
+        }
         self.push_frame(frame, code, line, resuming)?;
         self.heap.dirty |= resuming;
         self.threads
@@ -67,6 +72,14 @@ impl Recorder {
             .last()?
             .step(if resuming { StepKind::Resume } else { StepKind::Call }, &mut self.heap);
         Some(())
+    }
+
+    /// A new frame has this address, so a coroutine that was waiting there has died unseen.
+    fn bury(&mut self, address: usize) {
+        let waiting = self.suspended.remove(&address).and_then(|waiting| waiting.home);
+        if let Some(home) = waiting.or_else(|| self.carried_homes.remove(&address)) {
+            self.leave_home(home, Outcome::Cancelled);
+        }
     }
 
     /// A line is about to run. Returns false, without having taken the step, if finalizers are due first.

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::frames::Running;
 use super::spans::Origin;
-use crate::cpython::runtime::thread_id;
+use crate::cpython::runtime::{live_threads, thread_id};
+use crate::tidy;
 
 #[derive(Default)]
 pub struct Thread {
@@ -33,6 +34,10 @@ impl Threads {
         Self { current: Thread { id: thread_id(), ..Thread::default() }, others: FxHashMap::default() }
     }
 
+    pub fn all(&mut self) -> impl Iterator<Item = &mut Thread> {
+        std::iter::once(&mut self.current).chain(self.others.values_mut())
+    }
+
     /// Makes `current` the thread that is running.
     #[inline]
     pub fn switch(&mut self) -> &mut Thread {
@@ -49,6 +54,10 @@ impl Threads {
         let last = std::mem::replace(&mut self.current, next);
         // Nothing says when a thread ends, so one with nothing going on is forgotten.
         if !last.stack.is_empty() || last.adopted.is_some() {
+            if tidy::is_full(&self.others) {
+                let live = live_threads();
+                tidy::prune(&mut self.others, |id, thread| live.contains(id) || !thread.stack.is_empty());
+            }
             self.others.insert(last.id, last);
         }
     }

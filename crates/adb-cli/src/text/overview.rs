@@ -36,6 +36,12 @@ pub fn info(page: &mut Page, info: &Info) {
         false => source.path.clone(),
     });
     row("Trace", vec![format!("{} ({}, format {})", info.path, size(info.bytes), info.format)]);
+    row(
+        "Part",
+        Vec::from_iter(
+            info.part.map(|part| format!("{part} of a long recording; it continues part {}", part.saturating_sub(1))),
+        ),
+    );
     row("Status", vec![status(info)]);
     row("Holds", vec![contents(info)]);
     row("Positions", vec![format!("0 to {}", info.end)]);

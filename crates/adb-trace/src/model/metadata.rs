@@ -10,6 +10,8 @@ use super::Position;
 pub struct Metadata {
     /// A UUID that tells this recording from all others.
     pub id: String,
+    /// If the recording rolled on to this file, its number. The one before it is `STEM.partN.adb` with N one less.
+    pub part: Option<u64>,
     /// Whether the recording was closed, and how the program fared.
     pub status: Status,
     /// The program's exit status, or minus the signal that killed it, if `adb record` saw it end.

@@ -6,7 +6,7 @@ Each is put in place when the program imports its subject, and taken out when th
 from __future__ import annotations
 
 from adb._installation import STANDARD_LIBRARY
-from adb._taps import logs, output, threads
+from adb._taps import exits, logs, output, threads
 from adb._taps.faults import report
 from adb._taps.imports import ImportWatcher
 from adb._taps.patches import Patches
@@ -59,6 +59,7 @@ _TAPS: dict[str, Tap] = {
     "concurrent.futures.thread": _standard(threads.tap_pools),
     "asyncio.base_events": _standard(threads.tap_event_loops),
     "logging": _standard(logs.tap),
+    "multiprocessing.connection": _standard(exits.tap_workers),
     "langchain_core.runnables.config": _deferred("callbacks", "tap_config"),
     "langchain_core.tracers.context": _deferred("callbacks", "tap_managers"),
     "langchain_core.language_models.chat_models": _deferred("callbacks", "tap_prompts"),
