@@ -15,7 +15,7 @@ from adb import _native
 from adb._taps import outcomes, payloads, quiet, stores, topology
 from adb._taps.faults import report
 from adb._taps.like_importlib_bootstrap import Watch
-from adb._taps.numbering import Numbering
+from adb._taps.numbering import Marks, Numbering
 from adb._taps.patches import Patches, find
 from adb._taps.tasks import Scope, TaskTap
 
@@ -43,6 +43,8 @@ class _Run(Scope):
         self.unreadable: list[str] = []
         self.context = {_native.SPAN: span}
         self.took_input = False
+        self.file = 0
+        """The latest file that was told of its graph and its store, if any was."""
 
     def event(self, kind: str, name: str, fields: dict[str, object]) -> None:
         _native.event(kind, name, fields, span=self.span)
@@ -66,7 +68,8 @@ class RunTap:
     """Makes a span of each run."""
 
     def __init__(self) -> None:
-        self._graphs = Numbering()
+        self._described = Marks()
+        self._graphs = Numbering(self._described.discard)
         self._runs: dict[int, _Run] = {}
         self._tasks = TaskTap(self._scope_of)
         self._sees_starts = self._sees_checkpoints = False
@@ -110,23 +113,30 @@ class RunTap:
 
     def _begin(self, loop: Any) -> _Run:
         """Begins a run's span, with as much as can be told of it."""
-        name, graph, is_new = "LangGraph", None, False
+        name, graph = "LangGraph", None
         fields: dict[str, object] = {}
         try:
             graph = _calling_graph()
             name = quiet.text(quiet.entries(loop.config).get("run_name")) or quiet.text(quiet.attribute(graph, "name"))
-            fields["graph"], is_new = self._graphs.number(graph)
+            fields["graph"] = self._graphs.number(graph)
             fields = _run_fields(loop, fields["graph"])
         except Exception as error:
             report("the details of runs", error)
         self._runs[id(loop)] = run = _Run(_native.begin("run", name, fields), self._tasks.path_for_run(), name)
         try:
             run.unreadable = payloads.unreadable_channels(loop)
-            if is_new:
-                run.event("topology", name, {"graph": fields["graph"], **topology.describe(graph, loop)})
+            if "graph" in fields:
+                self._introduce(run, loop, graph)
         except Exception as error:
             report("the nodes and edges of graphs", error)
         return run
+
+    def _introduce(self, run: _Run, loop: Any, graph: object) -> None:
+        """Tells the file of a run's graph and store. A new file may begin with the run, or in the middle of it."""
+        run.file = _native.file_number()
+        if self._described.add(number := self._graphs.number(graph)):
+            run.event("topology", run.name, {"graph": number, **topology.describe(graph, loop)})
+        stores.introduce(getattr(loop, "store", None))
 
     def _enter(self, loop: Any, *_args: object, **_kwargs: object) -> Visit:
         run = self._begin(loop)
@@ -171,6 +181,8 @@ class RunTap:
             run = self._begin(loop)
             _watch_custom_stream(loop)
         run.begun.clear()
+        if run.file not in (0, _native.file_number()):
+            self._introduce(run, loop, _calling_graph())
         return run.context, None
 
     def _put_checkpoint(self, loop: Any, metadata: Any, *_args: object, **_kwargs: object) -> Visit:

@@ -10,6 +10,7 @@ from typing import Any
 from adb import _native
 from adb._taps import quiet
 from adb._taps.faults import raise_if_the_programs
+from adb._taps.numbering import Marks
 
 MOST_ITEMS = 50_000
 
@@ -22,17 +23,21 @@ Items = list[tuple[object, object, object]]
 
 
 class Snapshots:
-    """Records each store's contents once, by whatever means runs none of the program's code."""
+    """Records each store's contents once in each file, by whatever means runs none of the program's code."""
 
     def __init__(self) -> None:
-        self._claims: dict[int, object] = {}
-        self._written: set[int] = set()
+        self._claims = Marks()
+        self._written = Marks()
+
+    def forget(self, number: int) -> None:
+        self._claims.discard(number)
+        self._written.discard(number)
 
     def note_write(self, number: int) -> None:
         self._written.add(number)
 
     def take(self, store: Any, number: int) -> None:
-        if not self._claim(number):
+        if not self._claims.add(number):
             return
         if is_in_memory(store):
             items = _items_in_memory(store)
@@ -49,14 +54,14 @@ class Snapshots:
 
     async def await_and_take(self, store: Any, number: int) -> None:
         """Asks a database without blocking the event loop. Other stores are left to `take`."""
-        if number in self._claims or is_in_memory(store) or not _can_be_asked(store) or not self._claim(number):
+        if number in self._claims or is_in_memory(store) or not _can_be_asked(store) or not self._claims.add(number):
             return
         found = None
         try:
             found = await store.asearch((), **_EVERYTHING)
         except NotImplementedError:
             # The store has no async side, so the program's own call is about to fail; a later one may not.
-            del self._claims[number]
+            self._claims.discard(number)
         except Exception as error:
             raise_if_the_programs(error)
         finally:
@@ -69,10 +74,6 @@ class Snapshots:
             self._record(store, number, _items_in_memory(store), complete=_is_langgraphs_own(store))
         else:
             self._record_found(store, number, None)
-
-    def _claim(self, number: int) -> bool:
-        claim = object()
-        return self._claims.setdefault(number, claim) is claim
 
     def _record_found(self, store: object, number: int, found: Any) -> None:
         # If another task wrote while the database was answering, the answer may be from before or after.

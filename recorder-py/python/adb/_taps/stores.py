@@ -65,8 +65,8 @@ class StoreTap:
 
     def __init__(self, patches: Patches) -> None:
         self._patches = patches
-        self._stores = Numbering()
         self._snapshots = store_contents.Snapshots()
+        self._stores = Numbering(self._snapshots.forget)
         self._wrappers: weakref.WeakSet[object] = weakref.WeakSet()
 
     def install(self) -> None:
@@ -83,7 +83,7 @@ class StoreTap:
             self._wrap_class(kind)
 
     def introduce(self, store: object) -> int:
-        number, _ = self._stores.number(store)
+        number = self._stores.number(store)
         if store_contents.is_in_memory(store):
             self._snapshots.take(store, number)
         return number
@@ -108,14 +108,14 @@ class StoreTap:
         if _is_outermost(store):
             token = _INSIDE.set(1)
             try:
-                await self._snapshots.await_and_take(store, self._stores.number(store)[0])
+                await self._snapshots.await_and_take(store, self._stores.number(store))
             finally:
                 reset(token)
 
     def _call(self, operation: str, store: object, /, *args: object, **kwargs: object) -> Visit:
         if not _is_outermost(store):
             return None
-        number, _ = self._stores.number(store)
+        number = self._stores.number(store)
         token = _INSIDE.set(1)
         try:
             self._snapshots.take(store, number)
