@@ -1,5 +1,6 @@
 //! The literals for `str` and `bytes`.
 
+use std::cell::LazyCell;
 use std::sync::OnceLock;
 
 use regex_syntax::hir::{Class, ClassUnicodeRange, HirKind};
@@ -12,11 +13,12 @@ const UNICODE_VERSIONS: [&str; 4] = ["14.0", "15.0", "15.1", "16.0"];
 
 impl Printer<'_> {
     pub(super) fn str_literal(&mut self, text: &Text) -> Printed {
-        let python = (!text.bytes.is_ascii()).then(|| self.heap.python());
+        let heap = self.heap;
+        let python = LazyCell::new(|| heap.python());
         self.literal(text, false, |rest| {
             let character = text::characters(rest).next().unwrap_or(rest);
             let code = text::decode(character);
-            let shown = char::from_u32(code).filter(|&it| python.is_some_and(|python| is_printable(it, python)));
+            let shown = char::from_u32(code).filter(|&it| is_printable(it, *python));
             (character.len(), shown.map_or_else(|| text::escape(code), String::from))
         })
     }
