@@ -68,6 +68,10 @@ pub struct Info {
     pub sources: Vec<SourceInfo>,
     /// The versions of the packages that the program imported.
     pub packages: BTreeMap<String, String>,
+    /// How many secrets were replaced by placeholders; none if redaction was off.
+    pub redactions: Option<u32>,
+    /// Whether a secret may remain in what was written before it was recognised.
+    pub unscrubbed: bool,
     /// What could not be recorded.
     pub gaps: Vec<Gap>,
 }
@@ -117,6 +121,8 @@ impl Info {
                 .map(|source| SourceInfo { path: source.path.clone(), modified: source.modified })
                 .collect(),
             packages: metadata.packages,
+            redactions: metadata.redactions,
+            unscrubbed: metadata.unscrubbed,
             gaps: metadata.gaps,
         }
     }

@@ -141,11 +141,19 @@ impl<'t> Heap<'t> {
         self.class(class).map(Some)
     }
 
-    /// The bytes of a text, which are in doubt if it was cut.
+    /// Remembers a doubt if these bytes of a text have a placeholder.
+    pub(crate) fn note_redaction(&self, bytes: &[u8]) {
+        if self.doubt().is_none() && self.trace.metadata().is_redacted(bytes) {
+            self.note(Doubt::Redacted);
+        }
+    }
+
+    /// The bytes of a text, which are in doubt if it was cut or redacted.
     pub(crate) fn read<'a>(&self, text: &'a Text) -> &'a [u8] {
         if text.cut_from.is_some() {
             self.note(Doubt::Cut);
         }
+        self.note_redaction(&text.bytes);
         &text.bytes
     }
 

@@ -138,6 +138,7 @@ impl<'h> View<'h> {
             member => self.heap.equal(&member, &Datum::Str(Text::whole(wanted))),
         };
         self.scan(is_wanted, |value| match value {
+            Value::Short(_, text) if self.heap.trace.metadata().is_redacted(text) => None,
             Value::Short(kind, text) => Some(*kind == TextKind::Str && **text == *wanted),
             Value::None | Value::Bool(_) | Value::Int(_) | Value::Float(_) => Some(false),
             _ => None,

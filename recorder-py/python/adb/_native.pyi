@@ -88,6 +88,9 @@ def adopt(handover: Handover | None) -> None:
 def note_task(coroutine: object) -> None:
     """Notes that the caller is making an asyncio task of a coroutine."""
 
+def note_variable(name: object, value: object) -> None:
+    """Notes that an environment variable is being set, whose value may be a secret."""
+
 def follow_config(variable: ContextVar[Any]) -> None:
     """Names LangChain's `var_child_runnable_config`, which tells in which tool or retriever user code runs."""
 

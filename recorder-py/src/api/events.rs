@@ -105,6 +105,14 @@ pub fn adopt(handover: Option<&Bound<'_, Handover>>) {
 }
 
 #[pyfunction]
+pub fn note_variable(name: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) {
+    active::with(|recorder| {
+        let (name, value) = (Obj::of(name).raw_text()?.encode(), Obj::of(value).raw_text()?.encode());
+        recorder.heap.log.lookout_mut().map(|lookout| lookout.report_variable(&name, &value))
+    });
+}
+
+#[pyfunction]
 pub fn follow_config(variable: &Bound<'_, PyAny>) {
     active::tell(|recorder| recorder.follow_config(Obj::of(variable)));
 }

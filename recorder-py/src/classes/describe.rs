@@ -139,6 +139,8 @@ pub fn describe(ty: &Type, sample: &Type, filter: &Filter) -> Description {
             base: known_base.ty.owned(),
             computes_values: matches!(kind, Kind::ByteArray | Kind::Array | Kind::NdArray | Kind::Deque)
                 || (kind.is_frozen() && kind != Kind::Enum),
+            secret_fields: Vec::new(),
+            guarded: bases.iter().find_map(|base| known::guarded_by(&base.module, &base.name)).unwrap_or_default(),
         },
         namespaces: bases.iter().filter(|base| is_users(base)).filter_map(|base| base.ty.namespace()).collect(),
     }

@@ -64,6 +64,17 @@ pub fn is_machinery(module: &str) -> bool {
     MACHINERY.iter().any(|name| module.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
 }
 
+/// The attributes in which instances of a class that is machinery keep secrets.
+pub fn guarded_by(module: &str, name: &str) -> Option<&'static [&'static str]> {
+    match (module, name) {
+        ("pydantic.types", "_SecretBase" | "_SecretField") | ("pydantic.v1.types", "SecretField") => {
+            Some(&["_secret_value"])
+        }
+        ("openai._base_client" | "anthropic._base_client", "BaseClient") => Some(&["api_key", "auth_token"]),
+        _ => None,
+    }
+}
+
 /// The kind of every class that has this one as its nearest known base.
 pub fn kind_of(module: &str, name: &str) -> Option<Kind> {
     Some(match (module, name) {

@@ -1,6 +1,6 @@
 //! How to read the values of a class's instances.
 
-use adb_trace::{ClassId, Kind};
+use adb_trace::{ClassId, Kind, Secrecy};
 
 use crate::cpython::{Member, Obj, Owned, Sequence, Type};
 
@@ -35,6 +35,10 @@ pub struct Layout {
     pub base: Owned,
     /// Whether its values are made on each read, so that they must be compared by value.
     pub computes_values: bool,
+    /// The indexes of the values that have a secret's name.
+    pub secret_fields: Vec<(usize, Secrecy)>,
+    /// The attributes in which an opaque instance keeps secrets.
+    pub guarded: &'static [&'static str],
 }
 
 impl Layout {

@@ -92,6 +92,8 @@ impl Classes {
             fields: Vec::new(),
             base: dict_type.owned(),
             computes_values: false,
+            secret_fields: Vec::new(),
+            guarded: &[],
         })
     }
 

@@ -8,7 +8,7 @@ pub mod sources;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use adb_trace::{Code, CodeId, Log, SourceId};
+use adb_trace::{Code, CodeId, Log, Naming, Secrecy, SourceId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bytecode::{Instruction, Opcodes};
@@ -42,6 +42,8 @@ pub struct UserCode {
     pub flavor: Flavor,
     pub is_model_method: bool,
     pub variables: Rc<Variables>,
+    /// What each variable's name says about its value.
+    pub secrecies: Vec<Option<Secrecy>>,
     pub probes: Probes,
     #[cfg(not(Py_3_12))]
     pub probed_lines: FxHashSet<u32>,
@@ -156,7 +158,9 @@ impl Codes {
             cells: variables.cells.clone(),
             globals: globals.unwrap_or_default(),
         };
+        let secrecy = |name: &String| log.lookout()?.secrecy(name.as_bytes(), Naming::Variable);
         let user_code = Rc::new(UserCode {
+            secrecies: definition.variables.iter().map(secrecy).collect(),
             id: log.add_code(definition),
             source,
             is_model_method: MODEL_METHODS.contains(&name.as_str()),

@@ -21,7 +21,11 @@ pub enum Probe {
         adds: bool,
     },
     /// Calls. Operands: the callable and the arguments, with an empty place among the first two.
-    Call(Operands),
+    Call {
+        operands: Operands,
+        /// The tuple of the names of the last arguments.
+        keywords: Option<Owned>,
+    },
     /// Advances its one operand, an iterator.
     Advance(Operands),
     SetGlobal(Owned),
@@ -62,8 +66,8 @@ impl Probes {
             prologue: instructions.iter().find(|first| first.name == "RESUME").map_or(0, |first| first.start),
             ..Self::default()
         };
-        for instruction in instructions {
-            if let Some(probe) = probe_for(code, instruction, &names) {
+        for (index, instruction) in instructions.iter().enumerate() {
+            if let Some(probe) = probe_for(code, instruction, &instructions[..index], &names) {
                 probes.all.push(probe);
                 probes.index[instruction.start] = probes.all.len() as u32;
             }
@@ -96,7 +100,7 @@ impl Probes {
     }
 }
 
-fn probe_for(code: &Obj, instruction: &Instruction<'_>, names: &[&Obj]) -> Option<Probe> {
+fn probe_for(code: &Obj, instruction: &Instruction<'_>, before: &[Instruction<'_>], names: &[&Obj]) -> Option<Probe> {
     // The arguments of BINARY_OP.
     const IN_PLACE_ADD: u32 = 13;
     const IN_PLACE_LAST: u32 = 25;
@@ -107,7 +111,11 @@ fn probe_for(code: &Obj, instruction: &Instruction<'_>, names: &[&Obj]) -> Optio
     let taking = |count, make: &dyn Fn(Operands) -> Option<Probe>| {
         instruction.operands(count).and_then(make).unwrap_or(Probe::Unknown)
     };
-    let call = |count| taking(count, &|operands| Some(Probe::Call(operands)));
+    let keywords = || {
+        let load = before.last().filter(|last| last.name == "KW_NAMES" || instruction.name == "CALL_KW")?;
+        code.native_attribute("co_consts")?.tuple_items().nth(load.argument as usize).map(Obj::owned)
+    };
+    let call = |count| taking(count, &|operands| Some(Probe::Call { operands, keywords: keywords() }));
     Some(match (instruction.name, argument) {
         ("STORE_SUBSCR" | "DELETE_SUBSCR", _) => taking(2, &|operands| Some(Probe::SetItem(operands))),
         ("BINARY_SUBSCR", _) | ("BINARY_OP", SUBSCRIPT) => taking(2, &|operands| Some(Probe::GetItem(operands))),

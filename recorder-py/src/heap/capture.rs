@@ -105,7 +105,10 @@ impl Heap {
         let in_library = match layout.depth {
             Depth::Data if !object.is(&self.builtins) => in_library && object.is_builtin_container(),
             Depth::Library if !in_library => true,
-            _ => return Slot::Opaque { address, class: layout.id },
+            _ => {
+                self.report_guarded(object, &layout);
+                return Slot::Opaque { address, class: layout.id };
+            }
         };
         let id = self.log.new_object();
         let handle = self.track(object, id, Some(layout), in_library);
@@ -119,7 +122,8 @@ impl Heap {
 
     #[cold]
     fn define_class(&mut self, ty: &Type) -> Rc<Layout> {
-        let Description { mut class, layout, namespaces } = self.classes.describe(ty);
+        let Description { mut class, mut layout, namespaces } = self.classes.describe(ty);
+        layout.secret_fields = self.secret_fields(&class);
         let namespace_layout = self.namespace_layout.clone();
         class.namespaces = namespaces.iter().map(|dict| self.namespace(dict, Some(&namespace_layout))).collect();
         self.classes.define(ty, class, layout, &mut self.log)
@@ -152,6 +156,7 @@ impl Heap {
             frozen: is_text,
             suspect: false,
             in_library,
+            secrecy: None,
         }) as u32);
         self.by_address.insert(object.address(), handle);
         self.sweep_cost += Shadow::BASE_COST;
@@ -178,6 +183,7 @@ impl Heap {
             let (id, in_library) = (shadow.id, shadow.in_library);
             let mut slots = Vec::with_capacity(layout.count_values(&object).unwrap_or(layout.fields.len()));
             layout.each_value(&object, None, |value| slots.push(self.slot(value, None, in_library)));
+            self.hide_secrets(handle, 0, &mut slots);
 
             let base = (layout.kind == Kind::List).then(|| self.earlier_list(handle, &slots)).flatten();
             let (out, shared, derivations) = match base {
@@ -194,6 +200,9 @@ impl Heap {
             shadow.frozen = layout.kind.is_frozen() && !slots.iter().any(|slot| matches!(slot, Slot::Empty));
             (shadow.slots, shadow.derivations) = (slots, derivations);
             self.sweep_cost += shadow.cost() - Shadow::BASE_COST;
+        }
+        if !self.newly_secret.is_empty() {
+            self.hide_old_contents();
         }
     }
 

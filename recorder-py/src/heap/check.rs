@@ -96,6 +96,7 @@ impl Heap {
             let previous = self.shadows[handle.index()].slots[..replaced.end].get(index).and_then(Slot::handle);
             slots.push(self.slot(value.as_deref(), previous, in_library));
         }
+        self.hide_secrets(handle, replaced.start, &mut slots);
         let out = self.log.splice(id, replaced.clone(), slots.len());
         slots.iter().for_each(|slot| slot.write(&self.shadows, out));
 
@@ -109,7 +110,7 @@ impl Heap {
         self.read_new_objects();
     }
 
-    fn write_keyframe(&mut self, handle: Handle) {
+    pub(super) fn write_keyframe(&mut self, handle: Handle) {
         let shadow = &self.shadows[handle.index()];
         let Some(layout) = &shadow.layout else { return };
         let out = self.log.snapshot(shadow.id, layout.id, shadow.slots.len());

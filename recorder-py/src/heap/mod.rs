@@ -12,6 +12,7 @@ mod cycles;
 mod explained;
 mod key_index;
 mod release;
+mod secrets;
 mod slot;
 mod sweep;
 mod watch;
@@ -19,7 +20,7 @@ mod watch;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use adb_trace::{KeyframeDebt, Log, ObjectId, Position};
+use adb_trace::{KeyframeDebt, Log, ObjectId, Position, Secrecy};
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
@@ -36,6 +37,8 @@ pub struct Heap {
     released: Vec<Owned>,
     /// Whether code has run, since the last sweep, whose effects no probe saw.
     pub dirty: bool,
+    /// Whether what is being captured describes names, so that the value under `password` is no password.
+    pub is_describing: bool,
     must_sweep: bool,
     classes: Classes,
     namespace_layout: Rc<Layout>,
@@ -47,6 +50,8 @@ pub struct Heap {
     sweep_cost: usize,
     /// Tracked objects whose values are yet to be read.
     unread: VecDeque<Handle>,
+    /// Objects that were read before they got a secret's name.
+    newly_secret: Vec<Handle>,
     /// Objects that nothing tracked refers to, each with how many more times to see if it has died.
     orphans: Vec<(Handle, u8)>,
     /// How many shadows have given up their object while others still refer to them.
@@ -82,6 +87,8 @@ struct Shadow {
     suspect: bool,
     /// Whether it is part of a library's object; see [`Depth::Library`](crate::classes::Depth).
     in_library: bool,
+    /// What its name says about its contents.
+    secrecy: Option<Secrecy>,
 }
 
 impl Shadow {
@@ -102,6 +109,7 @@ impl Heap {
             log,
             released: Vec::new(),
             dirty: false,
+            is_describing: false,
             must_sweep: false,
             classes,
             builtins: builtins.owned(),
@@ -110,6 +118,7 @@ impl Heap {
             by_address: FxHashMap::default(),
             sweep_cost: 0,
             unread: VecDeque::new(),
+            newly_secret: Vec::new(),
             orphans: Vec::new(),
             expired: 0,
             lists_by_head: FxHashMap::default(),

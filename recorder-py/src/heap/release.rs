@@ -28,7 +28,7 @@ impl Heap {
             Slot::Tracked { handle, .. } => self.let_go_of(handle),
             // It may have been all that kept tracked objects alive, and its finalizer may change others.
             Slot::Opaque { .. } => self.dirty = true,
-            Slot::Empty | Slot::Scalar(_) | Slot::Class { .. } => {}
+            Slot::Empty | Slot::Scalar(_) | Slot::Hidden { .. } | Slot::Class { .. } => {}
         }
     }
 

@@ -1,6 +1,6 @@
 //! One remembered value: enough to tell whether it is still there, and to log it.
 
-use adb_trace::{ClassId, ObjectId, Value, Values};
+use adb_trace::{ClassId, ObjectId, TextKind, Value, Values, placeholder};
 
 use super::Heap;
 use crate::cpython::{Obj, Owned, Scalar};
@@ -20,6 +20,11 @@ pub enum Slot {
     Empty,
     /// A small scalar. It is held so that its address identifies it.
     Scalar(Owned),
+    /// A short text that is logged as the placeholder with this number.
+    Hidden {
+        text: Owned,
+        number: u32,
+    },
     /// Counts among the shadow's holders, so give it back with [`Heap::let_go`].
     Tracked {
         address: usize,
@@ -45,7 +50,7 @@ impl Slot {
     pub(super) fn address(&self) -> usize {
         match self {
             Self::Empty => 0,
-            Self::Scalar(scalar) => scalar.address(),
+            Self::Scalar(scalar) | Self::Hidden { text: scalar, .. } => scalar.address(),
             Self::Tracked { address, .. } | Self::Class { address, .. } | Self::Opaque { address, .. } => *address,
         }
     }
@@ -71,6 +76,10 @@ impl Slot {
                 Some(Scalar::None) => Value::None,
                 Some(Scalar::WideInt) | None => Value::Unbound,
             },
+            Self::Hidden { ref text, number } => Value::Short(
+                text.raw_text().map_or(TextKind::Str, |text| text.kind),
+                placeholder(number).into_bytes().into(),
+            ),
             Self::Tracked { handle, .. } => match id_of(handle) {
                 (id, true) => Value::Long(id),
                 (id, false) => Value::Object(id),
@@ -119,7 +128,7 @@ impl Heap {
     #[inline(never)]
     fn is_still_there(&self, slot: &Slot, actual: &Obj) -> bool {
         match *slot {
-            Slot::Empty | Slot::Scalar(_) => true,
+            Slot::Empty | Slot::Scalar(_) | Slot::Hidden { .. } => true,
             Slot::Tracked { handle, .. } => self.shadows[handle.index()].object.is_some(),
             Slot::Class { class, .. } => {
                 actual.as_type().and_then(|ty| self.classes.known(ty)).is_some_and(|known| known.id == class)
@@ -131,7 +140,7 @@ impl Heap {
     /// Like [`matches`](Self::matches), for a value that is made anew each time it is read.
     pub(super) fn matches_by_value(&self, slot: &Slot, actual: Option<&Obj>) -> bool {
         let remembered = match slot {
-            Slot::Scalar(scalar) => Some(scalar),
+            Slot::Scalar(scalar) | Slot::Hidden { text: scalar, .. } => Some(scalar),
             Slot::Tracked { handle, .. } => self.shadows[handle.index()].object.as_ref(),
             _ => None,
         };

@@ -165,8 +165,10 @@ impl Recorder {
         let heap = &mut self.heap;
         heap.dirty = true;
         let entries = fields.as_dict().into_iter().flat_map(|fields| fields.entries());
+        heap.is_describing = kind == EventKind::Topology;
         let slots: Vec<_> =
             entries.filter_map(|(name, value)| Some((name.to_text()?, heap.capture_for_event(value)))).collect();
+        heap.is_describing = false;
         let values = slots.iter().map(|(name, slot)| (name.clone(), heap.value(slot))).collect();
         heap.release_orphans();
         heap.prepare_step(is_landmark(kind));

@@ -86,7 +86,7 @@ impl Running {
         self.frame.each_variable(|index, value| {
             let slot = &mut self.variables[index];
             if !heap.matches(slot, value) {
-                let new = heap.capture(value, slot);
+                let new = heap.capture_variable(value, slot, self.code.secrecies[index]);
                 heap.write_slot(self.id, adb_trace::Frame::VARIABLES + index, &new);
                 heap.let_go(std::mem::replace(slot, new));
                 changes += 1;
@@ -112,7 +112,9 @@ impl Recorder {
 
         let heap = &mut self.heap;
         let mut variables = Vec::with_capacity(code.variables.names.len());
-        live.each_variable(|_, value| variables.push(heap.capture(value, &Slot::Empty)));
+        live.each_variable(|index, value| {
+            variables.push(heap.capture_variable(value, &Slot::Empty, code.secrecies[index]))
+        });
         let globals = heap.capture(frame.globals().as_deref(), &Slot::Empty);
         let namespace = (code.flavor == Flavor::Body).then(|| frame.namespace()).flatten();
         let namespace = heap.capture(namespace.as_deref().filter(|mapping| mapping.as_dict().is_some()), &Slot::Empty);

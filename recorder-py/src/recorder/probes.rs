@@ -64,9 +64,12 @@ impl Recorder {
                 }
                 look.unknown_code([])
             }
-            Probe::Call(all) => {
+            Probe::Call { operands: all, keywords } => {
                 let mut all = operands(*all)?.flatten();
-                look.call(all.next()?, None, all, &mut self.codes)
+                look.call(all.next()?, None, all.clone(), &mut self.codes);
+                if *look.unknown {
+                    look.for_secrets(all, keywords.as_deref());
+                }
             }
         }
         Some(Verdict::KeepReporting)
@@ -99,6 +102,16 @@ impl Look<'_> {
         for argument in arguments.into_iter().filter(|argument| argument.as_scalar().is_none()) {
             self.at(argument, Focus::Reachable);
         }
+    }
+
+    /// A plain variable often shows itself to be a secret only as `connect(password=…)` or `get(headers={…})`.
+    fn for_secrets<'a>(&mut self, operands: impl Iterator<Item = &'a Obj> + Clone, keywords: Option<&Obj>) {
+        // From 3.13 the names are an operand too.
+        let arguments = operands.filter(|operand| keywords.is_none_or(|names| !names.is(operand)));
+        let named = keywords.map_or(0, |names| names.tuple_items().count());
+        let positional = std::iter::repeat_n(None, arguments.clone().count().saturating_sub(named));
+        let names = positional.chain(keywords.into_iter().flat_map(Obj::tuple_items).map(Some));
+        names.zip(arguments).for_each(|(name, argument)| self.heap.report_argument(name, argument));
     }
 
     fn set_attribute(&mut self, target: &Obj, name: &Obj) {

@@ -44,6 +44,7 @@ pub fn info(page: &mut Page, info: &Info) {
     );
     row("Status", vec![status(info)]);
     row("Holds", vec![contents(info)]);
+    row("Secrets", vec![secrets(info)]);
     row("Positions", vec![format!("0 to {}", info.end)]);
     row("Command", vec![command.join(" ")]);
     row("Directory", vec![info.directory.clone()]);
@@ -75,8 +76,19 @@ pub fn warnings(page: &mut Page, info: &Info) {
     if let Some(position) = info.unverified_from {
         warn(format!("objects are uncertain from position {position} on"));
     }
+    if info.unscrubbed {
+        warn("a secret may remain in it: one was recognised late, and the program was killed before the scrub".into());
+    }
     for gap in &info.gaps {
         warn(format!("there is a gap from position {}: {}", gap.position, gap.reason));
+    }
+}
+
+fn secrets(info: &Info) -> String {
+    match info.redactions {
+        None => "not redacted".into(),
+        Some(0) => "none recognised, 0 redactions".into(),
+        Some(number) => format!("{}, each shown as [redacted:N]", count(u64::from(number), "redaction")),
     }
 }
 

@@ -117,7 +117,12 @@ impl Heap<'_> {
     }
 
     fn size(&self, datum: &Datum) -> Result<Option<usize>> {
-        let whole = |text: &Text| text.cut_from.map(|length| length.get() as usize);
+        let whole = |text: &Text| {
+            text.cut_from.map(|length| length.get() as usize).or_else(|| {
+                self.note_redaction(&text.bytes);
+                None
+            })
+        };
         let byte_count = |text: &Text| whole(text).unwrap_or(text.bytes.len());
         Ok(Some(match (datum, self.view(datum)?) {
             (Datum::Str(it), _) => whole(it).unwrap_or_else(|| text::length(&it.bytes)),

@@ -39,6 +39,7 @@ impl Printer<'_> {
         let mut rest = &text.bytes[..];
         // A preview of a huge text does not search all of it just to choose its quotes.
         let searched = &rest[..rest.len().min(self.room.saturating_mul(4).max(1 << 20))];
+        self.heap.note_redaction(searched);
         let has = |quote| memchr::memchr(quote, searched).is_some();
         let quote = if has(b'\'') && !has(b'"') { "\"" } else { "'" };
         let is_plain = |byte: &&u8| match byte {

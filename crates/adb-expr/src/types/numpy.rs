@@ -36,6 +36,7 @@ impl NdArray {
         let size = size.filter(|_| shape.len() <= DIMENSION_LIMIT).ok_or_else(|| view.malformed())?;
         let data = match view.field("__value__")? {
             Some(Datum::Bytes(Text { bytes, cut_from: None })) if dtype.size > 0 => {
+                view.heap.note_redaction(&bytes);
                 Some(bytes).filter(|bytes| Some(bytes.len()) == size.checked_mul(dtype.size))
             }
             _ => None,

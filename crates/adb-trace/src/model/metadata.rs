@@ -46,6 +46,14 @@ pub struct Metadata {
     pub gaps: Vec<Gap>,
 }
 
+impl Metadata {
+    /// Whether a text of this trace has a placeholder where the program had a secret.
+    pub fn is_redacted(&self, text: &[u8]) -> bool {
+        let count = self.redactions.unwrap_or(0);
+        count > 0 && crate::redact::placeholders(text).any(|(_, number)| (1..=count).contains(&number))
+    }
+}
+
 /// How far a recording got.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]

@@ -138,7 +138,8 @@ impl Trace {
             self.spend(length)?;
             let mut whole = Vec::with_capacity(length);
             whole.extend_from_slice(&text.bytes);
-            tails.iter().rev().for_each(|tail| whole.extend_from_slice(tail));
+            let secrets = self.metadata().redactions.unwrap_or(0);
+            tails.iter().rev().for_each(|tail| crate::redact::append(&mut whole, tail, secrets));
             text.bytes = whole.into();
         }
         self.heap.borrow_mut().texts.put(id, text.clone(), text.bytes.len());

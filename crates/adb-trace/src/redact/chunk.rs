@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::streams::{Piece, Streams, Stretch};
+use super::streams::{Piece, Streams, Stretch, is_row};
 use super::{Prose, Redactor, lanes};
 use crate::codec::heap::{self, Body, HeapEncoder, Record, Records};
 use crate::error::Fault;
@@ -69,7 +69,7 @@ impl Chunks {
         mut chunk: Opened,
         renamed: &Renamed,
     ) -> Result<Option<[Vec<u8>; 2]>, Fault> {
-        chunk.stretches.iter().for_each(|stretch| self.streams.search(stretch, redactor));
+        self.streams.search(&chunk.stretches, redactor);
         let tainted_from = self.streams.tainted_from.take();
         self.reaches_back |= chunk.first_position > 1 && tainted_from.is_some_and(|from| from < chunk.first_position);
         chunk.edit(|piece| {
@@ -101,25 +101,30 @@ impl Opened {
 
     /// Replaces each text for which `change` has a replacement.
     fn edit(&mut self, mut change: impl FnMut(&Piece) -> Option<Vec<u8>>) {
-        let mut visit = |text: &mut Bytes, position| {
-            if let Some(changed) = change(&Piece { text: text.clone(), position }) {
+        let mut visit = |text: &mut Bytes, position, in_row| {
+            if let Some(changed) = change(&Piece { text: text.clone(), position, in_row }) {
                 (*text, self.is_changed) = (changed.into(), true);
             }
         };
         for Record { body, position, .. } in &mut self.heap.records {
             match body {
-                Body::Text { kind: TextKind::Str | TextKind::Bytes, tail, .. } => visit(tail, *position),
-                Body::Snapshot { values, .. } | Body::Derived { values, .. } | Body::Splice { values, .. } => {
-                    let values = &mut self.heap.values[values.start as usize..values.end as usize];
-                    values.iter_mut().filter_map(text_mut).for_each(|text| visit(text, *position));
+                Body::Text { kind: TextKind::Str | TextKind::Bytes, tail, .. } => visit(tail, *position, None),
+                Body::Snapshot { values: range, .. }
+                | Body::Derived { values: range, .. }
+                | Body::Splice { values: range, .. } => {
+                    let values = &mut self.heap.values[range.start as usize..range.end as usize];
+                    let is_row = is_row(values);
+                    for (index, value) in range.clone().zip(values) {
+                        text_mut(value).into_iter().for_each(|text| visit(text, *position, is_row.then_some(index)));
+                    }
                 }
                 _ => {}
             }
         }
         for Event { name, fields, position, .. } in &mut self.events {
-            fields.iter_mut().filter_map(|(_, value)| text_mut(value)).for_each(|text| visit(text, *position));
+            fields.iter_mut().filter_map(|(_, value)| text_mut(value)).for_each(|text| visit(text, *position, None));
             let mut text = name.as_bytes().into();
-            visit(&mut text, *position);
+            visit(&mut text, *position, None);
             if *text != *name.as_bytes() {
                 *name = String::from_utf8_lossy(&text).into();
             }

@@ -65,6 +65,10 @@ impl Known {
         }
         for place in places {
             let Some(&window) = value[place.offset..].first_chunk() else { continue };
+            // Nor does a run of one character.
+            if place.needed < value.len() && window.iter().all(|&byte| byte == window[0]) {
+                continue;
+            }
             let (word, bit) = filter_place(window);
             self.filter[word] |= bit;
             let sharers = self.windows.entry(u64::from_le_bytes(window)).or_default();

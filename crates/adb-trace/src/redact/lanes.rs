@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::streams::{Lane, Piece, Stretch};
+use super::streams::{Lane, Piece, Stretch, is_row};
 use crate::codec::heap::{Body, Record, Records};
 use crate::*;
 
@@ -48,68 +48,72 @@ struct Lanes {
 }
 
 impl Lanes {
-    fn add_record(
-        &mut self,
-        &Record { object, position, ref body }: &Record,
-        all: &[Value],
-        events: &[Event],
-        kinds: &[Kind],
-    ) {
-        let values = |range: &std::ops::Range<u32>| &all[range.start as usize..range.end as usize];
-        match body {
+    fn add_record(&mut self, record: &Record, all: &[Value], events: &[Event], kinds: &[Kind]) {
+        let &Record { object, position, ref body } = record;
+        let range = match body {
+            Body::Snapshot { values, .. } | Body::Derived { values, .. } | Body::Splice { values, .. } => values,
             Body::Text { base, tail, .. } => {
-                let index = self.push(Where::Text(base.unwrap_or(object)), tail, position);
-                let stretch = &mut self.stretches[index];
-                self.by_lane.remove(&stretch.continued_as);
-                stretch.continued_as = Where::Text(object).lane();
-                self.by_lane.insert(stretch.continued_as, index);
-                self.texts.extend(base.is_none().then(|| (object, tail.clone())));
+                return self.add_text(object, *base, Piece { text: tail.clone(), position, in_row: None });
             }
-            Body::Splice { start, removed: 1, values: range } if range.len() == 1 => {
-                self.add(Where::Slot(object, *start), &values(range)[0], position)
-            }
-            Body::Splice { values: range, .. } | Body::Derived { values: range, .. } => {
-                values(range).iter().for_each(|value| self.add(Where::Items(object), value, position))
-            }
-            Body::Snapshot { class, values: range } => {
-                let event = events.binary_search_by_key(&position, |event| event.position).ok();
-                let span = event.map(|index| events[index].span);
-                let (values, kind) = (values(range), kinds.get(class.0 as usize).copied().unwrap_or_default());
-                for (index, value) in values.iter().enumerate().filter(|(_, value)| matches!(value, Value::Short(..))) {
-                    let place = match (kind, &values[0], index.checked_sub(1).map(|before| &values[before])) {
-                        (Kind::Dict, _, Some(Value::Short(_, key))) if index % 2 == 1 => Where::Entry(key, span),
-                        _ if kind.is_mapping() => continue,
-                        (Kind::List | Kind::Deque, ..) => Where::Items(object),
-                        (Kind::Tuple, ..) if values.len() > 2 => Where::Items(object),
-                        (Kind::Frame, Value::Int(code), _) => Where::Field(*class, Some(*code), index),
-                        _ => Where::Field(*class, None, index),
-                    };
-                    self.add(place, value, position);
+            Body::Blob { .. } | Body::Doubt { .. } => return,
+        };
+        let values = &all[range.start as usize..range.end as usize];
+        let place = |index: usize| match *body {
+            Body::Splice { start, removed: 1, .. } if values.len() == 1 => Some(Where::Slot(object, start)),
+            Body::Snapshot { class, .. } => {
+                match (kinds.get(class.0 as usize)?, &values[0], &values[index.saturating_sub(1)]) {
+                    (Kind::Dict, _, Value::Short(_, key)) if index % 2 == 1 => {
+                        let event = events.binary_search_by_key(&position, |event| event.position).ok();
+                        Some(Where::Entry(key, event.map(|event| events[event].span)))
+                    }
+                    (kind, ..) if kind.is_mapping() => None,
+                    (Kind::List | Kind::Deque, ..) => Some(Where::Items(object)),
+                    (Kind::Tuple, ..) if values.len() > 2 => Some(Where::Items(object)),
+                    (Kind::Frame, Value::Int(code), _) => Some(Where::Field(class, Some(*code), index)),
+                    _ => Some(Where::Field(class, None, index)),
                 }
             }
-            Body::Blob { .. } | Body::Doubt { .. } => {}
+            _ => Some(Where::Items(object)),
+        };
+        let is_row = is_row(values);
+        for (index, value) in values.iter().enumerate() {
+            if let Some(text) = self.text_of(value)
+                && let Some(place) = place(index)
+            {
+                self.push(place, Piece { text, position, in_row: is_row.then_some(range.start + index as u32) });
+            }
         }
+    }
+
+    /// A text's lane goes on under its id, for the text that extends it.
+    fn add_text(&mut self, id: ObjectId, base: Option<ObjectId>, piece: Piece) {
+        self.texts.extend(base.is_none().then(|| (id, piece.text.clone())));
+        let index = self.push(Where::Text(base.unwrap_or(id)), piece);
+        let stretch = &mut self.stretches[index];
+        self.by_lane.remove(&stretch.continued_as);
+        stretch.continued_as = Where::Text(id).lane();
+        self.by_lane.insert(stretch.continued_as, index);
     }
 
     fn add_event(&mut self, Event { span, kind, name, fields, position, .. }: &Event) {
         if matches!(kind, EventKind::LlmToken | EventKind::CustomStream | EventKind::CustomEvent | EventKind::Output) {
-            fields
-                .iter()
-                .for_each(|(field, value)| self.add(Where::Event(*span, *kind, name, field), value, *position));
+            for (field, value) in fields {
+                let Some(text) = self.text_of(value) else { continue };
+                self.push(Where::Event(*span, *kind, name, field), Piece { text, position: *position, in_row: None });
+            }
         }
     }
 
-    fn add(&mut self, place: Where<'_>, value: &Value, position: Position) {
-        let text = match value {
-            Value::Short(_, text) => Some(text.clone()),
+    fn text_of(&self, value: &Value) -> Option<Bytes> {
+        match value {
+            Value::Short(_, text) if !text.is_empty() => Some(text.clone()),
             Value::Long(id) => self.texts.get(id).cloned(),
             _ => None,
-        };
-        text.filter(|text| !text.is_empty()).map(|text| self.push(place, &text, position));
+        }
     }
 
     /// Returns the index of the stretch.
-    fn push(&mut self, place: Where<'_>, text: &Bytes, position: Position) -> usize {
+    fn push(&mut self, place: Where<'_>, piece: Piece) -> usize {
         let lane = place.lane();
         let index = *self.by_lane.entry(lane).or_insert_with(|| {
             let is_one_text = matches!(place, Where::Event(..) | Where::Text(_));
@@ -117,11 +121,10 @@ impl Lanes {
             self.stretches.len() - 1
         });
         let pieces = &mut self.stretches[index].pieces;
-        // One chunk object has the same piece in several of its dicts.
-        let is_copy =
-            |last: &Piece| matches!(place, Where::Entry(_, Some(_))) && last.position == position && last.text == *text;
-        if !pieces.last().is_some_and(is_copy) {
-            pieces.push(Piece { text: text.clone(), position });
+        // A token's chunk has the same piece in several of its dicts.
+        let is_copy = |last: &Piece| (last.position, &last.text) == (piece.position, &piece.text);
+        if !(matches!(place, Where::Entry(_, Some(_))) && pieces.last().is_some_and(is_copy)) {
+            pieces.push(piece);
         }
         index
     }

@@ -54,6 +54,12 @@ impl Lookout {
         number
     }
 
+    /// Like [`report`](Self::report), for a value that is not being recorded here but may be elsewhere.
+    pub fn report_elsewhere(&mut self, value: &[u8], secrecy: Secrecy) {
+        let secrets = secrecy.parts(value).into_iter().map(|part| &value[part]);
+        self.sightings.named.extend(secrets.filter(|secret| is_matched_by_value(secret)).map(Bytes::from));
+    }
+
     /// Reports an environment variable.
     pub fn report_variable(&mut self, name: &[u8], value: &[u8]) {
         let secrecy = self.secrecy(name, Naming::Setting).filter(|_| !is_path(value));

@@ -14,6 +14,8 @@ mod names;
 mod placeholder;
 mod shapes;
 mod streams;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -27,7 +29,7 @@ pub(crate) use self::lookout::Sightings;
 use self::names::{Names, is_stand_in};
 pub use self::names::{Naming, Secrecy};
 use self::placeholder::Found;
-pub(crate) use self::placeholder::Numbers;
+pub(crate) use self::placeholder::{Numbers, append};
 pub use self::placeholder::{placeholder, placeholders};
 
 /// A shorter secret is hidden only where it is recognised, since the same characters elsewhere may be chance.

@@ -34,6 +34,12 @@ const SETTINGS: &str = "dir enabled endpoint env expiry file folder length limit
 /// With the words above, these make up values that anyone would guess.
 const FILLERS: &str = "here key placeholder postgres token x your";
 
+/// Annotations and schemas have these under a secret's name.
+const TYPES: &str = "bytes none optional secret str string";
+
+/// A name that begins with one of these is more often an action's than a value's.
+const VERBS: &str = "ask change check forgot get has is needs reset update verify";
+
 const SCHEMES: [&str; 3] = ["bearer ", "basic ", "token "];
 
 const LONGEST_NAME: usize = 100;
@@ -93,7 +99,8 @@ impl Names {
         }
         let named = all.iter().rposition(|word| !is_in(VARIANTS, word))?;
         if naming != Naming::Setting {
-            return ending(&all[..=named], naming, !name.contains(char::is_lowercase));
+            let secrecy = ending(&all[..=named], naming, !name.contains(char::is_lowercase))?;
+            return Some(if is_in(VERBS, &all[0]) { Secrecy::Possible } else { secrecy });
         }
         let beginnings = (0..=named).filter(|_| !is_in(SETTINGS, &all[named]));
         beginnings.filter_map(|last| ending(&all[..=last], naming, true)).max_by_key(|secrecy| *secrecy as u8)
@@ -137,7 +144,7 @@ impl Secrecy {
             return words.filter(|word| looks_made_up(word)).map(within).collect();
         }
         let secret = without_scheme(value.trim_ascii_start()).trim_ascii();
-        Vec::from_iter((!secret.is_empty()).then(|| within(secret)))
+        Vec::from_iter((!secret.is_empty() && !is_type(secret)).then(|| within(secret)))
     }
 }
 
@@ -176,10 +183,19 @@ pub(super) fn is_path(value: &[u8]) -> bool {
 /// Whether a value is a name such as `api_key`, or a default such as `postgres`. Looking for it everywhere
 /// would hide keys and source code, and protect nothing.
 pub(super) fn is_stand_in(value: &[u8]) -> bool {
-    let is_plain =
-        value.len() <= LONGEST_NAME && value.iter().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(byte));
-    let is_known = |word: &String| [SECRET_WORDS, CREDENTIALS, FILLERS].iter().any(|list| is_in(list, word));
-    is_plain && words(&String::from_utf8_lossy(value)).iter().all(is_known)
+    is_made_of(value, b"_-", &[SECRET_WORDS, CREDENTIALS, FILLERS])
+}
+
+fn is_type(value: &[u8]) -> bool {
+    is_made_of(value, b" |[]", &[TYPES]) && !value.eq_ignore_ascii_case(b"secret")
+}
+
+fn is_made_of(value: &[u8], separators: &[u8], lists: &[&str]) -> bool {
+    let is_plain = |byte: &u8| byte.is_ascii_alphabetic() || separators.contains(byte);
+    let is_known = |word: &String| lists.iter().any(|list| is_in(list, word));
+    value.len() <= LONGEST_NAME
+        && value.iter().all(is_plain)
+        && words(&String::from_utf8_lossy(value)).iter().all(is_known)
 }
 
 fn is_in(list: &str, word: &str) -> bool {
@@ -216,7 +232,7 @@ mod tests {
             refresh_token password2 API_KEY_PROD aws_secret_access_key credentials visaCardNumber db_pwd";
         check(Variable, Some(Certain), names);
         check(Variable, Some(Several), "api_keys passwords secrets");
-        check(Variable, Some(Possible), "weather_token WEATHER_KEY auth Set-Cookie");
+        check(Variable, Some(Possible), "weather_token WEATHER_KEY auth Set-Cookie reset_password");
         check(Key, Some(Possible), "token");
     }
 

@@ -28,6 +28,13 @@ pub fn placeholders(text: &[u8]) -> impl Iterator<Item = (Range<usize>, u32)> {
     })
 }
 
+/// Appends to a text what continues it. A secret that grew piece by piece keeps its one placeholder.
+pub fn append(text: &mut Vec<u8>, tail: &[u8], count: u32) {
+    let first = tail.starts_with(OPENING.as_bytes()).then(|| placeholders(tail).next()).flatten();
+    let repeated = first.filter(|(range, number)| (1..=count).contains(number) && text.ends_with(&tail[..range.end]));
+    text.extend_from_slice(&tail[repeated.map_or(0, |(range, _)| range.end)..]);
+}
+
 /// A stretch of a text that is a secret or a part of one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Found {

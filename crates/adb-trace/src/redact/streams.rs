@@ -10,9 +10,10 @@ use std::ops::Range;
 use lru::LruCache;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::known::FRAGMENT;
 use super::placeholder::Found;
 use super::{Prose, Redactor};
-use crate::{Bytes, Position};
+use crate::{Bytes, Position, Value};
 
 /// How much of a lane is carried into the next chunk, and for how many lanes.
 const CARRIED_BYTES: usize = 64;
@@ -32,6 +33,14 @@ pub type Lane = u64;
 pub struct Piece {
     pub text: Bytes,
     pub position: Position,
+    /// Its index among its chunk's values, if it is in a [row](is_row).
+    pub in_row: Option<u32>,
+}
+
+/// Whether a record's values are many texts, such as a list of tokens. One of those that equals a tainted piece
+/// need not be a copy of it.
+pub fn is_row(values: &[Value]) -> bool {
+    values.len() >= 8 && values.iter().all(|value| matches!(value, Value::Short(..)))
 }
 
 /// One lane's pieces in one chunk.
@@ -51,8 +60,8 @@ struct Taint {
 
 pub struct Streams {
     carried: LruCache<Lane, Vec<Piece>, FxBuildHasher>,
-    /// By the piece's text.
-    pieces: FxHashMap<Bytes, Vec<Taint>>,
+    /// By the piece's text and its place in a row.
+    pieces: FxHashMap<(Bytes, Option<u32>), Vec<Taint>>,
     /// By the first bytes of a secret that was streamed.
     beginnings: FxHashMap<[u8; BEGINNING], Vec<(Bytes, Taint)>>,
     /// The first position that has a taint.
@@ -82,11 +91,37 @@ impl Streams {
         self.carried.put(stretch.continued_as, stretch.pieces[first..].to_vec());
     }
 
-    /// Taints the pieces of the known secrets that cross a seam.
-    pub fn search(&mut self, stretch: &Stretch, redactor: &Redactor) {
-        let (pieces, joined) = (&stretch.pieces, stretch.joined());
-        let (mut first, mut offset) = (0, 0);
-        for Found { range, secret } in redactor.known.find(&joined) {
+    /// Taints the pieces of the secrets that cross a seam.
+    pub fn search(&mut self, stretches: &[Stretch], redactor: &Redactor) {
+        for stretch in stretches {
+            let joined = stretch.joined();
+            for (found, positions) in self.spread(&stretch.pieces, redactor.known.find(&joined)) {
+                let streamed = Bytes::from(&joined[found.range.clone()]);
+                let taint = Taint { positions: positions.start..positions.end + BEGINNING_REACH, found };
+                let Some(&key) = streamed.first_chunk() else { continue };
+                let known = self.beginnings.entry(key).or_default();
+                match known.iter_mut().find(|(other, _)| *other == streamed) {
+                    Some((_, Taint { positions, .. })) => {
+                        *positions = positions.start.min(taint.positions.start)..positions.end.max(taint.positions.end)
+                    }
+                    None => known.push((streamed, taint)),
+                }
+            }
+        }
+        // A list that is copied for each new piece ends in ever more of the secret too.
+        if !self.beginnings.is_empty() {
+            for stretch in stretches {
+                let position = stretch.pieces.last().map_or(0, |last| last.position);
+                self.spread(&stretch.pieces, Vec::from_iter(self.beginning_at_end(&stretch.joined(), position)));
+            }
+        }
+    }
+
+    /// Taints the pieces under what was found in their joined text. Returns what crossed a seam, and when.
+    fn spread(&mut self, pieces: &[Piece], all: Vec<Found>) -> Vec<(Found, Range<Position>)> {
+        let (mut crossing, mut first, mut offset) = (Vec::new(), 0, 0);
+        for found in all {
+            let range = &found.range;
             while offset + pieces[first].text.len() <= range.start {
                 offset += pieces[first].text.len();
                 first += 1;
@@ -96,45 +131,36 @@ impl Streams {
             }
             let (mut index, mut start) = (first, offset);
             while start < range.end {
-                let length = pieces[index].text.len();
-                let within = range.start.saturating_sub(start)..length.min(range.end - start);
-                let taint =
-                    Taint { positions: around(pieces, index), found: Found { range: within, secret: secret.clone() } };
-                self.taint_piece(&pieces[index].text, taint);
-                (index, start) = (index + 1, start + length);
+                let Piece { text, in_row, .. } = &pieces[index];
+                let range = range.start.saturating_sub(start)..text.len().min(range.end - start);
+                let taint = Taint { positions: around(pieces, index), found: Found { range, ..found.clone() } };
+                self.tainted_from = self.tainted_from.into_iter().chain([taint.positions.start]).min();
+                self.pieces.entry((text.clone(), *in_row)).or_default().push(taint);
+                (index, start) = (index + 1, start + text.len());
             }
-            let positions = pieces[first].position..pieces[index - 1].position + BEGINNING_REACH;
-            let streamed = &joined[range];
-            if let Some(&key) = streamed.first_chunk() {
-                let taint = Taint { positions, found: Found { range: 0..0, secret } };
-                self.beginnings.entry(key).or_default().push((streamed.into(), taint));
-            }
+            crossing.push((found, pieces[first].position..pieces[index - 1].position));
         }
-    }
-
-    fn taint_piece(&mut self, piece: &Bytes, taint: Taint) {
-        let from = taint.positions.start;
-        self.tainted_from = Some(self.tainted_from.map_or(from, |earlier| earlier.min(from)));
-        let taints = self.pieces.entry(piece.clone()).or_default();
-        if taints.last().is_none_or(|last| (&last.positions, &last.found) != (&taint.positions, &taint.found)) {
-            taints.push(taint);
-        }
+        crossing
     }
 
     /// What is tainted in a text at a position.
-    pub fn taints(&self, Piece { text, position }: &Piece) -> Vec<Found> {
+    pub fn taints(&self, Piece { text, position, in_row }: &Piece) -> Vec<Found> {
         if self.beginnings.is_empty() {
             return Vec::new();
         }
-        let applies = |taint: &Taint| taint.positions.contains(position);
-        let as_piece = self.pieces.get(text).into_iter().flatten().filter(|taint| applies(taint));
-        // A longer beginning is found as a part of its secret.
-        let endings = (text.len().saturating_sub(super::known::FRAGMENT)..text.len()).filter_map(|start| {
-            let streamed = self.beginnings.get(text[start..].first_chunk::<BEGINNING>()?)?;
-            let (_, taint) = streamed.iter().find(|(all, taint)| applies(taint) && all.starts_with(&text[start..]))?;
-            Some(Found { range: start..text.len(), secret: taint.found.secret.clone() })
-        });
-        as_piece.map(|taint| taint.found.clone()).chain(endings).collect()
+        let taints = self.pieces.get(&(text.clone(), *in_row)).into_iter().flatten();
+        let as_piece = taints.filter(|taint| taint.positions.contains(position)).map(|taint| taint.found.clone());
+        as_piece.chain(self.beginning_at_end(text, *position)).collect()
+    }
+
+    /// A longer beginning than these is found as a part of its secret.
+    fn beginning_at_end(&self, text: &[u8], position: Position) -> Option<Found> {
+        (text.len().saturating_sub(FRAGMENT)..text.len()).find_map(|start| {
+            let mut streamed = self.beginnings.get(text[start..].first_chunk::<BEGINNING>()?)?.iter();
+            let (_, taint) =
+                streamed.find(|(all, taint)| taint.positions.contains(&position) && all.starts_with(&text[start..]))?;
+            Some(Found { range: start..text.len(), ..taint.found.clone() })
+        })
     }
 
     /// Drops the taints that end before a position.
@@ -171,6 +197,9 @@ impl Stretch {
 /// The positions between a piece's neighbours, at which it is being passed along.
 fn around(pieces: &[Piece], index: usize) -> Range<Position> {
     let own = pieces[index].position;
+    if pieces[index].in_row.is_some() {
+        return own..own + 1;
+    }
     let start = index.checked_sub(1).map_or(own.saturating_sub(COPY_REACH), |before| pieces[before].position + 1);
     let end = pieces.get(index + 1).map_or(own + COPY_REACH, |next| next.position);
     start.min(own)..end.max(own + 1)

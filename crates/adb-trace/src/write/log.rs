@@ -114,9 +114,14 @@ impl Log {
         self.lookout.as_mut().map(|lookout| std::mem::take(&mut lookout.sightings)).unwrap_or_default()
     }
 
-    /// Where to report values that have a secret's name, unless nothing is redacted.
+    /// What tells a secret's name, unless nothing is redacted.
     #[inline]
-    pub fn lookout(&mut self) -> Option<&mut Lookout> {
+    pub fn lookout(&self) -> Option<&Lookout> {
+        self.lookout.as_ref()
+    }
+
+    /// Where to report values that have such a name.
+    pub fn lookout_mut(&mut self) -> Option<&mut Lookout> {
         self.lookout.as_mut()
     }
 
