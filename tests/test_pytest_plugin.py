@@ -117,7 +117,7 @@ def test_a_file_that_is_no_trace_is_never_deleted(everything, tmp_path):
 
 
 def test_under_adb_record_the_tests_go_into_its_trace(tmp_path):
-    result = run_suite(tmp_path, "--adb-record=all", "-k", "test_passes", python=(*ADB, "record"))
+    result = run_suite(tmp_path, "--adb-record=all", "-k", "test_passes", python=(*ADB, "record", "--", sys.executable))
     assert result.returncode == 0, result.stdout + result.stderr
     assert "already going on" in result.stdout
     assert not (tmp_path / "adb-traces").exists()

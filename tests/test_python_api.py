@@ -138,17 +138,60 @@ def test_the_child_of_a_fork_neither_keeps_nor_deletes_a_pending_trace(tmp_path)
     assert contents(tmp_path) == {"trace.adb": "failed: parent", "child.adb": "finished: child"}
 
 
+def test_a_block_ends_in_the_child_of_a_fork_too(tmp_path):
+    program = """
+        import os, adb
+        with adb.record() as trace:
+            if child := os.fork():
+                os.wait()
+            print("inside")
+        print("outside")
+        if not child:
+            os.rename(trace.path, "child.adb")
+    """
+    python(tmp_path, program)
+    assert contents(tmp_path) == {"trace.adb": "finished: inside", "child.adb": "finished: inside"}
+
+
+def test_on_failure_keeps_or_deletes_the_earlier_parts_too(tmp_path):
+    program = """
+        import contextlib, os, adb
+        for name, divisor in (("passed.adb", 1), ("failed.adb", 0)):
+            with contextlib.suppress(ZeroDivisionError):
+                with adb.record(name, keep="on-failure", max_size="200kB", keep_files=2):
+                    for _ in range(2000):
+                        noise = os.urandom(1000)
+                    assert len(os.listdir()) >= 2
+                    1 / divisor
+    """
+    python(tmp_path, program)
+    newest, part = sorted(path.name for path in tmp_path.glob("*.adb*"))
+    assert (newest, part[:11]) == ("failed.adb", "failed.part")
+
+
+def test_secrets_are_redacted_unless_that_is_switched_off(tmp_path):
+    program = """
+        import os, adb
+        os.environ["SHOP_API_KEY"] = key = "open" + "-sesame-1234"
+        for redact in (True, False):
+            with adb.record(f"{redact}.adb", redact=redact):
+                print(key)
+    """
+    python(tmp_path, program)
+    found = contents(tmp_path)
+    assert ["sesame" in found[name] for name in ("True.adb", "False.adb")] == [False, True]
+
+
 def test_under_adb_record_calls_go_into_its_trace_with_one_notice(tmp_path):
     program = """
-        import adb
+        import os, adb
         for word in ("one", "two"):
             adb.record("inner.adb", keep="on-failure")(print)(word)
         adb.start()
-        adb.stop()
-        print("three")
+        print(adb.stop() == os.path.abspath("trace.adb"))
     """
     assert record(tmp_path, program).result.stderr.count("already going on") == 1
-    assert contents(tmp_path) == {"trace.adb": "finished: one two three"}
+    assert contents(tmp_path) == {"trace.adb": "finished: one two True"}
 
 
 def test_a_recording_spans_cells_and_a_cell_that_raises_is_a_failure(tmp_path):

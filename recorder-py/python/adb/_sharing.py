@@ -57,7 +57,7 @@ class _Session:
             listener(self.trace)
         cells = Cells()
         self.recording = _recording.start(self.written, request.options)
-        self.trace.path = self.written if self.recording is not None else None
+        self.trace.path = _recording.current_path()
         if self.recording is not None:
             cells.follow(self.recording.patches)
 
@@ -111,7 +111,7 @@ class Share:
                 session.close()
 
     def is_current(self) -> bool:
-        """It is not in the child of a fork, nor after the exit hook."""
+        """It is not in a forked child that is left unrecorded, nor after the exit hook."""
         return self._session is _session
 
     def met_uncaught_failure(self) -> bool:
@@ -159,11 +159,16 @@ def _close_at_exit() -> None:
             session.close()
 
 
-def _leave_to_parent() -> None:
+def _after_fork() -> None:
+    """The recording has gone on in a file of the child's own, or has been left to the parent."""
     global _lock, _session
-    _lock, _session = type(_lock)(), None
+    _lock = type(_lock)()
+    if _session is not None:
+        _session.trace.path = _recording.current_path()
+        if _session.trace.path is None:
+            _session = None
 
 
 atexit.register(_close_at_exit)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_leave_to_parent)
+    os.register_at_fork(after_in_child=_after_fork)
