@@ -163,6 +163,30 @@ def test_a_streamed_secret_cannot_be_put_together_again(tmp_path, size, secret):
         assert (text.count("[redacted:"), doubt) == (1, "redacted")
 
 
+def test_secrets_that_only_libraries_see_are_known_without_lines(tmp_path):
+    program = """
+        from langchain_openai import ChatOpenAI
+        from langgraph.graph import START, StateGraph
+
+        model, config, header = ("HUSH".lower() + f"mark-{name}" for name in ("model", "config", "header"))
+        chat = ChatOpenAI(api_key=model, base_url="http://127.0.0.1:0", max_retries=0)
+
+        def ask(state):
+            try:
+                chat.invoke("ordinary question", extra_headers={"X-Api-Key": header})
+            except Exception:
+                print(model, config, header)
+
+        graph = StateGraph(dict).add_node(ask).add_edge(START, "ask").compile()
+        graph.invoke({}, {"configurable": {"search": {"api_key": config}}})
+    """
+    recording = record(tmp_path, program, "--no-lines")
+    content = everything_in(recording.trace)
+    assert recording.result.stdout.count("hushmark") == 3
+    assert b"ordinary question" in content
+    assert MARK not in content
+
+
 LATE = """
     import os, time, urllib.request
 

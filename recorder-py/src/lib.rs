@@ -27,7 +27,8 @@ mod _native {
     use crate::api::control::{RecordError, leave_parent, main, save, start, stop, unmatched_includes};
     #[pymodule_export]
     use crate::api::events::{
-        Handover, Tee, adopt, begin, end, event, file_number, follow_config, gap, hand_over, note_task, note_variable,
+        Handover, Tee, adopt, begin, end, event, file_number, follow_config, gap, hand_over, note_secrets, note_task,
+        note_variable,
     };
     #[pymodule_export]
     use crate::files::{is_trace, make_room, parse_size, summary};

@@ -91,6 +91,9 @@ def note_task(coroutine: object) -> None:
 def note_variable(name: object, value: object) -> None:
     """Notes that an environment variable is being set, whose value may be a secret."""
 
+def note_secrets(settings: dict[str, Any]) -> None:
+    """Notes the values that have a secret's name in some settings, without recording them."""
+
 def follow_config(variable: ContextVar[Any]) -> None:
     """Names LangChain's `var_child_runnable_config`, which tells in which tool or retriever user code runs."""
 

@@ -113,6 +113,11 @@ pub fn note_variable(name: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) {
 }
 
 #[pyfunction]
+pub fn note_secrets(settings: &Bound<'_, PyDict>) {
+    active::tell(|recorder| recorder.heap.report_argument(None, Obj::of(settings)));
+}
+
+#[pyfunction]
 pub fn follow_config(variable: &Bound<'_, PyAny>) {
     active::tell(|recorder| recorder.follow_config(Obj::of(variable)));
 }

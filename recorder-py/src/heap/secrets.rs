@@ -9,8 +9,8 @@ use super::{Handle, Heap, Slot};
 use crate::classes::Layout;
 use crate::cpython::Obj;
 
-/// The most entries that a dict of headers or options has.
-const OPTIONS: usize = 64;
+/// How many entries of an argument's dicts are looked at. Headers and options have fewer.
+const OPTIONS: usize = 128;
 
 impl Heap {
     /// Like [`capture`](Self::capture), for a variable.
@@ -155,18 +155,17 @@ impl Heap {
 
     /// Reports the secrets in an argument of a library's function, which may be in no variable.
     pub fn report_argument(&mut self, keyword: Option<&Obj>, argument: &Obj) {
-        if let Some(keyword) = keyword {
-            self.report_entry(keyword, argument);
-        }
-        let options = argument.as_dict().filter(|_| argument.builtin_len().is_some_and(|length| length <= OPTIONS));
-        if let Some(options) = options.filter(|_| self.tracked(argument).is_none()) {
-            options.entries().for_each(|(name, value)| _ = self.report_entry(name, value));
-        }
+        self.report_entry(keyword, argument, &mut { OPTIONS });
     }
 
-    fn report_entry(&mut self, name: &Obj, value: &Obj) -> Option<()> {
+    fn report_entry(&mut self, name: Option<&Obj>, value: &Obj, allowance: &mut usize) -> Option<()> {
+        if let Some(options) = value.as_dict() {
+            let count = value.builtin_len().filter(|_| self.tracked(value).is_none())?;
+            *allowance = allowance.checked_sub(count)?;
+            options.entries().for_each(|(name, value)| _ = self.report_entry(Some(name), value, allowance));
+        }
         value.raw_text()?;
-        let secrecy = self.log.lookout()?.secrecy(&name.raw_text()?.encode(), Naming::Key)?;
+        let secrecy = self.log.lookout()?.secrecy(&name?.raw_text()?.encode(), Naming::Key)?;
         self.report_unrecorded(value, secrecy)
     }
 

@@ -6,7 +6,7 @@ Each is put in place when the program imports its subject, and taken out when th
 from __future__ import annotations
 
 from adb._installation import STANDARD_LIBRARY
-from adb._taps import environment, exits, logs, output, threads
+from adb._taps import exits, logs, output, secrets, threads
 from adb._taps.faults import report
 from adb._taps.imports import ImportWatcher
 from adb._taps.patches import Patches
@@ -31,7 +31,7 @@ def install() -> Patches:
             report(f"what {name} does", error)
 
     output.tap(patches)
-    environment.tap(patches)
+    secrets.tap_environment(patches)
     ImportWatcher(set(_TAPS), tap).watch(patches)
     return patches
 
@@ -61,6 +61,7 @@ _TAPS: dict[str, Tap] = {
     "asyncio.base_events": _standard(threads.tap_event_loops),
     "logging": _standard(logs.tap),
     "multiprocessing.connection": _standard(exits.tap_workers),
+    "pydantic.types": secrets.tap_wrappers,
     "langchain_core.runnables.config": _deferred("callbacks", "tap_config"),
     "langchain_core.tracers.context": _deferred("callbacks", "tap_managers"),
     "langchain_core.language_models.chat_models": _deferred("callbacks", "tap_prompts"),

@@ -182,7 +182,9 @@ def _name(serialized: object, details: dict[str, Any]) -> str:
 
 
 def _begin_model(serialized: Any, fields: dict[str, object], run_id: UUID, details: dict[str, Any]) -> None:
-    parameters = without_credentials(quiet.entries(details.get("invocation_params")))
+    parameters = quiet.entries(details.get("invocation_params"))
+    _native.note_secrets(parameters)
+    parameters = without_credentials(parameters)
     if (tools := parameters.pop("tools", None)) is not None:
         fields["tools"] = tools
     fields["parameters"] = parameters

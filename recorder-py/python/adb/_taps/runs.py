@@ -245,6 +245,7 @@ def _calling_graph() -> object:
 
 
 def _run_fields(loop: Any, graph: object) -> dict[str, object]:
+    _native.note_secrets(payloads.configurable(loop.config))
     fields = {"input": loop.input, "namespace": loop.checkpoint_ns, "graph": graph}
     address = payloads.configurable(loop.checkpoint_config)
     fields.update((key, address[key]) for key in ("thread_id", "checkpoint_id") if address.get(key) is not None)
