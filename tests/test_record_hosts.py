@@ -47,7 +47,8 @@ def test_pytest(tmp_path):
 
 def test_pytest_with_workers(tmp_path):
     write(tmp_path, test_agent=TESTS)
-    result = adb("record", "--", SCRIPTS / "pytest", "--dist=each", "--tx=2*popen", cwd=tmp_path)
+    command = (SCRIPTS / "pytest", "-p", "xdist.plugin", "--dist=each", "--tx=2*popen")
+    result = adb("record", "--", *command, cwd=tmp_path, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
     assert "1 failed, 1 passed" in result.stdout
     assert result.returncode == 1
     workers = [value_at(tmp_path / "test_agent.py", tmp_path / name, "checked", "worker") for name in traces(tmp_path)]

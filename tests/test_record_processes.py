@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import shutil
 import signal
 import sys
@@ -51,7 +52,7 @@ def work(method):
     return os.getpid()  # worked
 
 if __name__ == "__main__":
-    for method in ("spawn",):
+    for method in ("fork", "spawn", "forkserver"):
         with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
             print(method, pool.submit(work, method).result(), flush=True)
 """
@@ -76,7 +77,7 @@ def test_the_workers_of_a_pool_get_files_that_stand_alone(tmp_path):
     write(tmp_path, pools=POOLS)
     result = adb("record", "pools.py", cwd=tmp_path)
     workers = dict(map(str.split, result.stdout.splitlines()))
-    assert list(workers) == ["spawn"]
+    assert list(workers) == ["fork", "spawn", "forkserver"]
     for method, pid in workers.items():
         assert value_at(tmp_path / "pools.py", tmp_path / f"trace.pid{pid}.adb", "worked", "method") == repr(method)
     for name in traces(tmp_path):
@@ -122,7 +123,23 @@ def test_the_files_of_an_earlier_recording_are_neither_listed_nor_lost(tmp_path)
     assert {name: (tmp_path / name).read_bytes() for name in earlier} == earlier
     assert set(re.findall(r"trace\.\S+", result.stderr)) == set(traces(tmp_path)) - earlier.keys()
     assert (len(earlier), len(traces(tmp_path))) == (2, 4)
-    assert "Open one with: adb replay trace.pid" in result.stderr
+    assert "Open the newest with: adb replay trace.pid" in result.stderr
+
+
+def test_each_program_that_exec_puts_in_one_process_keeps_its_file(tmp_path):
+    program = """
+        import os, sys
+        print(os.getpid(), flush=True)
+        if len(sys.argv) < 3:
+            os.execve(sys.executable, [sys.executable, *sys.argv, "again"], os.environ)
+    """
+    write(tmp_path, program=program)
+    result = adb("record", "program.py", cwd=tmp_path)
+    (pid,) = set(result.stdout.split())
+    names = ["trace.adb", f"trace.pid{pid}.1.adb", f"trace.pid{pid}.adb"]
+    assert traces(tmp_path) == names
+    assert [info(tmp_path / name)["command"].count("again") for name in names] == [0, 1, 2]
+    assert all(f" {name} " in result.stderr for name in names)
 
 
 def test_a_child_that_outlives_adb_finishes_its_file_and_starts_others_unrecorded(tmp_path):
@@ -161,6 +178,29 @@ os._exit(0)
     assert result.stdout == "True\n"
     values = {value_at(tmp_path / "child.py", tmp_path / name, "told", "how") for name in traces(tmp_path)}
     assert values == {"'one'", "'two'"}
+
+
+def test_a_file_whose_process_died_before_its_first_commit_is_not_left_in_the_way(tmp_path):
+    script = "touch trace.adb trace.pid$$.adb trace.pid$$.adb-journal"
+    result = adb("record", "--", "sh", "-c", script, cwd=tmp_path)
+    assert (result.returncode, traces(tmp_path)) == (0, [])
+    assert result.stderr.startswith("adb: no trace was written")
+
+
+def test_the_parts_of_a_long_run_are_limited_and_listed(tmp_path):
+    server = """
+        import os
+        from langgraph.graph import START, StateGraph
+        graph = StateGraph(dict).add_node("grow", lambda _: {"text": os.urandom(40_000).hex()})
+        graph = graph.add_edge(START, "grow").compile()
+        while not os.path.exists("trace.part3.adb"):
+            graph.invoke({})
+    """
+    write(tmp_path, server=server)
+    result = adb("record", "--max-size", "300kB", "--keep", "3", "server.py", cwd=tmp_path)
+    assert len(traces(tmp_path)) == 3
+    assert "trace.part1.adb" not in traces(tmp_path)
+    assert sorted(re.findall(r"recorded (\S+)", result.stderr)) == traces(tmp_path)
 
 
 def test_a_recording_inside_another_takes_over_and_spares_the_outer_file(tmp_path):
@@ -226,6 +266,15 @@ def test_a_launcher_without_adb_runs_unharmed_and_hands_the_recorder_on(tmp_path
     assert [source["path"] for source in info(tmp_path / "trace.adb")["sources"]] == [str(tmp_path / "agent.py")]
 
 
+def test_a_python_without_adb_is_reported_while_it_still_runs(tmp_path):
+    venv.create(tmp_path / "bare", symlinks=True)
+    write(tmp_path, server="input()")
+    with running(*ADB, "record", "--python", "bare", "server.py", cwd=tmp_path) as process:
+        assert select.select([process.stderr], [], [], 60)[0]
+        assert "runs unrecorded: it cannot import adb" in process.stderr.readline()
+        assert process.communicate("\n", timeout=60) == ("", "adb: no trace was written\n")
+
+
 @pytest.mark.parametrize("version", ["2.7", "3.8"])
 def test_an_old_python_runs_unharmed(tmp_path, version):
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
@@ -237,4 +286,4 @@ def test_an_old_python_runs_unharmed(tmp_path, version):
     result = adb("record", "--", python, "old.py", cwd=tmp_path)
     assert (result.returncode, result.stdout) == (0, run(python, "old.py", cwd=tmp_path).stdout)
     said, _ = result.stderr.splitlines()
-    assert re.search(rf"ran unrecorded: it is Python {version}\S+ adb needs 3.11 or later", said)
+    assert re.search(rf"runs unrecorded: it is Python {version}\S+ adb needs 3.11 or later", said)

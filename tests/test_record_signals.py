@@ -185,7 +185,7 @@ def terminal(folder, runner):
 
 # Python acts on a signal that comes just before a blocking call only after it, so the program waits in short sleeps.
 CONVERSATION = """
-import functools, operator, os, signal, sys, time
+import _signal, functools, operator, os, signal, sys, time
 
 print(sys.stdin.isatty(), sys.stdout.isatty(), sys.stdout.line_buffering, os.tcgetpgrp(0) == os.getpgrp())
 print("hello", input("name? "))
@@ -198,9 +198,9 @@ print("resize me")
 while not resized:
     time.sleep(0.01)
 
-# All in one call, so that the traceback is the same wherever Ctrl-C finds it.
-calls = [functools.partial(print, resized, "wide", flush=True)] + [functools.partial(time.sleep, 0.01)] * 12000
-any(map(operator.call, calls))
+# All in one call, so that the traceback is the same wherever Ctrl-C finds it. pthread_sigmask looks for signals.
+pause = [functools.partial(time.sleep, 0.01), functools.partial(_signal.pthread_sigmask, signal.SIG_BLOCK, [])]
+any(map(operator.call, [functools.partial(print, resized, "wide", flush=True), *pause * 6000]))
 """
 
 

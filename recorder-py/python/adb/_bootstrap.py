@@ -59,7 +59,9 @@ def _options(settings: Settings, folder: str) -> _recording.Options:
 
 
 def _anchored(patterns: list[str], directory: str) -> list[str]:
-    """The patterns, and the same as paths from where they were typed, since this process may be elsewhere."""
+    """The patterns and, if this process is in another folder, the same as paths from where they were typed."""
+    if os.path.realpath(os.curdir) == directory:
+        return patterns
     literal = "".join(f"[{character}]" if character in "?*[]{}" else character for character in directory)
     return patterns + [os.path.join(literal, pattern) for pattern in patterns]
 

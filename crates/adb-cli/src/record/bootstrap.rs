@@ -1,28 +1,19 @@
 //! The private folder whose `sitecustomize` starts the recorder inside each real interpreter.
 
-use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{env, fs, io};
 
 use anyhow::Context;
 use tempfile::TempDir;
 
 use super::Arguments;
-use crate::text::units::shell_word;
 
 const PREFIX: &str = "adb-bootstrap-";
 
+/// Dropping it removes the folder, so that a process that starts from then on is not recorded.
 pub struct Bootstrap {
     folder: TempDir,
-}
-
-/// What the program's interpreters had to say.
-pub struct Reports {
-    /// Whether any of them started the recorder.
-    pub started: bool,
-    /// Why the others ran unrecorded, each with its remedy.
-    pub failures: BTreeSet<String>,
 }
 
 impl Bootstrap {
@@ -51,15 +42,8 @@ impl Bootstrap {
         env::join_paths(folders).context("the temporary folder cannot go on PYTHONPATH; set TMPDIR to another")
     }
 
-    /// Removes the folder, so that a process that starts from now on is not recorded.
-    pub fn into_reports(self) -> Reports {
-        let failures = fs::read(self.folder.path().join("failures")).unwrap_or_default();
-        let failures = String::from_utf8_lossy(&failures);
-        let fields: Vec<_> = failures.split('\0').collect();
-        Reports {
-            started: self.folder.path().join("started").exists(),
-            failures: fields.as_chunks().0.iter().map(|&[kind, python, cause]| explain(kind, python, cause)).collect(),
-        }
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
     }
 }
 
@@ -85,22 +69,4 @@ fn settings(arguments: &Arguments, trace: &Path, is_command: bool) -> io::Result
     arguments.include.iter().for_each(|pattern| put("include", pattern));
     arguments.exclude.iter().for_each(|pattern| put("exclude", pattern));
     Ok(bytes)
-}
-
-fn explain(kind: &str, python: &str, cause: &str) -> String {
-    let reason = match kind {
-        "too-old" => format!("it is Python {cause}; adb needs 3.11 or later"),
-        "not-installed" => format!("it cannot import adb ({cause}); install it with: {}", install_command(python)),
-        _ => cause.into(),
-    };
-    format!("{python} ran unrecorded: {reason}")
-}
-
-fn install_command(python: &str) -> String {
-    let settings = PathBuf::from(python).with_file_name("../pyvenv.cfg");
-    // The environments that uv makes have no pip.
-    match fs::read_to_string(settings).is_ok_and(|text| text.lines().any(|line| line.starts_with("uv ="))) {
-        true => format!("uv pip install --python {} adb-timetravel", shell_word(python)),
-        false => format!("{} -m pip install adb-timetravel", shell_word(python)),
-    }
 }

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
-use super::bootstrap::Reports;
 use super::family::{Family, Member};
+use super::reports::Reach;
 use crate::console::say;
 use crate::summary::{holdings, replay_command, summary};
 use crate::text::units;
@@ -18,15 +18,16 @@ const LISTED: usize = 8;
 const GRACE: Duration = Duration::from_secs(1);
 
 /// Nothing here fails: the program's status stands either way.
-pub fn close(trace: &Path, family: &Family, reports: &Reports, exit_code: i32) {
+pub fn close(trace: &Path, family: &Family, reach: Reach, exit_code: i32) {
     let deadline = Instant::now() + GRACE;
     while family.newcomers().iter().any(Member::is_live) && Instant::now() < deadline {
         thread::sleep(GRACE / 50);
     }
     let (live, mut ended): (Vec<_>, Vec<_>) = family.newcomers().into_iter().partition(Member::is_live);
-    for member in &ended {
-        complain(adb_trace::recover(&member.path));
+    for path in ended.iter().map(|member| member.path.as_path()).chain([trace]) {
+        complain(adb_trace::recover(path));
     }
+    ended.retain(|member| member.path.exists());
     // Under a launcher such as `uv run`, the one process that ran user code is the program.
     if let ([], [only @ Member { pid: Some(_), .. }]) = (&live[..], &ended[..])
         && trace.symlink_metadata().is_err()
@@ -35,18 +36,21 @@ pub fn close(trace: &Path, family: &Family, reports: &Reports, exit_code: i32) {
         ended.clear();
     }
 
-    reports.failures.iter().for_each(|failure| say(failure));
     list(&ended, "", |path| holdings(path).map_or_else(|error| error.to_string(), |text| format!("recorded {text}")));
     list(&live, " still being written", |path| format!("{} is still being written", path.display()));
     if trace.exists() {
         complain(adb_trace::record_exit(trace, exit_code));
         // There is nowhere left to report a failure to print.
         complain(summary(trace).map(|line| drop(writeln!(io::stderr(), "{line}"))));
-    } else if let Some(first) = ended.iter().chain(&live).next() {
-        say(&format!("each process has its own file. Open one with: {}", replay_command(&first.path)));
+    } else if let Some(newest) = ended.iter().chain(&live).max_by_key(|member| changed(&member.path)) {
+        say(&format!("each process has its own file. Open the newest with: {}", replay_command(&newest.path)));
     } else {
-        say(&format!("no trace was written{}", why_nothing(reports)));
+        say(&format!("no trace was written{}", why_nothing(reach)));
     }
+}
+
+fn changed(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
 }
 
 fn complain(outcome: adb_trace::Result<()>) {
@@ -66,14 +70,16 @@ fn list(members: &[Member], state: &str, describe: impl Fn(&Path) -> String) {
     }
 }
 
-fn why_nothing(reports: &Reports) -> &'static str {
-    if !reports.failures.is_empty() {
-        ""
-    } else if reports.started {
-        ": Python ran no graph and no line of your code, or the file was removed. \
-         If your code is installed, name it with --include"
-    } else {
-        ": the recorder started in no Python. It is reached through PYTHONPATH, so add to that variable instead of \
-         replacing it, and run Python without -I, -E or -S. In a container, run `adb record` inside it"
+fn why_nothing(reach: Reach) -> &'static str {
+    match reach {
+        Reach::Failed => "",
+        Reach::Started => {
+            ": Python ran no graph and no line of your code, or the file was removed. \
+             If your code is installed, name it with --include"
+        }
+        Reach::NoPython => {
+            ": the recorder started in no Python. It is reached through PYTHONPATH, so add to that variable instead \
+             of replacing it, and run Python without -I, -E or -S. In a container, run `adb record` inside it"
+        }
     }
 }

@@ -6,6 +6,7 @@ mod claim;
 mod closing;
 mod family;
 mod program;
+mod reports;
 mod scratch;
 
 use std::ffi::OsString;
@@ -20,6 +21,7 @@ use self::child::Ending;
 use self::claim::Claim;
 use self::family::Family;
 use self::program::Program;
+use self::reports::Listener;
 use crate::console;
 use crate::settings::{Settings, parse_size};
 
@@ -111,11 +113,14 @@ impl Arguments {
             console::say(&format!("the earlier {trace} is now {}", kept.display()));
         }
         let family = Family::before_recording(&claim.trace);
+        let listener = Listener::start(bootstrap.folder().into())?;
         let ending = child::run(&program).map_err(|cause| {
             let program = program.path.display();
             anyhow!("cannot run {program}: {cause}; check that it runs without adb, and a script's first line")
         })?;
-        closing::close(&claim.trace, &family, &bootstrap.into_reports(), ending.exit_code());
+        let reach = listener.finish();
+        drop(bootstrap);
+        closing::close(&claim.trace, &family, reach, ending.exit_code());
         Ok(ending)
     }
 }

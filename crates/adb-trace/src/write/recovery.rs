@@ -1,7 +1,7 @@
 //! Tidying up after a writer that died.
 
+use std::fs;
 use std::path::Path;
-use std::{fs, io};
 
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
@@ -10,20 +10,25 @@ use crate::store::journal_of;
 use crate::{Error, Result};
 
 /// Rolls back a commit that a trace's process died in, so that the file stands without its journal.
+///
+/// If that was the first commit, the file is empty and no trace, and is removed.
 pub fn recover(path: &Path) -> Result<()> {
+    tidy(path).map_err(|fault| Error::Unwritable { path: path.into(), cause: fault.to_string() })
+}
+
+fn tidy(path: &Path) -> Result<(), Fault> {
     let journal = journal_of(path);
-    let roll_back = || -> Result<(), Fault> {
+    if path.exists() && journal.exists() {
         let mut connection =
             Connection::open_with_flags(std::path::absolute(path)?, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         // Taking the lock plays the journal back. One that is left after that had not yet changed the file.
         let _lock = connection.transaction_with_behavior(TransactionBehavior::Exclusive)?;
-        match fs::remove_file(&journal) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
-            _ => Ok(()),
+        if journal.exists() {
+            fs::remove_file(journal)?;
         }
-    };
-    if !journal.exists() {
-        return Ok(());
     }
-    roll_back().map_err(|fault| Error::Unwritable { path: path.into(), cause: fault.to_string() })
+    if path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0) {
+        fs::remove_file(path)?;
+    }
+    Ok(())
 }
