@@ -58,6 +58,47 @@ PROGRAMS = {
             print("handling")
         print("after")
     """,
+    "a long handler": """
+        def fail():
+            local = Noisy()
+            raise ValueError
+        try:
+            fail()
+        except ValueError:
+            for turn in range(200):
+                pass
+        print("after")
+    """,
+    "the parts of one object": """
+        holder = {"a": [Noisy(1), Noisy(2)], "b": (Noisy(3), {"c": Noisy(4)}), "d": Noisy(5)}
+        holder = None
+        print("after")
+    """,
+    "weak containers": """
+        thing = Noisy()
+        values, keys = weakref.WeakValueDictionary(a=thing), weakref.WeakKeyDictionary({thing: [Noisy("value")]})
+        del thing
+        print(len(values), len(keys))
+    """,
+    "a ResourceWarning": """
+        import warnings
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            files = [open(__file__)]
+            files = None
+            print([warning.category for warning in caught])
+    """,
+    "a task whose exception is never retrieved": """
+        import asyncio
+        async def fail():
+            local = Noisy()
+            raise ValueError
+        async def main():
+            asyncio.get_running_loop().set_exception_handler(lambda loop, context: print(context["message"]))
+            asyncio.create_task(fail())
+            await asyncio.sleep(0)
+            print("after")
+        asyncio.run(main())
+    """,
     "a cycle": """
         def make():
             first = Noisy()
@@ -103,6 +144,35 @@ def test_output_is_as_without_adb(name, tmp_path):
     plain = run(sys.executable, recording.script, cwd=tmp_path)
     assert plain.stdout
     assert recording.result.stdout == plain.stdout
+
+
+def test_what_a_library_drops_is_finalized_without_a_sweep(tmp_path):
+    program = """
+        import queue
+        waiting = queue.SimpleQueue()
+        thing = Noisy()
+        waiting.put(thing)
+        del thing
+        for turn in range(200):
+            pass
+        waiting.get()
+        print("after")
+    """
+    recording = record(tmp_path, PRELUDE + textwrap.dedent(program), env={"ADB_SWEEP_BUDGET": "0"})
+    assert recording.result.stdout == "finalized noisy\nafter\n"
+
+
+def test_a_cycle_that_a_library_closed_unseen_is_collected(tmp_path):
+    program = """
+        link = eval("lambda box: box.append([box]) or box[-1].append(box[-1])")
+        gc.disable()
+        boxes = [[Noisy()]]
+        eval("link(boxes.pop())")
+        gc.collect()
+        print("after")
+    """
+    recording = record(tmp_path, PRELUDE + textwrap.dedent(program), env={"ADB_SWEEP_BUDGET": "0"})
+    assert recording.result.stdout == "finalized noisy\nafter\n"
 
 
 def test_a_finalizer_that_the_recorder_sets_off_is_recorded(tmp_path):

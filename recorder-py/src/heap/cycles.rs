@@ -58,9 +58,15 @@ impl Graph {
 impl Heap {
     pub fn release_cycles(&mut self) {
         self.classes.forget_dead();
-        let garbage = self.graph().garbage();
-        // A check after an expiry would take the expired object in again.
-        garbage.iter().for_each(|&handle| self.check(handle));
+        let garbage = loop {
+            let (garbage, tracked) = (self.graph().garbage(), self.shadows.len());
+            // A check after an expiry would take the expired object in again.
+            garbage.iter().for_each(|&handle| self.check(handle));
+            // Whatever the checks have just taken in may be garbage too.
+            if self.shadows.len() == tracked {
+                break garbage;
+            }
+        };
         garbage.iter().for_each(|&handle| self.expire(handle));
         self.release_orphans();
     }

@@ -11,7 +11,14 @@ const ORPHAN_STEPS: u8 = 4;
 /// An exception keeps whole frames alive, and lives for as long as its handler runs.
 const EXCEPTION_STEPS: u8 = 128;
 
+/// So many of the latest orphans are watched for as long as it takes, if the program would notice their death.
+const AGELESS: usize = 16;
+
 impl Shadow {
+    fn dies_noticeably(&self) -> bool {
+        self.object.as_ref().is_some_and(|object| object.is_exception() || object.ty().has_finalizer())
+    }
+
     /// Whether nothing but the recorder refers to it, once the doomed references are gone.
     #[inline]
     pub(super) fn is_dead(&self) -> bool {
@@ -77,7 +84,8 @@ impl Heap {
             match self.shadows.get(handle.index()) {
                 Some(shadow) if shadow.is_dead() => may_finalize |= self.evict(handle, &mut doomed),
                 Some(shadow) if shadow.holders == 0 && steps > 1 => {
-                    self.orphans[kept] = (handle, steps - 1);
+                    let is_ageless = self.orphans.len() - next < AGELESS && shadow.dies_noticeably();
+                    self.orphans[kept] = (handle, steps - u8::from(!is_ageless));
                     kept += 1;
                 }
                 _ => {}
