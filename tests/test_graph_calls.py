@@ -113,5 +113,6 @@ def test_no_key_or_header_is_in_an_event(traces):
 
 def test_recording_does_not_switch_streaming_on(traces):
     trace = traces["openai_in_agent"]
-    assert trace.returned == [False]
+    requests = trace.returned + traces["openai_requests"].returned
+    assert [request["stream"] for request in requests] == [False, False, False, False, True]
     assert trace.one("llm_end")["usage"]["total_tokens"] == 9

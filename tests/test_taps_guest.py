@@ -43,6 +43,10 @@ def test_warnings_and_log_records_blame_the_programs_own_lines(traces):
     assert [file for file, _ in traces["callers"].returned] == 3 * ["guest.py"]
 
 
+def test_a_run_takes_as_many_turns_of_the_event_loop(traces):
+    assert traces["turns_of_the_loop"].returned > 1
+
+
 def test_the_recursion_limit_is_where_it_was(traces):
     assert "endless" in traces["recursion"].returned[1]
 
@@ -78,6 +82,28 @@ def test_a_file_named_like_a_tapped_module_is_left_alone(tmp_path):
     result = record(tmp_path, "import logging\nprint(logging.LEVEL)\n").result
     assert result.stdout == "3\n"
     assert "cannot record" not in result.stderr
+
+
+def test_a_validation_error_is_explained_unless_that_would_run_the_programs_code(tmp_path):
+    program = """
+        import typing, pydantic
+        class Own(ValueError):
+            def __str__(self):
+                return print("called") or "own"
+        for raised in (ValueError("plain"), Own()):
+            def check(value):
+                raise raised
+            try:
+                pydantic.TypeAdapter(typing.Annotated[list, pydantic.AfterValidator(check)]).validate_python([{}])
+            except ValueError as error:
+                pass  # look
+    """
+    recording = record(tmp_path, program)
+    assert recording.result.stdout == run(sys.executable, recording.script).stdout
+    with recording.replay() as replay:
+        plain, own = [replay.do("print error") for _ in replay.visit("look")]
+    assert "'Value error, plain'" in plain["repr"]
+    assert ("errors" in own["repr"], own["certain"]) == (False, False)
 
 
 def test_a_warning_at_import_blames_the_importer(tmp_path):

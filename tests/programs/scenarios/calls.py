@@ -135,7 +135,7 @@ def picture():
 class Completions(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.streamed.append(bool(request.get("stream")))
+        self.server.requests.append(request)
         usage = {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 9}
         if request.get("stream"):
             deltas = [{"role": "assistant", "content": "Hel"}, {"content": "lo"}]
@@ -157,7 +157,7 @@ class Completions(BaseHTTPRequestHandler):
 @contextmanager
 def openai_mock():
     with HTTPServer(("127.0.0.1", 0), Completions) as server:
-        server.streamed = []
+        server.requests = []
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         model = ChatOpenAI(
@@ -168,7 +168,7 @@ def openai_mock():
             max_tokens=64,
         )
         try:
-            yield model, server.streamed
+            yield model, server.requests
         finally:
             server.shutdown()
             thread.join()
@@ -181,9 +181,19 @@ def openai_streamed():
 
 
 async def openai_in_agent():
-    with openai_mock() as (model, streamed):
-        await create_agent(model).ainvoke(QUESTION)
-        return streamed
+    with openai_mock() as (model, requests):
+        await create_agent(model, [add]).ainvoke(QUESTION)
+        return requests
+
+
+def openai_requests():
+    with openai_mock() as (model, requests):
+        agent = create_agent(model, [add])
+        model.invoke("Greet me")
+        agent.invoke(QUESTION)
+        for mode in ("updates", "messages"):
+            list(agent.stream(QUESTION, stream_mode=mode))
+        return requests
 
 
 def protocol_events():
@@ -202,5 +212,6 @@ SCENARIOS = [
     picture,
     openai_streamed,
     openai_in_agent,
+    openai_requests,
     protocol_events,
 ]

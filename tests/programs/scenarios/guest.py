@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
+from langchain_core.runnables import RunnableLambda
 from langgraph.channels import LastValue
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
@@ -221,7 +222,22 @@ def recursion():
         return descend(0), sorted(set(frames_of(error)))
 
 
+async def turns_of_the_loop():
+    async def node(state):
+        return await RunnableLambda(echo).ainvoke(state)
+
+    async def echo(state):
+        return state
+
+    run, turns = asyncio.ensure_future(graph_of(node).ainvoke({"thing": 1})), 0
+    while not run.done():
+        turns += 1
+        await asyncio.sleep(0)
+    return turns
+
+
 SCENARIOS = [
+    turns_of_the_loop,
     own_channel,
     tracebacks,
     frozen_error,
