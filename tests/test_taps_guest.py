@@ -47,6 +47,10 @@ def test_a_run_takes_as_many_turns_of_the_event_loop(traces):
     assert traces["turns_of_the_loop"].returned > 1
 
 
+def test_a_wrapped_function_can_be_pickled(traces):
+    assert traces["pickled"].returned == [True, True]
+
+
 def test_the_recursion_limit_is_where_it_was(traces):
     assert "endless" in traces["recursion"].returned[1]
 

@@ -4,6 +4,8 @@ import asyncio
 import contextvars
 import gc
 import logging
+import os
+import pickle
 import threading
 import traceback
 import warnings
@@ -236,7 +238,12 @@ async def turns_of_the_loop():
     return turns
 
 
+def pickled():
+    return [pickle.loads(pickle.dumps(function)) is function for function in (os._exit, threading.Thread.start)]
+
+
 SCENARIOS = [
+    pickled,
     turns_of_the_loop,
     own_channel,
     tracebacks,

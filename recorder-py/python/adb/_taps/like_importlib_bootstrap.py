@@ -9,6 +9,7 @@ from __future__ import annotations
 import sys
 
 from adb import _native
+from adb._taps import quiet
 from adb._taps.faults import report
 
 TYPE_CHECKING = False
@@ -43,10 +44,10 @@ class Watch:
     def around(self, original: Function) -> Function:
         """A function that passes for the original."""
         wrapper = self._around_coroutine(original) if is_coroutine_function(original) else self._around(original)
-        if type(original) is type(wrapper):
+        if quiet.is_exactly(original, type(wrapper), type(len)):
             for attribute in ("__module__", "__name__", "__qualname__", "__doc__"):
                 setattr(wrapper, attribute, getattr(original, attribute))
-            vars(wrapper).update(vars(original))
+            vars(wrapper).update(getattr(original, "__dict__", ()))
         vars(wrapper)["__wrapped__"] = original
         return wrapper
 

@@ -74,6 +74,9 @@ class Patches:
         """Puts a wrapper in a function's place. The owner may be the program's own class, so it is not kept alive."""
         watch = Watch(subject, observer, prelude)
         wrapper = watch.around(original)
+        if type(owner) is type(_weakref):
+            # pickle looks a function up in the module that it names.
+            wrapper.__module__ = vars(owner)["__name__"]
         was_inherited = _own(owner, name) is None
         _set(owner, name, wrapper)
         references = _weakref.ref(owner), _weakref.ref(wrapper)

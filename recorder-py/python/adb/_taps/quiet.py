@@ -79,7 +79,8 @@ def items(sequence: Any) -> list[Any]:
 
 def entries(mapping: Any) -> dict[str, Any]:
     """What a dict holds under strings. Nothing for any other mapping."""
-    if not is_a(mapping, dict):
+    if not extends(dict, type(mapping)):
         return {}
     # The list is made in one go, as another thread may be writing.
-    return {key if type(key) is str else text(key): value for key, value in [*dict.items(mapping)] if is_a(key, str)}
+    pairs = [*dict.items(mapping)]
+    return {key if type(key) is str else text(key): value for key, value in pairs if type(key) is str or is_a(key, str)}
