@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 DEMO := target/demo
 
-.PHONY: demo test test-rust test-python lint lint-recorder bench build wheel
+.PHONY: demo test test-rust test-python lint lint-recorder fuzz bench build wheel
 
 demo: build
 	@mkdir -p $(DEMO) && rm -f $(DEMO)/shop.adb
@@ -29,6 +29,9 @@ test-python: build $(VENV)/test.stamp $(VENV)/oldest.stamp
 lint: lint-recorder $(VENV)/test.stamp
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- --deny warnings
+	cp Cargo.lock fuzz/
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- --deny warnings
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -36,6 +39,9 @@ lint: lint-recorder $(VENV)/test.stamp
 # Each back end is compiled only for the Python that uses it.
 lint-recorder: $(VENV)/demo.stamp
 	PYO3_PYTHON=$(BIN)/python cargo clippy --locked --package adb-recorder -- --deny warnings
+
+fuzz:
+	for target in sealed_trace damaged_file commands; do fuzz/run $$target -max_total_time=60 || exit; done
 
 bench: build
 	$(BIN)/python benchmarks/overhead.py

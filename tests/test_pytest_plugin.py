@@ -85,6 +85,9 @@ def test_a_rewritten_assertion_replays_as_its_source(everything):
     with Recording(folder / "test_suite.py", trace_of(folder, "test_fails"), result).replay() as replay:
         replay.go_to("compare")
         assert replay.value("total") == "3"
+        replay.do("finish")
+        replay.do("reverse-step")
+        assert "@py" not in str([replay.do("locals"), replay.do("globals")])
 
 
 def test_a_rerun_under_xdist_leaves_only_its_own_failures(everything, tmp_path):

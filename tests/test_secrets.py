@@ -248,6 +248,16 @@ def test_a_project_adds_names_and_patterns(tmp_path):
         assert replay.value("customer['name']") == "'Ann'"
 
 
+def test_a_projects_rules_reach_a_child_that_runs_elsewhere(tmp_path):
+    (project := tmp_path / "project").mkdir()
+    (project / "pyproject.toml").write_text("[tool.adb]\nredact-names = ['pin']\n")
+    (tmp_path / "child.py").write_text("pin = 'HUSH'.lower() + 'mark'\nother = 'ORDINARY'.lower()\n")
+    record(project, "import subprocess, sys\nsubprocess.run([sys.executable, 'child.py'], cwd='..')")
+    (content,) = map(everything_in, project.glob("trace.pid*.adb"))
+    assert b"ordinary" in content
+    assert MARK not in content
+
+
 def test_redaction_can_be_switched_off(tmp_path):
     (tmp_path / "pyproject.toml").write_text("[tool.adb]\nredact = false\n")
     recording = record(tmp_path, OWN)

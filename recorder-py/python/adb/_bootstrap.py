@@ -55,6 +55,7 @@ def _options(settings: Settings, folder: str) -> _recording.Options:
         redact=settings["redact"] == ["true"],
         max_size=next(map(int, settings["max_size"]), None),
         keep_files=next(map(int, settings["keep_files"]), None),
+        settings_folders=settings["settings_folder"],
     )
 
 

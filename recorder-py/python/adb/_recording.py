@@ -32,6 +32,7 @@ class Options:
         max_size: int | None = None,
         keep_files: int | None = None,
         children: bool = True,
+        settings_folders: Iterable[str] = (),
     ) -> None:
         self.exact = exact
         self.lines = lines
@@ -41,6 +42,7 @@ class Options:
         self.max_size = max_size
         self.keep_files = keep_files
         self.children = children
+        self.settings_folders = list(settings_folders)
 
 
 class Recording:
@@ -92,7 +94,7 @@ def start(path: str, options: Options, *, deferred: bool = False) -> Recording |
         folders = {
             "libraries": _installation.library_folders(),
             "own": os.path.dirname(__file__),
-            "settings": _settings_folders(),
+            "settings": options.settings_folders + _settings_folders(),
         }
         _native.start(path, options, folders, deferred=deferred, on_fault=_give_up)
         recording = _current = Recording(path if os.path.isabs(path) else os.path.join(os.getcwd(), path), options)

@@ -104,6 +104,8 @@ impl Heap {
         let removed: Vec<Slot> = shadow.slots.splice(replaced, slots).collect();
         self.sweep_cost = self.sweep_cost + shadow.cost() - old_cost;
         if self.log.needs_keyframe(id, &mut shadow.debt, values.len().max(removed.len()), shadow.slots.len()) {
+            // Its secrets may have been forgotten since they were last written.
+            self.hide_again(handle);
             self.write_keyframe(handle);
         }
         removed.into_iter().for_each(|slot| self.let_go(slot));

@@ -99,7 +99,8 @@ impl Heap {
         }
     }
 
-    fn hide(&mut self, slot: &mut Slot, secrecy: Secrecy) {
+    /// Reports a value that has a secret's name.
+    pub fn hide(&mut self, slot: &mut Slot, secrecy: Secrecy) {
         match *slot {
             Slot::Scalar(ref text) => {
                 if let Some(number) = self.report(text, secrecy) {
@@ -132,14 +133,17 @@ impl Heap {
     #[cold]
     pub(super) fn hide_old_contents(&mut self) {
         while let Some(handle) = self.newly_secret.pop() {
-            let mut slots = std::mem::take(&mut self.shadows[handle.index()].slots);
-            self.hide_secrets(handle, 0, &mut slots);
-            let has_hidden = slots.iter().any(|slot| matches!(slot, Slot::Hidden { .. }));
-            self.shadows[handle.index()].slots = slots;
-            if has_hidden {
+            self.hide_again(handle);
+            if self.shadows[handle.index()].slots.iter().any(|slot| matches!(slot, Slot::Hidden { .. })) {
                 self.write_keyframe(handle);
             }
         }
+    }
+
+    pub(super) fn hide_again(&mut self, handle: Handle) {
+        let mut slots = std::mem::take(&mut self.shadows[handle.index()].slots);
+        self.hide_secrets(handle, 0, &mut slots);
+        self.shadows[handle.index()].slots = slots;
     }
 
     fn report(&mut self, text: &Obj, secrecy: Secrecy) -> Option<u32> {

@@ -93,6 +93,9 @@ impl Running {
             }
         });
         if changes > 0 && heap.log.needs_keyframe(self.id, &mut self.debt, changes, self.variables.len()) {
+            for (slot, secrecy) in self.variables.iter_mut().zip(&self.code.secrecies) {
+                secrecy.inspect(|&secrecy| heap.hide(slot, secrecy));
+            }
             self.write(heap);
         }
     }

@@ -79,10 +79,16 @@ impl Arguments {
             self.module.is_empty() && typed.iter().rev().nth(self.script.len()).is_some_and(|word| word == "--");
         let program = self.program(is_command, python)?;
         // The recorder reads them again, but by then a mistake could no longer stop the program.
-        let script = program.words.iter().map(Path::new).find(|word| word.extension() == Some("py".as_ref()));
-        Settings::find(&[script.unwrap_or("".as_ref()).with_file_name("."), ".".into()])?;
+        Settings::find(&self.settings_folders())?;
         // Dying of a signal runs no destructors, so the temporary files are gone by then.
         self.record(program, is_command).map(Ending::imitate)
+    }
+
+    /// Where `pyproject.toml` is looked for, on behalf of every process.
+    fn settings_folders(&self) -> Vec<PathBuf> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let script = self.script.iter().map(Path::new).find(|word| word.extension() == Some("py".as_ref()));
+        script.map(|script| here.join(script.with_file_name("."))).into_iter().chain([here.clone()]).collect()
     }
 
     fn program(&self, is_command: bool, own_python: Option<PathBuf>) -> anyhow::Result<Program> {

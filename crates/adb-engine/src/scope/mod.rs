@@ -78,7 +78,7 @@ impl<'t> View<'t> {
     pub fn locals(&self, heap: &Heap<'_>) -> Result<Vec<Binding>> {
         let Some((frame, code)) = self.frame()? else { return Ok(Vec::new()) };
         let mut locals = Vec::new();
-        for (index, name) in code.variables.iter().enumerate() {
+        for (index, name) in code.variables.iter().enumerate().filter(|(_, name)| !is_made_up(name)) {
             let value = self.slot(heap, &frame, code, index)?;
             let doubt = heap.take_doubt();
             locals.extend(value.map(|value| Binding { name: name.clone(), value, doubt }));
@@ -210,11 +210,16 @@ impl<'t> View<'t> {
         let doubt = heap.take_doubt();
         for (key, value) in entries {
             let name = heap.as_text(&key)?;
-            let name = name.filter(|name| !(name.starts_with("__") && name.ends_with("__")));
+            let name = name.filter(|name| !(is_made_up(name) || name.starts_with("__") && name.ends_with("__")));
             bindings.extend(name.map(|name| Binding { name, value, doubt }));
         }
         Ok(bindings)
     }
+}
+
+/// Whether a name is one that pytest gives its own variables when it rewrites an assertion.
+fn is_made_up(name: &str) -> bool {
+    name.starts_with('@')
 }
 
 /// The variables that a frame shares with closures, each with its cell.

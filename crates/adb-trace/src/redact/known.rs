@@ -13,20 +13,19 @@ use crate::Bytes;
 /// This much of a longer secret counts as the secret. Any such stretch has a window that is indexed.
 pub const FRAGMENT: usize = 2 * WINDOW;
 
-/// Past this many bytes of secrets the older half is forgotten, but for those of the environment.
-const REMEMBERED_BYTES: usize = 1 << 20;
+/// Of many secrets, this many bytes of the first are remembered, which are the environment's and the settings',
+/// and as many of the latest.
+const REMEMBERED_BYTES: usize = 128 << 10;
 
 /// Secrets of one kind share windows, and looking at all of them for each would cost their square.
 const SHARERS: usize = 4;
 
 const FILTER_BITS: u32 = 16;
 
-#[derive(Clone)]
 pub struct Secret {
     pub value: Bytes,
     /// What it is numbered as: itself, or a beginning of it that was met first.
     pub identity: Bytes,
-    pub is_kept: bool,
 }
 
 /// Where a secret has a window, and how much must match around it.
@@ -52,7 +51,7 @@ impl Known {
         self.filter.resize(1 << (FILTER_BITS - 6), 0);
         let value = &secret.value;
         let place = |offset, needed| Place { secret: self.secrets.len(), offset, needed };
-        let mut places = vec![place(value.len() - WINDOW, value.len())];
+        let mut places = vec![place(self.rarest_window(value), value.len())];
         // Parts of a sentence or a path say nothing, and turn up everywhere.
         let mut start = 0;
         for word in value.split(u8::is_ascii_whitespace) {
@@ -63,16 +62,16 @@ impl Known {
             }
             start += word.len() + 1;
         }
-        for place in places {
+        for (rank, place) in places.into_iter().enumerate() {
             let Some(&window) = value[place.offset..].first_chunk() else { continue };
             // Nor does a run of one character.
-            if place.needed < value.len() && window.iter().all(|&byte| byte == window[0]) {
+            if rank > 0 && window.iter().all(|&byte| byte == window[0]) {
                 continue;
             }
             let (word, bit) = filter_place(window);
             self.filter[word] |= bit;
             let sharers = self.windows.entry(u64::from_le_bytes(window)).or_default();
-            if place.needed == value.len() || sharers.len() < SHARERS {
+            if rank == 0 || sharers.len() < SHARERS {
                 sharers.push(place);
             }
         }
@@ -80,13 +79,27 @@ impl Known {
         self.secrets.push(secret);
     }
 
+    /// The offset of the window that finds the whole of a secret.
+    fn rarest_window(&self, value: &[u8]) -> usize {
+        let sharers = |offset: &usize| {
+            let window = value[*offset..].first_chunk().map(|&window| u64::from_le_bytes(window));
+            window.and_then(|window| self.windows.get(&window)).map_or(0, Vec::len)
+        };
+        let offsets = || (0..=value.len() - WINDOW).rev();
+        offsets().find(|offset| sharers(offset) == 0).or_else(|| offsets().min_by_key(sharers)).unwrap_or(0)
+    }
+
     /// Keeps memory flat in a process that meets new secrets for ever.
-    pub fn forget_oldest(&mut self) {
-        if self.bytes > REMEMBERED_BYTES {
-            let secrets = std::mem::take(self).secrets;
-            let half = secrets.len().div_ceil(2);
-            let kept = secrets.into_iter().enumerate().filter(|(index, secret)| secret.is_kept || *index >= half);
-            kept.for_each(|(_, secret)| self.insert(secret));
+    pub fn forget_some(&mut self) {
+        if self.bytes > 3 * REMEMBERED_BYTES {
+            let Self { secrets, bytes, .. } = std::mem::take(self);
+            let mut passed = 0;
+            for secret in secrets {
+                passed += secret.value.len();
+                if passed <= REMEMBERED_BYTES || bytes - passed < REMEMBERED_BYTES {
+                    self.insert(secret);
+                }
+            }
         }
     }
 

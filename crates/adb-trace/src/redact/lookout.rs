@@ -12,14 +12,13 @@ use crate::Bytes;
 #[derive(Default)]
 pub(crate) struct Sightings {
     pub named: BTreeSet<Bytes>,
-    pub environment: Vec<Bytes>,
-    /// The values of the other environment variables, which may be URLs with passwords.
+    /// The values of environment variables, which may be URLs with passwords.
     pub settings: Vec<Bytes>,
 }
 
 impl Sightings {
     pub(crate) fn is_empty(&self) -> bool {
-        self.named.is_empty() && self.environment.is_empty() && self.settings.is_empty()
+        self.named.is_empty() && self.settings.is_empty()
     }
 }
 
@@ -62,9 +61,9 @@ impl Lookout {
 
     /// Reports an environment variable.
     pub fn report_variable(&mut self, name: &[u8], value: &[u8]) {
-        let secrecy = self.secrecy(name, Naming::Setting).filter(|_| !is_path(value));
-        let parts = secrecy.into_iter().flat_map(|secrecy| secrecy.parts(value));
-        self.sightings.environment.extend(parts.map(|part| Bytes::from(&value[part])));
+        if let Some(secrecy) = self.secrecy(name, Naming::Setting).filter(|_| !is_path(value)) {
+            self.report_elsewhere(value, secrecy);
+        }
         self.sightings.settings.push(value.into());
     }
 

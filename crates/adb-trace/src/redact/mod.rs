@@ -89,22 +89,15 @@ impl Redactor {
 
     /// Learns what the program's threads have seen.
     pub(crate) fn hear(&mut self, sightings: Sightings) {
-        self.known.forget_oldest();
-        for value in &sightings.environment {
-            self.learn(value, true, false);
-        }
-        for value in &sightings.named {
-            self.learn(value, false, false);
-        }
+        self.known.forget_some();
+        sightings.named.iter().for_each(|value| self.learn(value, false));
         for setting in &sightings.settings {
-            self.recognise(setting, Prose::Other)
-                .into_iter()
-                .for_each(|range| self.learn(&setting[range], true, false));
+            self.learn_from(setting, Prose::Other);
         }
     }
 
     /// `may_grow` says that it may be what has arrived so far of a secret, or more of one that is known.
-    fn learn(&mut self, value: &[u8], is_kept: bool, may_grow: bool) {
+    fn learn(&mut self, value: &[u8], may_grow: bool) {
         if !is_matched_by_value(value) {
             return;
         }
@@ -114,7 +107,7 @@ impl Redactor {
             Some(found) if may_grow && value.starts_with(&found.secret) => found.secret,
             _ => value.into(),
         };
-        self.known.insert(Secret { value: value.into(), identity, is_kept });
+        self.known.insert(Secret { value: value.into(), identity });
         self.has_news = true;
     }
 
@@ -137,7 +130,7 @@ impl Redactor {
         let mut unmatched = Vec::new();
         for range in self.recognise(text, prose) {
             match &text[range.clone()] {
-                value if is_matched_by_value(value) => self.learn(value, false, true),
+                value if is_matched_by_value(value) => self.learn(value, true),
                 value => unmatched.push(Found { range, secret: value.into() }),
             }
         }

@@ -11,7 +11,7 @@ use crate::Bytes;
 const OPENING: &str = "[redacted:";
 
 /// A server meets new secrets for ever, so numbers are forgotten past this many bytes of them.
-const REMEMBERED_BYTES: usize = 1 << 20;
+const REMEMBERED_BYTES: usize = 256 << 10;
 
 /// The text that stands for the secret with this number.
 pub fn placeholder(number: u32) -> String {

@@ -22,7 +22,7 @@ fn check(prose: Prose, lines: &str) {
 
 fn knowing(secrets: &[&str]) -> Redactor {
     let mut redactor = Redactor::new(&[], &[]).unwrap();
-    secrets.iter().for_each(|secret| redactor.learn(secret.as_bytes(), false, false));
+    secrets.iter().for_each(|secret| redactor.learn(secret.as_bytes(), false));
     redactor
 }
 
@@ -129,15 +129,15 @@ fn own_patterns_mask_their_group_and_spare_placeholders() {
 }
 
 #[test]
-fn old_secrets_are_forgotten_but_not_the_environments() {
-    let mut redactor = knowing(&["the-first-of-many"]);
-    redactor.learn(b"from-the-environment", true, false);
-    for number in 0..3000_u32 {
-        redactor.learn(blake3::hash(&number.to_le_bytes()).to_hex().repeat(8).as_bytes(), false, false);
+fn of_many_secrets_the_first_and_the_latest_are_remembered() {
+    let secret = |number: u32| blake3::hash(&number.to_le_bytes()).to_hex().repeat(8);
+    let mut redactor = knowing(&[]);
+    for number in 0..3000 {
         redactor.hear(Sightings::default());
+        redactor.learn(secret(number).as_bytes(), false);
     }
-    let masked = redact(&mut redactor, "the-first-of-many from-the-environment", Prose::Other);
-    assert_eq!(masked, "the-first-of-many [redacted:1]");
+    let is_masked = |number| redactor.mask(secret(number).as_bytes()).is_some();
+    assert_eq!([0, 200, 1500, 2800, 2999].map(is_masked), [true, true, false, true, true]);
 }
 
 proptest! {

@@ -7,11 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::batch::Columns;
 use crate::codec::heap::{HeapEncoder, Subject};
 use crate::codec::steps::StepEncoder;
-use crate::{ChunkSummary, CodeId, Event, ObjectId, Position, SpanId, Step, StepKind};
+use crate::store::limits;
+use crate::{ChunkSummary, CodeId, Event, EventKind, ObjectId, Position, SpanId, Step, StepKind};
 
 /// Small enough to unpack between two key presses, large enough to compress well.
-const FULL_STEPS: u32 = 8192;
+const FULL_STEPS: u32 = limits::STEPS.most as u32;
 const FULL_BYTES: usize = 1 << 20;
+const OUTPUT_BYTES: usize = 512;
 
 #[derive(Default)]
 pub struct OpenChunk {
@@ -19,7 +21,7 @@ pub struct OpenChunk {
     pub steps: StepEncoder,
     pub heap: HeapEncoder,
     pub events: Vec<Event>,
-    /// The size of the blobs that wait with it.
+    /// The size of the blobs that wait with it, and a share for each piece of output, which may yet grow.
     pub carried_bytes: usize,
     /// Whether a text in it continues another.
     pub has_extension: bool,
@@ -93,6 +95,7 @@ impl OpenChunk {
             Some((_, count)) => *count += 1,
             None => self.summary.events.push((event.kind, 1)),
         }
+        self.carried_bytes += if event.kind == EventKind::Output { OUTPUT_BYTES } else { 0 };
         self.events.push(event);
     }
 

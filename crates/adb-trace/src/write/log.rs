@@ -240,6 +240,7 @@ impl Log {
     /// Says that `count` values took the place of a range of an object's values.
     #[inline]
     pub fn splice(&mut self, object: ObjectId, replaced: Range<usize>, count: usize) -> &mut Values {
+        self.flush_if_full();
         let subject = self.batch.chunk.subject(object);
         self.batch.chunk.heap.splice(subject, replaced, count)
     }

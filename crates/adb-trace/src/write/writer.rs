@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::batch::Batch;
+use super::batch::{Batch, Contents};
 use super::censor::Censor;
 use super::database::Database;
 use super::make_room;
@@ -29,8 +29,10 @@ impl Writer {
 
     /// Makes the file, with `first` in it.
     pub fn create(&mut self, first: Batch) -> Result<(), Fault> {
+        // The file is empty for as short a time as can be, since the process may be killed.
+        let contents = prepare(&mut self.censor, first, true)?;
         let database = self.database.insert(Database::create(&self.path)?);
-        let created = store(database, &mut self.censor, first, true).and_then(|()| database.commit());
+        let created = database.write(contents).and_then(|()| database.commit());
         if created.is_err() {
             // What is not a trace would be refused by the next recording.
             self.database = None;
@@ -41,7 +43,7 @@ impl Writer {
 
     pub fn write(&mut self, batch: Batch) -> Result<(), Fault> {
         if let Some(database) = &mut self.database {
-            return store(database, &mut self.censor, batch, false);
+            return database.write(prepare(&mut self.censor, batch, false)?);
         }
         let is_needed = batch.has_work();
         self.held.push(batch);
@@ -114,10 +116,10 @@ impl Writer {
     }
 }
 
-fn store(database: &mut Database, censor: &mut Option<Censor>, batch: Batch, is_first: bool) -> Result<(), Fault> {
+fn prepare(censor: &mut Option<Censor>, batch: Batch, is_first: bool) -> Result<Contents, Fault> {
     let (mut contents, sightings) = batch.open()?;
     if let Some(censor) = censor {
         censor.redact(&mut contents, sightings, is_first)?;
     }
-    database.write(contents)
+    Ok(contents)
 }
