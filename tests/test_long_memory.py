@@ -52,3 +52,21 @@ def test_values_past_the_size_limit_are_marked_as_cut(tmp_path):
         replay.go_to("made")
         assert replay.value("len(buffer), len(text)") == repr((65 << 20, 65 << 20))
         assert [replay.do(f"print {name}[-1]")["doubt"] for name in ("buffer", "text")] == ["cut", "cut"]
+
+
+def test_a_container_past_the_size_limit_is_marked_as_cut(tmp_path):
+    program = """
+        born = (None,) * (17 << 20)
+        grown = [1, 2, 3]
+        holder = {"grown": grown, "small": 1}
+        grown.extend(born)
+        pass  # large
+        del grown[2:]
+        pass  # small
+    """
+    with record(tmp_path, program).replay() as replay:
+        replay.go_to("large")
+        assert [replay.do(f"print {name}")["doubt"] for name in ("born", "grown", "holder", "len(born)")] == ["cut"] * 4
+        assert replay.value("holder['small']") == "1"
+        replay.go_to("small")
+        assert replay.value("holder") == "{'grown': [1, 2], 'small': 1}"

@@ -38,7 +38,7 @@ PROGRAMS = {
         print("one", len(make()), "two")
     """,
     "clearing a container": """
-        items = [Noisy(str(number)) for number in range(1)]
+        items = [Noisy(str(number)) for number in range(3)]
         items.clear()
         print("after")
     """,

@@ -27,13 +27,13 @@ mod _native {
     use crate::api::control::{RecordError, leave_parent, main, save, start, stop, unmatched_includes};
     #[pymodule_export]
     use crate::api::events::{
-        Handover, Tee, adopt, begin, end, event, file_number, follow_config, gap, hand_over, note_secrets, note_task,
+        Handover, adopt, begin, end, event, file_number, follow_config, gap, hand_over, note_secrets, note_task,
         note_variable,
     };
     #[pymodule_export]
     use crate::files::{is_trace, make_room, parse_size, summary};
     #[pymodule_export]
-    use crate::hooks::output::{BufferTee, TextMethod};
+    use crate::hooks::output::{BufferTee, Tee, TextMethod};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -64,7 +64,12 @@ impl<'t> Heap<'t> {
             Value::Object(id) => Datum::Recorded(id, position),
             Value::Class(id) => Datum::Class(id, position),
             Value::Opaque { class, .. } if self.trace.class(class)?.is("builtins.ellipsis") => Datum::Ellipsis,
-            Value::Opaque { class, address } => Datum::Opaque { class, address, position },
+            Value::Opaque { class, address } => {
+                if self.trace.class(class)?.cut {
+                    self.note(Doubt::Cut);
+                }
+                Datum::Opaque { class, address, position }
+            }
         })
     }
 

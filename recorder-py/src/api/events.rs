@@ -3,10 +3,9 @@
 use std::str::FromStr;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
-use pyo3::{PyTraverseError, PyVisit};
+use pyo3::types::PyDict;
 
-use crate::cpython::{Obj, shutdown};
+use crate::cpython::Obj;
 use crate::recorder::{self, Begin, SpanName};
 use crate::{active, explanations, faults, hooks};
 
@@ -120,32 +119,4 @@ pub fn note_secrets(settings: &Bound<'_, PyDict>) {
 #[pyfunction]
 pub fn follow_config(variable: &Bound<'_, PyAny>) {
     active::tell(|recorder| recorder.follow_config(Obj::of(variable)));
-}
-
-#[pyclass(frozen, module = "adb._native")]
-pub struct Tee {
-    name: String,
-    write: Py<PyAny>,
-}
-
-#[pymethods]
-impl Tee {
-    #[new]
-    fn new(name: String, write: Py<PyAny>) -> Self {
-        Self { name, write }
-    }
-
-    #[pyo3(signature = (text, /))]
-    fn __call__<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        // A temporary among `print`'s arguments has died by now, and its finalizer may print too.
-        active::tell(|recorder| recorder.heap.release_orphans());
-        let written = shutdown::call(&self.write, &PyTuple::new(text.py(), [text])?, None)?;
-        active::with(|recorder| recorder.output(&self.name, Obj::of(text)));
-        Ok(written)
-    }
-
-    /// The stream refers to this, and `write` back to the stream.
-    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        visit.call(&self.write)
-    }
 }

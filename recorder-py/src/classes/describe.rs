@@ -111,6 +111,8 @@ pub fn describe(ty: &Type, sample: &Type, filter: &Filter) -> Description {
         (if ty.lookup("__dataclass_fields__").is_some() { Kind::Dataclass } else { Kind::Instance }, root)
     });
     let depth = match kind {
+        // Such a finalizer sees the object alive again, which would never end if the recorder then held it.
+        _ if ty.has_legacy_finalizer() => Depth::Opaque,
         _ if is_users(&own) => Depth::Data,
         Kind::Instance | Kind::Dataclass if incomplete || known::is_machinery(&own.module) => Depth::Opaque,
         Kind::Instance if known.is_none() => Depth::Library,
@@ -127,6 +129,7 @@ pub fn describe(ty: &Type, sample: &Type, filter: &Filter) -> Description {
             namespaces: Vec::new(),
             overrides: if depth == Depth::Opaque { Vec::new() } else { overrides(ty, kind, bases) },
             incomplete,
+            cut: false,
             kind,
             name: own.name.clone(),
             module: own.module.clone(),

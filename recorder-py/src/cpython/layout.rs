@@ -99,6 +99,8 @@ fn finds_sample(py: Python<'_>) -> PyResult<bool> {
     let inspect = PyCFunction::new_closure(py, None, None, |expected, _| {
         Frame::with_current(|frame| {
             let slots = Slots::presumed(frame);
+            // Another tracer may have turned it off.
+            frame.bind(expected.py()).setattr("f_trace_lines", true).ok()?;
             // SAFETY: the sample has three variables. Their words and the flags are compared, not followed.
             let word = |index| unsafe { (*slots.first.add(index)).addr() & !BORROWED };
             // SAFETY: as above; a frame object is longer than this.

@@ -97,6 +97,10 @@ impl Type {
         self.fields().tp_finalize.is_some()
     }
 
+    pub fn has_legacy_finalizer(&self) -> bool {
+        self.fields().tp_del.is_some()
+    }
+
     pub fn is_iterator(&self) -> bool {
         // Classes that are no iterators have a placeholder in the slot.
         self.fields().tp_iternext.is_some() && (!self.is_dynamic() || self.lookup("__next__").is_some())

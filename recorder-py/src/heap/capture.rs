@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use adb_trace::{Kind, ObjectId, TextKind};
 
+use super::oversize::is_oversize;
 use super::{Handle, Heap, Shadow, Slot};
 use crate::classes::{Depth, Description, Layout};
 use crate::cpython::{Obj, RawText, Scalar, Type};
@@ -59,7 +60,12 @@ impl Heap {
                 Some(text) => self.store_text(text, previous),
                 None => {
                     let digits = object.hexadecimal().and_then(|digits| digits.to_text()).unwrap_or_default();
-                    self.log.text(TextKind::Int, digits.as_bytes(), None)
+                    let cut_from = (digits.len() > WHOLE_TEXT).then_some(digits.len() as u64);
+                    self.log.text(
+                        TextKind::Int,
+                        &digits.as_bytes()[..cut_from.map_or(digits.len(), |_| CUT_TEXT)],
+                        cut_from,
+                    )
                 }
             };
             self.track(object, id, None, false)
@@ -110,6 +116,9 @@ impl Heap {
                 return Slot::Opaque { address, class: layout.id };
             }
         };
+        if is_oversize(&layout, object) {
+            return self.slot_for_oversize(object);
+        }
         let id = self.log.new_object();
         let handle = self.track(object, id, Some(layout), in_library);
         self.hold(object, handle)

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use adb_trace::Position;
+use adb_trace::{Kind, Position};
 
+use super::oversize::is_oversize;
 use super::{Handle, Heap, Slot};
 use crate::classes::Layout;
 use crate::cpython::{Obj, Owned};
@@ -33,6 +34,9 @@ impl Heap {
             same = same && slots.next().is_some_and(|slot| self.matches_in(layout, slot, value))
         });
         same &= slots.next().is_none();
+        if !same && is_oversize(layout, object) {
+            return self.drop_oversize(handle);
+        }
         if !same || shadow.suspect {
             self.log.doubt(shadow.id, shadow.certain_until);
             self.log_differences(handle);
@@ -101,7 +105,11 @@ impl Heap {
         slots.iter().for_each(|slot| slot.write(&self.shadows, out));
 
         let shadow = &mut self.shadows[handle.index()];
-        let removed: Vec<Slot> = shadow.slots.splice(replaced, slots).collect();
+        let mut removed: Vec<Slot> = shadow.slots.splice(replaced, slots).collect();
+        // That is the order in which a list drops its items, and so in which they are finalized.
+        if shadow.layout.as_ref().is_some_and(|layout| layout.kind == Kind::List) {
+            removed.reverse();
+        }
         self.sweep_cost = self.sweep_cost + shadow.cost() - old_cost;
         if self.log.needs_keyframe(id, &mut shadow.debt, values.len().max(removed.len()), shadow.slots.len()) {
             // Its secrets may have been forgotten since they were last written.

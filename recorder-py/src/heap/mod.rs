@@ -11,6 +11,7 @@ mod check;
 mod cycles;
 mod explained;
 mod key_index;
+mod oversize;
 mod release;
 mod secrets;
 mod slot;
@@ -20,7 +21,7 @@ mod watch;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use adb_trace::{KeyframeDebt, Log, ObjectId, Position, Secrecy};
+use adb_trace::{ClassId, KeyframeDebt, Log, ObjectId, Position, Secrecy};
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
@@ -42,6 +43,7 @@ pub struct Heap {
     must_sweep: bool,
     classes: Classes,
     namespace_layout: Rc<Layout>,
+    oversize_class: Option<ClassId>,
     builtins: Owned,
     budget: Budget,
     shadows: Slab<Shadow>,
@@ -111,6 +113,7 @@ impl Heap {
             dirty: false,
             is_describing: false,
             must_sweep: false,
+            oversize_class: None,
             classes,
             builtins: builtins.owned(),
             budget,

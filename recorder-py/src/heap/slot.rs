@@ -3,6 +3,7 @@
 use adb_trace::{ClassId, ObjectId, TextKind, Value, Values, placeholder};
 
 use super::Heap;
+use super::oversize::is_oversize;
 use crate::cpython::{Obj, Owned, Scalar};
 
 /// Names a shadow. It is reused after the shadow is released, so keep it only together with a hold.
@@ -132,6 +133,9 @@ impl Heap {
             Slot::Tracked { handle, .. } => self.shadows[handle.index()].object.is_some(),
             Slot::Class { class, .. } => {
                 actual.as_type().and_then(|ty| self.classes.known(ty)).is_some_and(|known| known.id == class)
+            }
+            Slot::Opaque { class, .. } if Some(class) == self.oversize_class => {
+                self.classes.known(actual.ty()).is_some_and(|layout| is_oversize(layout, actual))
             }
             Slot::Opaque { class, .. } => self.classes.known_label(actual) == Some(class),
         }

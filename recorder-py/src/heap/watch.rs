@@ -9,6 +9,7 @@ use adb_trace::{Kind, Position};
 
 use super::check::FREE_COST;
 use super::key_index::{KeyIndex, Keys};
+use super::oversize::is_oversize;
 use super::{Handle, Heap, Slot};
 use crate::cpython::{Obj, Owned, Sequence};
 
@@ -61,6 +62,16 @@ impl Heap {
     }
 
     pub fn finish_watch(&mut self, Watch { handle, focus, since }: Watch) {
+        let shadow = &self.shadows[handle.index()];
+        if shadow
+            .layout
+            .as_ref()
+            .zip(shadow.object.as_ref())
+            .is_some_and(|(layout, object)| is_oversize(layout, object))
+        {
+            self.drop_oversize(handle);
+            return self.let_go_of(handle);
+        }
         let followed = match &focus {
             Focus::Whole => None,
             Focus::Reachable => {

@@ -1,4 +1,4 @@
-//! Bytes that are written to the buffer of stdout or stderr. The stand-ins are native, so that they add no frame.
+//! What is written to stdout or stderr, or to their buffers. The stand-ins are native, so that they add no frame.
 
 use std::cell::Cell;
 
@@ -12,6 +12,43 @@ use crate::cpython::{Obj, shutdown};
 thread_local! {
     /// Whether a text stream is at work, whose bytes are recorded already as text.
     static IN_TEXT_STREAM: Cell<bool> = const { Cell::new(false) };
+    /// Whether the [`Tee`] that is at work is stdout's. An earlier recording's stays if other code has wrapped it.
+    static IN_TEE: Cell<Option<bool>> = const { Cell::new(None) };
+}
+
+/// Stands in for a text stream's `write`.
+#[pyclass(frozen, module = "adb._native")]
+pub struct Tee {
+    name: String,
+    write: Py<PyAny>,
+}
+
+#[pymethods]
+impl Tee {
+    #[new]
+    fn new(name: String, write: Py<PyAny>) -> Self {
+        Self { name, write }
+    }
+
+    #[pyo3(signature = (text, /))]
+    fn __call__<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        // A temporary among `print`'s arguments has died by now, and its finalizer may print too.
+        active::tell(|recorder| recorder.heap.release_orphans());
+        let (arguments, stream) = (PyTuple::new(text.py(), [text])?, Some(self.name == "stdout"));
+        let outer = IN_TEE.replace(stream);
+        let written = shutdown::call(&self.write, &arguments, None);
+        IN_TEE.set(outer);
+        let written = written?;
+        if outer != stream {
+            active::with(|recorder| recorder.output(&self.name, Obj::of(text)));
+        }
+        Ok(written)
+    }
+
+    /// The stream refers to this, and `write` back to the stream.
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.write)
+    }
 }
 
 /// Stands in for a method of a text stream that may pass bytes on to the buffer.

@@ -26,6 +26,8 @@ pub struct Class {
     pub overrides: Vec<String>,
     /// Whether instances also have state inside a C base class, which was not recorded.
     pub incomplete: bool,
+    /// Whether it stands for containers that are past the size limit.
+    pub cut: bool,
 }
 
 impl Class {

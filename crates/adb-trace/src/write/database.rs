@@ -39,7 +39,8 @@ impl Database {
 
         let database = Self::open(path)?;
         database.connection.execute_batch(&format!(
-            "PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; BEGIN;
+            "PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
+             PRAGMA cache_size = -512; BEGIN;
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {SCHEMA}"
         ))?;
         Ok(database)

@@ -22,7 +22,7 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(600);
 const BLOB_BYTES: usize = 32 << 10;
 
 /// How many texts are remembered in order to store each once.
-const REMEMBERED_TEXTS: usize = 1 << 16;
+const REMEMBERED_TEXTS: usize = 1 << 12;
 
 /// A trace that is being written.
 ///

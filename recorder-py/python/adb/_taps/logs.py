@@ -20,6 +20,9 @@ def tap(patches: Patches, logging: ModuleType) -> None:
 def _record(logger: Logger, record: LogRecord) -> None:
     # Formatting would call the arguments' `__str__`, so it is left to whoever reads the trace.
     attributes = quiet.entries(object.__getattribute__(record, "__dict__"))
+    # A notebook's kernel logs each of its messages, for no one to see.
+    if quiet.text(attributes["name"]) == "IPKernelApp":
+        return
     fields = {"level": attributes["levelname"], "msg": attributes["msg"], "args": attributes["args"]}
     raised = attributes["exc_info"]
     if type(raised) is tuple and len(raised) == 3 and raised[1] is not None:
