@@ -35,6 +35,19 @@ def test_adb_and_a_reader_written_from_the_docs_find_the_same_values(frozen, tmp
         assert replay.do("print unseen")["doubt"] == "interval"
 
 
+@pytest.mark.parametrize("frozen", [True, False], ids=["frozen", "fresh"])
+def test_placeholders_are_as_documented(frozen, tmp_path):
+    program = HEAP_RECORDS.with_stem("placeholders")
+    recording = Recording(program, FROZEN.with_stem("format-1-secrets"), None) if frozen else record(tmp_path, program)
+    (variables,) = variables_at(Reader(recording.trace), recording.line("look"))
+    assert {variables["password"], variables["api_key"]} == {"[redacted:1]", "[redacted:2]"}
+    assert variables["text"] == f"a start that is long enough to be stored by itself: {variables['api_key']}."
+    with recording.replay() as replay:
+        replay.go_to("look")
+        reply = replay.do("print text")
+        assert (reply["repr"], reply["doubt"]) == (repr(variables["text"]), "redacted")
+
+
 def test_the_frozen_trace_is_in_the_documented_format():
     reader = Reader(FROZEN)
     assert [variables["product"] for variables in variables_at(reader, 27)] == [{"price": 36.0}, {"price": 32.4}]

@@ -1,6 +1,7 @@
 """A second reader, which follows docs/trace-format.md alone. It replays the whole trace and uses no index."""
 
 import json
+import re
 import sqlite3
 import struct
 from contextlib import closing
@@ -51,6 +52,11 @@ def row_hash(cells):
                 tag, data = b"b", cell
         hasher.update(tag + struct.pack("<Q", len(data)) + data)
     return int.from_bytes(hasher.digest())
+
+
+def extended(base, tail):
+    repeated = re.match(rb"\[redacted:\d+\]", tail)
+    return base + (tail[repeated.end() :] if repeated and base.endswith(repeated[0]) else tail)
 
 
 class Reader:
@@ -121,7 +127,7 @@ class Reader:
                 case 3:
                     text_kind, distance = number(), number()
                     base = self.texts[subject - distance][1] if distance else b""
-                    self.texts[subject] = (text_kind, base + data.read(number()))
+                    self.texts[subject] = (text_kind, extended(base, data.read(number())))
                 case 4:
                     text_kind, _cut = number(), number()
                     self.texts[subject] = (text_kind, self.blob(data.read(32)))
