@@ -24,7 +24,8 @@ pub fn set(session: &mut Session, text: &str) -> Result<Reply> {
             [None, None] => "nor did any other line of that file".into(),
         };
         let file = session.texts.short_name(trace, source)?;
-        return Err(Error::NotFound(format!("{file}:{line} never ran; {remedy}")));
+        let unless = if trace.metadata().gaps.is_empty() { "" } else { ", unless in a gap of this trace" };
+        return Err(Error::NotFound(format!("{file}:{line} never ran{unless}; {remedy}")));
     }
     let breakpoint = Breakpoint::new(source, &request)?;
     let described = row(session, 0, &breakpoint)?;

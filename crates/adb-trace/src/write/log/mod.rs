@@ -1,22 +1,16 @@
 //! The writer's front: everything that a recorder can say, in the order in which it happened.
 
+mod files;
+
 use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::path::PathBuf;
+use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
 use super::batch::{Batch, Blob};
-use super::chunk::OpenChunk;
-use super::thread::{Order, WriterThread};
-use super::writer::Writer;
-use super::{SourceText, make_room};
-use crate::error::Fault;
-use crate::redact::Sightings;
+use super::thread::WriterThread;
 use crate::*;
-
-/// With the writer's own delay, this keeps a killed process from losing more than a second.
-const FLUSH_INTERVAL: Duration = Duration::from_millis(600);
 
 /// Text from this size on gets a row of its own; shorter text compresses better among its neighbours.
 const BLOB_BYTES: usize = 32 << 10;
@@ -53,67 +47,6 @@ pub struct KeyframeDebt {
 }
 
 impl Log {
-    /// Starts a trace at `path`, after [`make_room`]. The file opens as a trace from this moment on.
-    ///
-    /// A redactor learns the secrets of this process's environment first.
-    pub fn create(path: &Path, metadata: Metadata, redactor: Option<Redactor>) -> Result<Self> {
-        make_room(path)?;
-        let mut log = Self::deferred(path, metadata, redactor)?;
-        let first = log.take_opening();
-        log.writer.create_now(first).map_err(unwritable(path))?;
-        Ok(log)
-    }
-
-    /// Like [`create`](Self::create), but the file is made only once a line of user code or a graph has run.
-    pub fn deferred(path: &Path, mut metadata: Metadata, redactor: Option<Redactor>) -> Result<Self> {
-        let mut lookout = redactor.as_ref().map(Redactor::lookout);
-        if let Some(lookout) = &mut lookout {
-            std::env::vars_os()
-                .for_each(|(name, value)| lookout.report_variable(name.as_encoded_bytes(), value.as_encoded_bytes()));
-            lookout.report_command(&mut metadata.command);
-        }
-        let absolute = std::path::absolute(path).map_err(Fault::from).map_err(unwritable(path))?;
-        let writer = Writer::new(absolute, redactor.zip(lookout.as_ref().map(|lookout| lookout.numbers.clone())));
-        Ok(Self::begin(path.into(), WriterThread::new(writer), lookout, metadata))
-    }
-
-    fn begin(path: PathBuf, writer: WriterThread, lookout: Option<Lookout>, mut metadata: Metadata) -> Self {
-        metadata.id = uuid::Uuid::new_v4().to_string();
-        metadata.adb_version = env!("CARGO_PKG_VERSION").into();
-        metadata.started_micros = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
-        let (started, next_object) = (Instant::now(), ObjectId(1));
-        let mut log = Self {
-            path,
-            writer,
-            lookout,
-            broken: false,
-            batch: Batch { chunk: OpenChunk::new(1, next_object), metadata, ..Batch::default() },
-            started,
-            flushed: started,
-            urgent: false,
-            next_object,
-            classes: 0,
-            codes: 0,
-            sources: 0,
-            spans: 0,
-            texts: FxHashMap::default(),
-        };
-        log.add_span(Span::new(None, SpanKind::Process, "main".into(), 0, 0));
-        let fields = Frame::FIELDS.map(String::from).into();
-        log.add_class(Class { name: "frame".into(), kind: Kind::Frame, fields, ..Class::default() });
-        log
-    }
-
-    /// The least that makes a file a trace.
-    fn take_opening(&mut self) -> Batch {
-        let (spans, sightings) = (std::mem::take(&mut self.batch.spans), self.take_sightings());
-        Batch { spans, sightings, metadata: self.batch.metadata.clone(), ..Batch::default() }
-    }
-
-    fn take_sightings(&mut self) -> Sightings {
-        self.lookout.as_mut().map(|lookout| std::mem::take(&mut lookout.sightings)).unwrap_or_default()
-    }
-
     /// What tells a secret's name, unless nothing is redacted.
     #[inline]
     pub fn lookout(&self) -> Option<&Lookout> {
@@ -123,11 +56,6 @@ impl Log {
     /// Where to report values that have such a name.
     pub fn lookout_mut(&mut self) -> Option<&mut Lookout> {
         self.lookout.as_mut()
-    }
-
-    /// The size of the file, which lacks what is still on its way there.
-    pub fn size(&self) -> u64 {
-        self.writer.size()
     }
 
     /// The position that the next step will have.
@@ -315,86 +243,9 @@ impl Log {
         self.batch.chunk.has_extension = true;
         id
     }
-
-    /// Hands over what has waited too long. Call it several times a second.
-    pub fn flush_if_due(&mut self) {
-        if (self.urgent || self.flushed.elapsed() >= FLUSH_INTERVAL) && self.has_news() {
-            self.flush();
-        }
-        self.broken |= self.writer.has_failed();
-    }
-
-    fn has_news(&self) -> bool {
-        !self.batch.chunk.is_empty() || self.lookout.as_ref().is_some_and(|lookout| !lookout.sightings.is_empty())
-    }
-
-    #[inline]
-    fn flush_if_full(&mut self) {
-        if self.batch.chunk.is_full() {
-            self.flush();
-        }
-    }
-
-    /// Ends the current chunk and hands it to the writer's thread, waiting if that is far behind.
-    #[cold]
-    pub fn flush(&mut self) {
-        self.batch.metadata.duration_micros = self.micros();
-        let chunk = OpenChunk::new(self.position(), self.next_object);
-        let next = Batch { chunk, metadata: self.batch.metadata.clone(), ..Batch::default() };
-        self.batch.sightings = self.take_sightings();
-        self.broken |= !self.writer.send(Order::Write(Box::new(std::mem::replace(&mut self.batch, next))));
-        (self.flushed, self.urgent) = (Instant::now(), false);
-    }
-
-    /// Commits everything, and ends the writer's thread until the next [`flush`](Self::flush).
-    pub fn pause(&mut self) {
-        if self.has_news() {
-            self.flush();
-        }
-        self.writer.pause();
-    }
-
-    /// Closes the file and renames it to `kept`, deletes `removed`, and goes on with an empty trace at the same path.
-    /// The writer's thread does all that.
-    pub fn roll(mut self, kept: PathBuf, removed: Option<PathBuf>) -> Self {
-        self.batch.metadata.status = Status::Finished;
-        self.flush();
-        let mut lookout = self.lookout.as_ref().map(Lookout::successor);
-        let mut metadata =
-            Metadata { status: Status::Unfinished, verified_until: 0, gaps: Vec::new(), ..self.batch.metadata };
-        lookout.iter_mut().for_each(|lookout| lookout.report_command(&mut metadata.command));
-        let numbers = lookout.as_ref().map(|lookout| lookout.numbers.clone());
-        let mut next = Self::begin(self.path, self.writer, lookout, metadata);
-        let first = Box::new(next.take_opening());
-        next.broken = !next.writer.send(Order::Roll { kept, removed, first, numbers });
-        next
-    }
-
-    /// Writes everything out and closes the file. Returns whether there is one; see [`deferred`](Self::deferred).
-    pub fn finish(mut self, status: Status) -> Result<bool> {
-        self.batch.metadata.status = status;
-        self.flush();
-        self.writer.finish(None).map_err(unwritable(&self.path))
-    }
-
-    /// Closes the file without what has not been flushed, and marks a gap there.
-    pub fn abandon(mut self, reason: &str) -> Result<bool> {
-        let sightings = self.take_sightings();
-        self.writer.finish(Some((reason.into(), sightings))).map_err(unwritable(&self.path))
-    }
-
-    /// For the child of a fork, after a [`pause`](Self::pause) in the parent: leaves the file to the parent,
-    /// and keeps the secrets that are known.
-    pub fn into_redactor(self) -> Option<Redactor> {
-        self.writer.into_redactor()
-    }
 }
 
 fn count(counter: &mut u32) -> u32 {
     *counter += 1;
     *counter - 1
-}
-
-fn unwritable(path: &Path) -> impl FnOnce(Fault) -> Error {
-    move |fault| Error::Unwritable { path: path.into(), cause: fault.to_string() }
 }
