@@ -104,3 +104,20 @@ def test_an_include_that_matches_nothing_is_remarked_on(tmp_path):
     recording = record(tmp_path, "import json\njson.dumps(1)", "--include", "json", "--include", "jsno")
     (warning,) = warnings(recording.result)
     assert warning.startswith("adb: --include 'jsno' matched no code")
+
+
+def test_a_program_that_closes_every_descriptor_keeps_its_own_files(tmp_path):
+    program = """
+        import os, time
+        time.sleep(1.5)
+        os.closerange(3, 256)
+        files = [open(f"own{number}", "w") for number in range(8)]
+        time.sleep(1.5)
+        for file in files:
+            file.write("mine")
+            file.close()
+    """
+    recording = record(tmp_path, program)
+    assert recording.result.stderr.count("the program closed its descriptor") == 1
+    assert {file.read_bytes() for file in tmp_path.glob("own*")} == {b"mine"}
+    assert recording.info()["status"] == "unfinished"

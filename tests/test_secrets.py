@@ -4,10 +4,12 @@ import json
 import os
 import sqlite3
 import stat
+import sys
+import textwrap
 
 import pytest
 import zstandard
-from driver import PROGRAMS, Recording, adb, record
+from driver import PROGRAMS, Recording, adb, record, run
 
 MARK = b"hushmark"
 KEY = "hushmark-Zq81xKw07Lp3Vn5T"
@@ -187,8 +189,43 @@ def test_secrets_that_only_libraries_see_are_known_without_lines(tmp_path):
     assert MARK not in content
 
 
+@pytest.mark.parametrize("line", ['print(piece, end="|")', 'print(f"data: {piece}")', 'line = f"<{piece}>"'])
+def test_a_frame_around_each_piece_hides_nothing(tmp_path, line):
+    program = f"""
+        import os
+        reply = "it is " + os.environ["SEARCH_API_KEY"] + " now."
+        for start in range(0, len(reply), 3):
+            piece = reply[start : start + 3]
+            {line}
+    """
+    content = everything_in(record(tmp_path, program, env=ENVIRONMENT).trace)
+    assert b"now" in content or b"ow." in content
+    assert not [piece for piece in (b"Zq8", b"1xK", b"w07", b"Lp3") if piece in content]
+
+
+def test_a_secret_is_scrubbed_from_earlier_parts_and_known_to_later_recordings(tmp_path):
+    program = """
+        import adb, os
+        plain = "HUSH".lower() + "mark-rolled"
+        with adb.record("first.adb", max_size="100KB", keep_files=100):
+            for _ in range(300):
+                filler = os.urandom(1000).hex()
+            headers = {"Authorization": plain}
+            del headers
+        with adb.record("second.adb"):
+            print(plain)
+    """
+    (tmp_path / "program.py").write_text(textwrap.dedent(program))
+    assert run(sys.executable, "program.py", cwd=tmp_path).stdout == "hushmark-rolled\n"
+    traces = sorted(tmp_path.glob("*.adb"))
+    assert len(traces) > 3
+    for trace in traces:
+        assert MARK not in everything_in(trace), trace.name
+        assert Recording(None, trace, None).info()["redactions"] == 1
+
+
 LATE = """
-    import os, time, urllib.request
+    import http.client, os, time, urllib.request
 
     def main():
         plain = "HUSH".lower() + "mark-late-1"
@@ -213,6 +250,8 @@ LATE = """
         ("headers = {'Authorization': f'Bearer {plain}'}", "pass", 0),
         ("urllib.request.Request('http://127.0.0.1', headers={'X-Api-Key': plain})", "pass", 0),
         ("urllib.request.HTTPPasswordMgr().add_password('', 'http://127.0.0.1', user='ann', passwd=plain)", "pass", 0),
+        ("headers = http.client.HTTPMessage(); headers['Authorization'] = 'ApiKey ' + plain", "pass", 0),
+        ("cookies = {'Cookie': 'session=' + plain}", "pass", 0),
         ("os.environ['SERVICE_TOKEN'] = plain", "time.sleep(1); os.kill(os.getpid(), 9)", -9),
     ],
 )

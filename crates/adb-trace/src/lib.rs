@@ -17,7 +17,7 @@ pub use codec::summary::ChunkSummary;
 pub use error::{Error, Result};
 pub use model::*;
 pub use read::{Chunk, Trace};
-pub use redact::{Lookout, Naming, Redactor, Secrecy, placeholder};
+pub use redact::{Lookout, Memory, Naming, Redactor, Secrecy, placeholder};
 pub use store::{FORMAT, format_of};
 pub use visible::{is_hidden, visible};
 pub use write::{KeyframeDebt, Log, SourceText, make_room, record_exit, recover, spawn_quietly};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use adb_cli::settings::Settings;
-use adb_trace::{Log, Metadata, Status};
+use adb_trace::{Log, Memory, Metadata, Status};
 use pyo3::exceptions::{PyException, PyTypeError};
 use pyo3::prelude::*;
 
@@ -26,6 +26,8 @@ const BUDGET_VARIABLE: &str = "ADB_SWEEP_BUDGET";
 
 /// If set, frames are read through CPython's public API alone.
 const PORTABLE_VARIABLE: &str = "ADB_PORTABLE_FRAMES";
+
+static SECRETS: LazyLock<Memory> = LazyLock::new(Memory::default);
 
 const DEFAULT_MAX_SIZE: u64 = 256_000_000;
 const DEFAULT_KEEP_FILES: u64 = 4;
@@ -120,8 +122,9 @@ fn prepare(py: Python<'_>, path: PathBuf, options: Options, folders: Folders, de
         sample_class: Obj::of(&sample_class).as_type().ok_or_else(|| PyTypeError::new_err("not a class"))?,
     };
     let redactor = Settings::find(&folders.settings).and_then(|settings| settings.redactor()).map_err(refusal)?;
+    let redactor = redactor.filter(|_| redact).map(|redactor| redactor.remembering(&SECRETS));
     let create = if deferred { Log::deferred } else { Log::create };
-    let mut recorder = Recorder::new(create(&path, metadata, redactor.filter(|_| redact)).map_err(refusal)?, setup);
+    let mut recorder = Recorder::new(create(&path, metadata, redactor).map_err(refusal)?, setup);
     if lines && wants_probes && !has_probes {
         recorder.gap(UNKNOWN_LAYOUT);
         faults::warn(UNKNOWN_LAYOUT);

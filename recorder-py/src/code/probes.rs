@@ -7,13 +7,13 @@ use crate::cpython::{Obj, Owned};
 
 /// What an instruction is about to do, as far as the recorder cares.
 pub enum Probe {
-    /// Stores or deletes an item. Operands: the container and the key.
+    /// Stores or deletes an item. Operands: any value, the container and the key.
     SetItem(Operands),
     /// Reads an item, which adds one to a `defaultdict`. Operands: the container and the key.
     GetItem(Operands),
     /// Stores a slice. Operands: the container and the two bounds.
     SetSlice(Operands),
-    /// Stores or deletes the named attribute of its one operand.
+    /// Stores or deletes the named attribute. Operands: any value, and the target.
     SetAttribute(Operands, Owned),
     /// Applies `+=` or its like. Operands: the target and the other side.
     InPlace {
@@ -117,10 +117,12 @@ fn probe_for(code: &Obj, instruction: &Instruction<'_>, before: &[Instruction<'_
     };
     let call = |count| taking(count, &|operands| Some(Probe::Call { operands, keywords: keywords() }));
     Some(match (instruction.name, argument) {
-        ("STORE_SUBSCR" | "DELETE_SUBSCR", _) => taking(2, &|operands| Some(Probe::SetItem(operands))),
+        ("STORE_SUBSCR", _) => taking(3, &|operands| Some(Probe::SetItem(operands))),
+        ("DELETE_SUBSCR", _) => taking(2, &|operands| Some(Probe::SetItem(operands))),
         ("BINARY_SUBSCR", _) | ("BINARY_OP", SUBSCRIPT) => taking(2, &|operands| Some(Probe::GetItem(operands))),
         ("STORE_SLICE", _) => taking(3, &|operands| Some(Probe::SetSlice(operands))),
-        ("STORE_ATTR" | "DELETE_ATTR", _) => taking(1, &|operands| Some(Probe::SetAttribute(operands, name()?))),
+        ("STORE_ATTR", _) => taking(2, &|operands| Some(Probe::SetAttribute(operands, name()?))),
+        ("DELETE_ATTR", _) => taking(1, &|operands| Some(Probe::SetAttribute(operands, name()?))),
         ("BINARY_OP", IN_PLACE_ADD..=IN_PLACE_LAST) => {
             taking(2, &|operands| Some(Probe::InPlace { operands, adds: argument == IN_PLACE_ADD }))
         }

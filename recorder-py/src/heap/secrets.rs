@@ -84,17 +84,22 @@ impl Heap {
                 let holds_variables = name(first).is_some_and(|name| name.starts_with("__"));
                 let own = secrecy(index - 1, if holds_variables { Naming::Variable } else { Naming::Key });
                 let is_schema = || {
-                    name(index - 1)
-                        .is_some_and(|name| ["type", "title", "description"].iter().any(|word| name.is(word)))
+                    name(index - 1).is_some_and(|name| {
+                        ["type", "title", "description", "pattern"].iter().any(|word| name.is(word))
+                    })
                 };
-                own.or(shadow.secrecy.filter(|&secrecy| secrecy == Secrecy::Several && !is_schema()))
+                // A dict under a name in the singular may describe the secret as well as hold it.
+                let given = |secrecy| if secrecy == Secrecy::Several { secrecy } else { Secrecy::Possible };
+                own.or(shadow.secrecy.filter(|_| !is_schema()).map(given))
             }
             _ if shadow.secrecy.is_some() || item == 0 => shadow.secrecy,
             _ if name(index - 1).is_some_and(|name| name.starts_with("--")) => {
                 secrecy(index - 1, Naming::Setting).filter(|_| !name(index).is_some_and(|value| value.starts_with("-")))
             }
             // It may be a header and its value, or just as well two names.
-            _ if start + slots.len() <= first + 3 => secrecy(first, Naming::Key).map(|_| Secrecy::Possible),
+            Kind::Tuple if start + slots.len() <= first + 3 => {
+                secrecy(first, Naming::Key).filter(|&secrecy| secrecy >= Secrecy::Likely).and(Some(Secrecy::Possible))
+            }
             _ => None,
         }
     }
@@ -118,7 +123,7 @@ impl Heap {
             shadow.object.as_deref().map(Obj::owned).and_then(|text| self.report_unrecorded(&text, secrecy));
             return;
         };
-        let passes_it_on = is_wrapper(layout.kind) && (!layout.kind.is_mapping() || secrecy == Secrecy::Several);
+        let passes_it_on = is_wrapper(layout.kind) && (!layout.kind.is_mapping() || secrecy >= Secrecy::Certain);
         if !passes_it_on || shadow.secrecy.is_some() {
             return;
         }
@@ -167,6 +172,11 @@ impl Heap {
             let count = value.builtin_len().filter(|_| self.tracked(value).is_none())?;
             *allowance = allowance.checked_sub(count)?;
             options.entries().for_each(|(name, value)| _ = self.report_entry(Some(name), value, allowance));
+        }
+        if name.is_some_and(|name| name.raw_text().is_some_and(|name| name.is("headers"))) {
+            for mut pair in value.list_items().take(OPTIONS).map(Obj::tuple_items) {
+                pair.next().zip(pair.next()).and_then(|(name, value)| self.report_entry(Some(name), value, allowance));
+            }
         }
         value.raw_text()?;
         let secrecy = self.log.lookout()?.secrecy(&name?.raw_text()?.encode(), Naming::Key)?;

@@ -40,11 +40,16 @@ impl Recorder {
             Probe::SetName(name) => look.at_handle(top.namespace.handle(), Focus::item(name)),
             // The cell may have been made since the frame's last step.
             Probe::SetCell(index) => look.at(&*top.frame.variable(*index)?, Focus::Whole),
-            Probe::SetAttribute(target, name) => look.set_attribute(operands(*target)?.next()??, name),
+            Probe::SetAttribute(all, name) => {
+                let [value, target] = last_of(operands(*all)?);
+                look.set_attribute(target?, name);
+                look.for_stored_secret(target?, name, value)
+            }
             Probe::SetSlice(target) => look.set_item(operands(*target)?.next()??, None),
-            Probe::SetItem(pair) => {
-                let [container, key] = two(operands(*pair)?)?;
-                look.set_item(container, Some(key))
+            Probe::SetItem(all) => {
+                let [value, container, key] = last_of(operands(*all)?);
+                look.set_item(container?, key);
+                look.for_stored_secret(container?, key?, value)
             }
             Probe::GetItem(pair) => {
                 let [container, key] = two(operands(*pair)?)?;
@@ -80,6 +85,12 @@ fn two<'a>(mut operands: impl Iterator<Item = Option<&'a Obj>>) -> Option<[&'a O
     Some([operands.next()??, operands.next()??])
 }
 
+/// The topmost operands. A deletion has no value below them.
+fn last_of<'a, const N: usize>(operands: impl Iterator<Item = Option<&'a Obj>>) -> [Option<&'a Obj>; N] {
+    operands
+        .fold([None; N], |last, operand| std::array::from_fn(|index| last.get(index + 1).copied().unwrap_or(operand)))
+}
+
 /// Sets up the watches for one instruction.
 struct Look<'a> {
     heap: &'a mut Heap,
@@ -112,6 +123,14 @@ impl Look<'_> {
         let positional = std::iter::repeat_n(None, arguments.clone().count().saturating_sub(named));
         let names = positional.chain(keywords.into_iter().flat_map(Obj::tuple_items).map(Some));
         names.zip(arguments).for_each(|(name, argument)| self.heap.report_argument(name, argument));
+    }
+
+    /// What is stored in a library's object, such as a session's headers, may never be recorded under its name.
+    #[inline]
+    fn for_stored_secret(&mut self, target: &Obj, name: &Obj, value: Option<&Obj>) {
+        if let Some(value) = value.filter(|_| !target.is_builtin_container()) {
+            self.heap.report_argument(Some(name), value);
+        }
     }
 
     fn set_attribute(&mut self, target: &Obj, name: &Obj) {

@@ -16,8 +16,9 @@ const VALUE_REACH: usize = 4096;
 /// What follows a name that is given a quoted value. The quotes may be escaped, in JSON within JSON.
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
     built_in(
-        r#"(?x) ^ (?<sign> (?:\\?["']\]?)? [\ \t]* (?: [=!]?= | [:,] | :[\w\[\]|\ ]+= ) ) \s* (?:SecretStr\()? [bfru]?
-           (?: \\?" (?<double> (?:[^"\\\n]|\\[^"\n])+ ) \\?" | ' (?<single> (?:[^'\\\n]|\\.)+ ) ' )"#,
+        r#"(?x) ^ (?<sign> (?:\\?["']\]?)? [\ \t]* (?: [=!]?= | [:,] | :[\w\[\]|\ ]+= ) ) \s*
+           (?: \(\s* | SecretStr\( | Field\((?:default=)? | [\w.]+\([^()\n]*\)\s+or\s+ )* [bfru]?
+           (?: (?:"")? \\?" (?<double> (?:[^"\\\n]|\\[^"\n])+ ) \\?" | ' (?<single> (?:[^'\\\n]|\\.)+ ) ' )"#,
     )
 });
 
@@ -63,7 +64,7 @@ impl Mention<'_> {
         (b"=!:\"'\\".contains(next) || self.is_option()).then_some(())?;
         let naming = match () {
             _ if self.is_option() || self.is_parameter() => Naming::Setting,
-            _ if self.before.ends_with(b"\"") || self.before.ends_with(b"'") => Naming::Key,
+            _ if matches!(self.before.last(), Some(b'"' | b'\'' | b';')) => Naming::Key,
             _ => Naming::Variable,
         };
         let secrecy = names.secrecy(self.name, naming)?;
@@ -77,6 +78,8 @@ impl Mention<'_> {
         let is_value = match sign {
             // The quote ends a text such as `"password: "`, and what seems quoted is the code that follows.
             _ if b" ,+)%.]".contains(&value.as_bytes()[0]) => false,
+            // The secret is yet to be added to it.
+            _ if value.as_bytes().ends_with(b" ") => false,
             b":" => !value.as_bytes().contains(&b' '),
             [.., b','] => self.is_constant() && self.is_looked_up(),
             _ => true,
@@ -94,7 +97,9 @@ impl Mention<'_> {
             _ if self.is_option() || self.is_parameter() => true,
             _ if without_scheme(value) != value => looks_made_up(without_scheme(value)),
             Prose::Source => self.is_constant() && sign == b"=" && looks_made_up(value) && !value.contains(&b'.'),
-            Prose::Other => (self.is_constant() && sign == b"=") || !value.iter().all(is_identifier),
+            Prose::Other => {
+                (sign == b"=" && (self.is_constant() || self.follows_setting())) || !value.iter().all(is_identifier)
+            }
         };
         is_value.then(|| whole.start()..whole.start() + value.len())
     }
@@ -105,6 +110,13 @@ impl Mention<'_> {
 
     fn is_parameter(&self) -> bool {
         matches!(self.before.last(), Some(b'?' | b'&')) && self.after.starts_with(b"=")
+    }
+
+    /// Whether it is in a connection string, such as `host=db password=…`.
+    fn follows_setting(&self) -> bool {
+        let [earlier @ .., last, b' ' | b';'] = self.before else { return false };
+        let mut setting = earlier.iter().rev().take(NAME_REACH).take_while(|byte| !byte.is_ascii_whitespace());
+        *last != b',' && setting.any(|&byte| byte == b'=')
     }
 
     fn is_constant(&self) -> bool {

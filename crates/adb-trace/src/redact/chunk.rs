@@ -29,22 +29,6 @@ pub struct Opened {
 }
 
 impl Chunks {
-    /// Decodes a chunk, unless it `is_hot` and a glance shows that it has no secret.
-    pub fn open(
-        &mut self,
-        redactor: &Redactor,
-        summary: &ChunkSummary,
-        [heap, events]: [&[u8]; 2],
-        is_hot: bool,
-    ) -> Result<Option<Opened>, Fault> {
-        if is_hot && !redactor.may_have_secret(heap) {
-            return Ok(None);
-        }
-        let first_position = summary.first_position;
-        let (heap, events) = (heap::decode(heap, first_position)?, rmp_serde::from_slice(events)?);
-        Ok(Some(Opened { first_position, heap, events, stretches: Vec::new(), is_changed: false }))
-    }
-
     /// Whether a stream's secret has turned out to begin in an earlier chunk, since this was last asked.
     pub fn take_reach_back(&mut self) -> bool {
         std::mem::take(&mut self.reaches_back)
@@ -92,6 +76,12 @@ impl Chunks {
 }
 
 impl Opened {
+    pub fn new(summary: &ChunkSummary, [heap, events]: [&[u8]; 2]) -> Result<Self, Fault> {
+        let first_position = summary.first_position;
+        let (heap, events) = (heap::decode(heap, first_position)?, rmp_serde::from_slice(events)?);
+        Ok(Self { first_position, heap, events, stretches: Vec::new(), is_changed: false })
+    }
+
     /// Learns the secrets in a new chunk, and [follows](Chunks::follow) it.
     pub fn study(&mut self, redactor: &mut Redactor, chunks: &mut Chunks) {
         self.edit(|piece| redactor.study(&piece.text, Prose::Other));

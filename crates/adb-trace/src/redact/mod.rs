@@ -12,17 +12,19 @@ mod lanes;
 mod lookout;
 mod names;
 mod placeholder;
+mod reading;
 mod shapes;
+mod spellings;
 mod streams;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-pub(crate) use self::chunk::{Chunks, Renamed};
+pub(crate) use self::chunk::{Chunks, Opened, Renamed};
 use self::known::{Known, Secret};
 pub use self::lookout::Lookout;
 pub(crate) use self::lookout::Sightings;
@@ -52,6 +54,17 @@ pub struct Redactor {
     known: Known,
     numbers: Numbers,
     has_news: bool,
+    memory: Option<&'static Memory>,
+}
+
+/// Keeps the secrets that one recording knew for the process's next.
+#[derive(Default)]
+pub struct Memory(Mutex<Known>);
+
+impl Drop for Redactor {
+    fn drop(&mut self) {
+        self.swap_with_memory();
+    }
 }
 
 impl Redactor {
@@ -65,7 +78,21 @@ impl Redactor {
             known: Known::default(),
             numbers: Numbers::default(),
             has_news: false,
+            memory: None,
         })
+    }
+
+    /// Starts from what a memory has, and leaves there what it knows in the end.
+    pub fn remembering(mut self, memory: &'static Memory) -> Self {
+        self.memory = Some(memory);
+        self.swap_with_memory();
+        self
+    }
+
+    fn swap_with_memory(&mut self) {
+        if let Some(Memory(known)) = self.memory {
+            std::mem::swap(&mut self.known, &mut known.lock().unwrap_or_else(PoisonError::into_inner));
+        }
     }
 
     /// The part that the program's threads use. It is for one trace, whose numbers the redactor must [`follow`](Self::follow).
@@ -107,7 +134,10 @@ impl Redactor {
             Some(found) if may_grow && value.starts_with(&found.secret) => found.secret,
             _ => value.into(),
         };
-        self.known.insert(Secret { value: value.into(), identity });
+        let spellings = spellings::of(value).into_iter().filter(|spelling| is_matched_by_value(spelling));
+        for value in std::iter::once(value.to_vec()).chain(spellings) {
+            self.known.insert(Secret { value: value.into(), identity: identity.clone() });
+        }
         self.has_news = true;
     }
 
@@ -143,8 +173,12 @@ impl Redactor {
     }
 
     /// Whether some bytes, which may be many texts in a row, can have a secret in them.
-    fn may_have_secret(&self, bytes: &[u8]) -> bool {
-        !self.patterns.is_empty() || self.hints.is_match(bytes) || !self.known.find(bytes).is_empty()
+    pub(crate) fn may_have_secret(&self, bytes: &[u8]) -> bool {
+        !self.patterns.is_empty() || self.hints.is_match(bytes) || self.has_known_secret(bytes)
+    }
+
+    pub(crate) fn has_known_secret(&self, bytes: &[u8]) -> bool {
+        !self.known.find(bytes).is_empty()
     }
 }
 

@@ -11,7 +11,7 @@ const STEMS: &str = "key|token|secret|pass|pwd|auth|cookie|credential|jwt";
 
 /// A word that ends in one of these names a secret by itself.
 const SECRET_WORDS: &str = "password passwd passphrase secret apikey accesskey secretkey privatekey authtoken \
-    accesstoken authorization credential jwt";
+    accesstoken jwt";
 
 /// Before `key` or `token`, these make it a credential.
 const CREDENTIALS: &str = "access account admin anthropic api app auth aws azure bearer bot client cohere csrf \
@@ -28,11 +28,12 @@ const VARIANTS: &str = "b backup base bytes dev hash header hex new old prod pro
     test value";
 
 /// At the end of an environment variable's name, these make it a setting about a secret.
-const SETTINGS: &str = "dir enabled endpoint env expiry file folder length limit method mode name path provider \
-    sock ttl type uri url";
+const SETTINGS: &str = "dir enabled endpoint env expiry file folder host length limit method mode name path \
+    provider region sock ttl type uri url";
 
 /// With the words above, these make up values that anyone would guess.
-const FILLERS: &str = "here key placeholder postgres token x your";
+const FILLERS: &str =
+    "authorization database here key langgraph localhost placeholder postgres postgresql token x your";
 
 /// Annotations and schemas have these under a secret's name.
 const TYPES: &str = "bytes none optional secret str string";
@@ -56,10 +57,14 @@ pub enum Naming {
 }
 
 /// How strongly a name suggests a secret.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Secrecy {
-    /// Its value is a secret if it looks like one.
+    /// Its value is a secret if it is long and unlike a word.
+    Remote,
+    /// Its value is a secret if it is unlike a word.
     Possible,
+    /// Its value is a secret unless it is one plain word.
+    Likely,
     /// Its value is a secret, and so are the items of a list.
     Certain,
     /// So are the values of a dict.
@@ -98,12 +103,14 @@ impl Names {
             return Some(Secrecy::Certain);
         }
         let named = all.iter().rposition(|word| !is_in(VARIANTS, word))?;
-        if naming != Naming::Setting {
-            let secrecy = ending(&all[..=named], naming, !name.contains(char::is_lowercase))?;
-            return Some(if is_in(VERBS, &all[0]) { Secrecy::Possible } else { secrecy });
+        let is_setting = naming == Naming::Setting;
+        if let Some(secrecy) = ending(&all[..=named], naming, is_setting || !name.contains(char::is_lowercase)) {
+            return Some(if is_in(VERBS, &all[0]) { secrecy.min(Secrecy::Possible) } else { secrecy });
         }
-        let beginnings = (0..=named).filter(|_| !is_in(SETTINGS, &all[named]));
-        beginnings.filter_map(|last| ending(&all[..=last], naming, true)).max_by_key(|secrecy| *secrecy as u8)
+        // As in `OPENAI_API_KEY_EUROPE`.
+        let mut beginnings = (0..named).filter(|_| is_setting && !is_in(SETTINGS, &all[named]));
+        let is_secret = |last| ending(&all[..=last], Naming::Variable, false) == Some(Secrecy::Certain);
+        beginnings.any(is_secret).then_some(Secrecy::Possible)
     }
 }
 
@@ -113,19 +120,22 @@ fn ending(words: &[String], naming: Naming, is_constant: bool) -> Option<Secrecy
     let qualifier = before.last();
     let is_qualified_by = |list| qualifier.is_some_and(|word| is_in(list, word));
     let singular = last.strip_suffix('s').filter(|_| !last.ends_with("ss"));
-    // Credentials have parts with names of their own, and a user's name is among them.
-    let certain = if singular.is_some_and(|word| word != "credential") { Secrecy::Several } else { Secrecy::Certain };
+    let certain = if singular.is_some() { Secrecy::Several } else { Secrecy::Certain };
     match singular.unwrap_or(last) {
+        "authorization" | "credential" => Some(Secrecy::Likely),
         word if SECRET_WORDS.split(' ').any(|secret| word.ends_with(secret)) => Some(certain),
         "key" | "token" if is_qualified_by(CREDENTIALS) => Some(certain),
         "cookie" => Some(Secrecy::Possible),
         _ if singular.is_some() || is_qualified_by(ORDINARY) => None,
         "token" if naming == Naming::Setting => Some(Secrecy::Certain),
-        "token" if qualifier.is_some() || naming == Naming::Key || is_constant => Some(Secrecy::Possible),
-        "key" if is_constant && (qualifier.is_some() || naming == Naming::Setting) => Some(Secrecy::Possible),
+        "token" if qualifier.is_some() || is_constant => Some(Secrecy::Possible),
+        "token" if naming == Naming::Key => Some(Secrecy::Remote),
+        "key" if naming == Naming::Setting => Some(Secrecy::Possible),
+        "key" if is_constant && qualifier.is_some() => Some(Secrecy::Remote),
         "pwd" if qualifier.is_some() => Some(Secrecy::Certain),
         "pass" if qualifier.is_some() && naming == Naming::Setting => Some(Secrecy::Certain),
-        "pass" if qualifier.is_some() => Some(Secrecy::Possible),
+        "pass" if is_qualified_by("db mail redis smtp user") || is_qualified_by(CREDENTIALS) => Some(Secrecy::Certain),
+        "pass" | "pwd" if qualifier.is_none() && naming == Naming::Key => Some(Secrecy::Possible),
         "pat" | "sig" | "signature" if naming == Naming::Setting => Some(Secrecy::Possible),
         "auth" => Some(Secrecy::Possible),
         _ => None,
@@ -139,13 +149,22 @@ impl Secrecy {
             let start = part.as_ptr().addr() - value.as_ptr().addr();
             start..start + part.len()
         };
-        if self == Self::Possible {
+        if self <= Self::Possible {
+            let least = if self == Self::Remote { 2 * MATCHED_BY_VALUE } else { MATCHED_BY_VALUE };
             let words = value.split(|&byte| byte.is_ascii_whitespace() || byte == b';');
-            return words.filter(|word| looks_made_up(word)).map(within).collect();
+            return words.filter(|word| word.len() >= least && looks_made_up(word)).map(within).collect();
         }
         let secret = without_scheme(value.trim_ascii_start()).trim_ascii();
-        Vec::from_iter((!secret.is_empty() && !is_type(secret)).then(|| within(secret)))
+        let is_ordinary = secret.is_empty() || is_type(secret) || (self == Self::Likely && is_word(value));
+        Vec::from_iter((!is_ordinary).then(|| within(secret)))
     }
+}
+
+fn is_word(value: &[u8]) -> bool {
+    const LONGEST: usize = 12;
+    let is_of = |test: fn(&u8) -> bool| value.iter().skip(1).all(test) && value.iter().all(u8::is_ascii_alphabetic);
+    value.len() <= LONGEST && is_of(u8::is_ascii_lowercase)
+        || value.len() < MATCHED_BY_VALUE && is_of(u8::is_ascii_uppercase)
 }
 
 /// A header's value without the word that says how to authenticate.
@@ -228,25 +247,27 @@ mod tests {
 
     #[test]
     fn names_of_secrets_in_any_convention() {
-        let names = "openai_api_key Authorization X-Api-Key apiKey APIKey db_password _secret_value client_secret \
-            refresh_token password2 API_KEY_PROD aws_secret_access_key credentials visaCardNumber db_pwd";
+        let names = "openai_api_key X-Api-Key apiKey APIKey db_password _secret_value client_secret \
+            refresh_token password2 API_KEY_PROD aws_secret_access_key smtp_pass visaCardNumber db_pwd";
         check(Variable, Some(Certain), names);
         check(Variable, Some(Several), "api_keys passwords secrets");
-        check(Variable, Some(Possible), "weather_token WEATHER_KEY auth Set-Cookie reset_password");
-        check(Key, Some(Possible), "token");
+        check(Variable, Some(Possible), "weather_token auth Set-Cookie reset_password");
+        check(Key, Some(Likely), "Authorization credentials");
+        check(Key, Some(Remote), "token WEATHER_KEY");
     }
 
     #[test]
     fn ordinary_names() {
         let names = "max_tokens token key tokens keys cache_key row_key next_page_token author bypass pwd \
-            password_prompt api_key_name tokenizer secretary number input_tokens CACHE_KEY";
+            password_prompt api_key_name tokenizer secretary number input_tokens CACHE_KEY first_pass";
         check(Variable, None, names);
     }
 
     #[test]
     fn environment_variables() {
-        check(Setting, Some(Certain), "SEARCH_API_KEY PGPASSWORD NPM_TOKEN TOKEN SECRET_KEY_BASE DB_PASS API_KEY_EU");
-        check(Setting, Some(Possible), "WEATHER_KEY AZURE_PAT");
+        check(Setting, Some(Certain), "SEARCH_API_KEY PGPASSWORD NPM_TOKEN TOKEN SECRET_KEY_BASE DB_PASS");
+        check(Setting, Some(Possible), "WEATHER_KEY AZURE_PAT API_KEY_EU");
         check(Setting, None, "PWD OLDPWD PATH SSH_AUTH_SOCK MAX_TOKENS TOKEN_URL API_KEY_FILE TOKENIZERS_PARALLELISM");
+        check(Setting, None, "TOKEN_BUDGET AWS_SECRETS_REGION AUTH_HOST");
     }
 }

@@ -54,6 +54,11 @@ struct Given {
 }
 
 impl Numbers {
+    /// For a trace that has so many secrets already.
+    pub fn after(count: u32) -> Self {
+        Self(Arc::new(Mutex::new(Given { count, ..Given::default() })))
+    }
+
     pub fn of(&self, secret: &Bytes) -> u32 {
         let given = &mut *self.lock();
         if let Some(&number) = given.numbers.get(secret) {

@@ -22,7 +22,11 @@ const KEYS: &[(&str, &str)] = &[
 /// What comes before a secret, and then the secret in a group.
 const SETTINGS: &[(&str, &str)] = &[
     ("://", r#"[^\s/:@"']*:([^\s/"']+)@"#),
-    ("[Bb]earer ", r"([\w.~+/=-]{16,})"),
+    // With a slash in it, unless that could follow a port.
+    ("://", r#"[^\s/:@"']*:([^\s/"'\d][^\s"'@]*)@"#),
+    ("://", "([[:alnum:]_]{20,})@"),
+    (r"SecretStr\(", r#"(?:"([^"\n]+)"|'([^'\n]+)')\)"#),
+    ("Bearer ", r"([\w.~+/=-]{16,})"),
     (r"hooks\.slack\.com/services/", r"([\w/]{20,})"),
     // In source code the lines of a key have quotes and escapes between them.
     (

@@ -12,12 +12,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::known::FRAGMENT;
 use super::placeholder::Found;
+use super::reading::Reading;
 use super::{Prose, Redactor};
 use crate::{Bytes, Position, Value};
 
 /// How much of a lane is carried into the next chunk, and for how many lanes.
 const CARRIED_BYTES: usize = 64;
-const CARRIED_LANES: NonZeroUsize = NonZeroUsize::new(16_384).unwrap();
+const CARRIED_LANES: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
 
 /// How far before a lane's first piece and after its last their copies are looked for.
 const COPY_REACH: Position = 256;
@@ -84,7 +85,9 @@ impl Streams {
         let mut room = CARRIED_BYTES;
         let end = stretch.pieces.iter().rev().take_while(|piece| {
             let fits = room > 0;
-            room = room.saturating_sub(piece.text.len());
+            // A short piece may be mostly frame.
+            let length = piece.text.len();
+            room = room.saturating_sub(if length <= 2 * CARRIED_BYTES { length.min(4) } else { length });
             fits
         });
         let first = stretch.pieces.len() - end.count();
@@ -93,9 +96,11 @@ impl Streams {
 
     /// Taints the pieces of the secrets that cross a seam.
     pub fn search(&mut self, stretches: &[Stretch], redactor: &Redactor) {
-        for stretch in stretches {
-            let joined = stretch.joined();
-            for (found, positions) in self.spread(&stretch.pieces, redactor.known.find(&joined)) {
+        let readings = stretches.iter().flat_map(|stretch| [Some(Reading::whole(stretch)), Reading::unframed(stretch)]);
+        let readings: Vec<_> = readings.flatten().collect();
+        for reading in &readings {
+            let joined = reading.joined();
+            for (found, positions) in self.spread(reading, redactor.known.find(&joined)) {
                 let streamed = Bytes::from(&joined[found.range.clone()]);
                 let taint = Taint { positions: positions.start..positions.end + BEGINNING_REACH, found };
                 let Some(&key) = streamed.first_chunk() else { continue };
@@ -110,33 +115,36 @@ impl Streams {
         }
         // A list that is copied for each new piece ends in ever more of the secret too.
         if !self.beginnings.is_empty() {
-            for stretch in stretches {
-                let position = stretch.pieces.last().map_or(0, |last| last.position);
-                self.spread(&stretch.pieces, Vec::from_iter(self.beginning_at_end(&stretch.joined(), position)));
+            for reading in &readings {
+                let position = reading.pieces.last().map_or(0, |last| last.position);
+                self.spread(reading, Vec::from_iter(self.beginning_at_end(&reading.joined(), position)));
             }
         }
     }
 
     /// Taints the pieces under what was found in their joined text. Returns what crossed a seam, and when.
-    fn spread(&mut self, pieces: &[Piece], all: Vec<Found>) -> Vec<(Found, Range<Position>)> {
+    fn spread(&mut self, Reading { pieces, parts }: &Reading<'_>, all: Vec<Found>) -> Vec<(Found, Range<Position>)> {
         let (mut crossing, mut first, mut offset) = (Vec::new(), 0, 0);
         for found in all {
             let range = &found.range;
-            while offset + pieces[first].text.len() <= range.start {
-                offset += pieces[first].text.len();
+            while offset + parts[first].len() <= range.start {
+                offset += parts[first].len();
                 first += 1;
             }
-            if range.end <= offset + pieces[first].text.len() {
+            if range.end <= offset + parts[first].len() {
                 continue;
             }
             let (mut index, mut start) = (first, offset);
             while start < range.end {
-                let Piece { text, in_row, .. } = &pieces[index];
-                let range = range.start.saturating_sub(start)..text.len().min(range.end - start);
-                let taint = Taint { positions: around(pieces, index), found: Found { range, ..found.clone() } };
-                self.tainted_from = self.tainted_from.into_iter().chain([taint.positions.start]).min();
-                self.pieces.entry((text.clone(), *in_row)).or_default().push(taint);
-                (index, start) = (index + 1, start + text.len());
+                let (Piece { text, in_row, .. }, part) = (&pieces[index], &parts[index]);
+                let range =
+                    part.start + range.start.saturating_sub(start)..part.end.min(part.start + range.end - start);
+                if !range.is_empty() {
+                    let taint = Taint { positions: around(pieces, index), found: Found { range, ..found.clone() } };
+                    self.tainted_from = self.tainted_from.into_iter().chain([taint.positions.start]).min();
+                    self.pieces.entry((text.clone(), *in_row)).or_default().push(taint);
+                }
+                (index, start) = (index + 1, start + part.len());
             }
             crossing.push((found, pieces[first].position..pieces[index - 1].position));
         }
@@ -182,14 +190,10 @@ impl Streams {
 }
 
 impl Stretch {
-    fn joined(&self) -> Vec<u8> {
-        self.pieces.iter().map(|piece| &*piece.text).collect::<Vec<_>>().concat()
-    }
-
     /// Learns the secrets that only the joined pieces reveal.
     pub fn study(&self, redactor: &mut Redactor) {
         if self.is_one_text {
-            redactor.learn_from(&self.joined(), Prose::Other);
+            redactor.learn_from(&Reading::whole(self).joined(), Prose::Other);
         }
     }
 }

@@ -40,6 +40,8 @@ fn well_known_shapes() {
         «ey·JhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl», it said
         postgres://admin:«p@ss!w0rd»@db.example:5432/shop
         redis://:«pw»@cache
+        postgres://ann:«pa/ss+word»@db/shop
+        https://«0a1b2c3d4e5f6g7h8i9j0k»@git.example/shop
         Bearer «0a1b2c3d4e5f6g7h8i9j»
         task-management-framework-for-agents
         https://example.com:8080/users/a@b
@@ -57,6 +59,9 @@ fn names_in_data() {
         Settings(db_password='«hunter2»', user='ann')
         export WEATHER_API_KEY=«abcdefghij»
         password: «hunter22»
+        host=db password=«Lettersonly» dbname=shop
+        Server=db;Uid=ann;Pwd=«hunter22»;
+        {"authorization": "approved", "token": "ORD-20240115"}
         Authorization: Basic «YW5uOmh1bnRlcjI=»
         https://api.example/v1?q=lamps&key=«0a1b2c3d4e»&page=2
         deploy --token «0a1b2c3d4e» --fast
@@ -79,6 +84,10 @@ fn names_in_source() {
         os.environ["SEARCH_API_KEY"] = "«made-up-value»"
         key = os.getenv("SEARCH_API_KEY", "«made-up-value»")
         headers = {"Authorization": "Bearer «made-up-value»"}
+        api_key = os.getenv("X") or "«made-up-value»"
+        password = """«made-up-value»"""
+        api_key: SecretStr = Field(default="«made-up-value»")
+        connect(SecretStr("«made-up-value»"))
         # SEARCH_API_KEY=«0a1b2c3d4e5f»
         headers = {"Authorization": f"Bearer {key}"}
         client = Client(api_key=key2, password=os.environ["PASSWORD"])
@@ -113,6 +122,15 @@ fn known_secrets_are_numbered_as_they_appear_and_found_in_part() {
     assert_eq!(masked("x12345678y 1234567"), "x[redacted:1]y 1234567");
     assert_eq!(masked("…9abcdefghijklmno… abcdefghijklmno"), "…[redacted:2]… abcdefghijklmno");
     assert_eq!(masked("a long pass phrase of words; a pass phrase of words"), "[redacted:3]; a pass phrase of words");
+}
+
+#[test]
+fn a_secret_is_found_however_it_is_escaped() {
+    let mut redactor = knowing(&["p\\\"ä 'w0rd", "Scheme abcdef123"]);
+    for spelling in [r#"p\\"ä \'w0rd"#, r#"p\\\"\u00e4 'w0rd"#, "p%5C%22%C3%A4+%27w0rd"] {
+        assert_eq!(redact(&mut redactor, spelling, Prose::Other), "[redacted:1]");
+    }
+    assert_eq!(redact(&mut redactor, "Scheme, abcdef123", Prose::Other), "Scheme, [redacted:2]");
 }
 
 #[test]

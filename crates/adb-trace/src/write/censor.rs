@@ -1,12 +1,13 @@
 //! Redaction as the writer applies it: to each batch before it is stored, and to the file when a secret was
 //! recognised too late for that.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::batch::{Blob, Contents};
 use super::database::Database;
 use crate::error::Fault;
-use crate::redact::{Chunks, Numbers, Prose, Redactor, Renamed, Sightings};
+use crate::redact::{Chunks, Numbers, Opened, Prose, Redactor, Renamed, Sightings};
 use crate::{Metadata, Span};
 
 /// A file up to this size is scrubbed as the program runs, since it may be killed. A larger one would hold up
@@ -23,13 +24,22 @@ pub struct Censor {
     hot: Vec<bool>,
     /// Whether the file may have a secret that is known by now.
     is_behind: bool,
+    /// Whether a secret has become known since the file was begun, which earlier files may therefore have.
+    pub has_learned: bool,
     next_scrub: Instant,
 }
 
 impl Censor {
     pub fn new(mut redactor: Redactor, numbers: Numbers) -> Self {
         redactor.follow(numbers);
-        Self { redactor, chunks: Chunks::default(), hot: Vec::new(), is_behind: false, next_scrub: Instant::now() }
+        Self {
+            redactor,
+            chunks: Chunks::default(),
+            hot: Vec::new(),
+            is_behind: false,
+            has_learned: false,
+            next_scrub: Instant::now(),
+        }
     }
 
     pub fn is_behind(&self) -> bool {
@@ -39,7 +49,9 @@ impl Censor {
     /// Learns of secrets that come without a batch.
     pub fn hear(&mut self, sightings: Sightings) {
         self.redactor.hear(sightings);
-        self.is_behind |= self.redactor.take_news();
+        let has_learned = self.redactor.take_news();
+        self.is_behind |= has_learned;
+        self.has_learned |= has_learned;
     }
 
     /// Everything is studied before anything is masked, so that a secret's order in the batch does not matter.
@@ -52,11 +64,13 @@ impl Censor {
         if let Some(chunk) = &contents.chunk {
             self.hot.push(chunk.is_hot);
             self.chunks.define(&chunk.summary.classes);
-            let is_hot = chunk.is_hot && contents.blobs.is_empty();
-            opened = self.chunks.open(redactor, &chunk.summary, [&chunk.heap, &chunk.events], is_hot)?;
+            let needs_look = !chunk.is_hot || !contents.blobs.is_empty() || redactor.may_have_secret(&chunk.heap);
+            opened = needs_look.then(|| Opened::new(&chunk.summary, [&chunk.heap, &chunk.events])).transpose()?;
             opened.iter_mut().for_each(|opened| opened.study(redactor, &mut self.chunks));
         }
-        self.is_behind |= redactor.take_news() && !is_first;
+        let has_learned = redactor.take_news() && !is_first;
+        self.is_behind |= has_learned;
+        self.has_learned |= has_learned;
 
         edit(contents, &mut renamed, |text, _| redactor.mask(text));
         if let Some((chunk, opened)) = contents.chunk.as_mut().zip(opened) {
@@ -74,6 +88,22 @@ impl Censor {
 
     fn report(&self, metadata: &mut Metadata) {
         (metadata.redactions, metadata.unscrubbed) = (Some(self.redactor.count()), self.is_behind);
+    }
+
+    /// Turns to a file that was closed earlier, and scrubs it. Its chunks get only a glance each.
+    pub fn scrub_earlier(&mut self, path: &Path, id: &str) -> Result<(), Fault> {
+        let mut database = Database::reopen(path)?;
+        let metadata = database.metadata()?;
+        if metadata.id != id {
+            return Ok(());
+        }
+        self.redactor.follow(Numbers::after(metadata.redactions.unwrap_or(0)));
+        (self.chunks, self.hot, self.is_behind) = (Chunks::default(), Vec::new(), true);
+        database.each_summary(|summary| {
+            self.chunks.define(&summary.classes);
+            self.hot.push(true);
+        })?;
+        self.scrub(&mut database)
     }
 
     pub fn scrub_if_due(&mut self, database: &mut Database) -> Result<(), Fault> {
@@ -103,8 +133,11 @@ impl Censor {
         for _ in 0..2 {
             for (index, is_hot) in (0..).zip(&self.hot) {
                 database.edit_chunk(index, |summary, columns| {
-                    let opened = self.chunks.open(redactor, summary, columns, *is_hot && renamed.is_empty())?;
-                    let Some(mut opened) = opened else { return Ok(None) };
+                    if *is_hot && renamed.is_empty() && !columns.iter().any(|column| redactor.has_known_secret(column))
+                    {
+                        return Ok(None);
+                    }
+                    let mut opened = Opened::new(summary, columns)?;
                     self.chunks.follow(&mut opened);
                     self.chunks.mask(redactor, opened, &renamed)
                 })?;

@@ -19,12 +19,21 @@ pub struct Writer {
     database: Option<Database>,
     /// What came before there was a reason to make the file.
     held: Vec<Batch>,
+    parts: Vec<Part>,
+}
+
+/// A file that was full.
+struct Part {
+    path: PathBuf,
+    id: String,
+    /// Whether a secret has become known since it was closed.
+    is_behind: bool,
 }
 
 impl Writer {
     pub fn new(path: PathBuf, redaction: Option<(Redactor, Numbers)>) -> Self {
         let censor = redaction.map(|(redactor, numbers)| Censor::new(redactor, numbers));
-        Self { path, censor, database: None, held: Vec::new() }
+        Self { path, censor, database: None, held: Vec::new(), parts: Vec::new() }
     }
 
     /// Makes the file, with `first` in it.
@@ -41,9 +50,18 @@ impl Writer {
         created
     }
 
+    /// SQLite must not write to a descriptor that is now the program's, nor close it.
+    fn check_descriptor(&mut self) -> Result<(), Fault> {
+        let Some(database) = self.database.take_if(|database| database.is_taken_away()) else { return Ok(()) };
+        std::mem::forget(database);
+        Err(Fault::new("the program closed its descriptor"))
+    }
+
     pub fn write(&mut self, batch: Batch) -> Result<(), Fault> {
-        if let Some(database) = &mut self.database {
-            return database.write(prepare(&mut self.censor, batch, false)?);
+        if self.database.is_some() {
+            let contents = prepare(&mut self.censor, batch, false)?;
+            self.check_descriptor()?;
+            return self.database.as_mut().map_or(Ok(()), |database| database.write(contents));
         }
         let is_needed = batch.has_work();
         self.held.push(batch);
@@ -57,6 +75,7 @@ impl Writer {
     }
 
     pub fn commit(&mut self) -> Result<(), Fault> {
+        self.check_descriptor()?;
         let Some(database) = &mut self.database else { return Ok(()) };
         database.commit()?;
         self.censor.iter_mut().try_for_each(|censor| censor.scrub_if_due(database))
@@ -73,10 +92,24 @@ impl Writer {
 
     /// Returns whether there was a file.
     pub fn close(&mut self) -> Result<bool, Fault> {
-        let Some(database) = &mut self.database else { return Ok(false) };
+        let existed = self.close_newest()?.is_some();
+        let parts = self.parts.drain(..).filter(|part| part.is_behind && part.path.exists());
+        if let Some(censor) = &mut self.censor {
+            parts.rev().try_for_each(|part| censor.scrub_earlier(&part.path, &part.id))?;
+        }
+        Ok(existed)
+    }
+
+    /// Returns the trace's id, if there was a file.
+    fn close_newest(&mut self) -> Result<Option<String>, Fault> {
+        self.check_descriptor()?;
+        let Some(database) = &mut self.database else { return Ok(None) };
         database.commit()?;
-        self.censor.iter_mut().try_for_each(|censor| censor.scrub(database))?;
-        Ok(self.database.take().is_some())
+        if let Some(censor) = &mut self.censor {
+            censor.scrub(database)?;
+            self.parts.iter_mut().for_each(|part| part.is_behind |= censor.has_learned);
+        }
+        self.database.take().map(|database| Ok(database.metadata()?.id)).transpose()
     }
 
     pub fn roll(
@@ -86,10 +119,12 @@ impl Writer {
         first: Batch,
         numbers: Option<Numbers>,
     ) -> Result<(), Fault> {
-        if self.close()? {
+        if let Some(id) = self.close_newest()? {
             make_room(kept).map_err(Fault::new)?;
             fs::rename(&self.path, kept)?;
+            self.parts.push(Part { path: kept.into(), id, is_behind: false });
         }
+        self.parts.retain(|part| Some(&*part.path) != removed);
         // Someone may have moved it away, to keep it.
         removed.into_iter().for_each(|path| _ = fs::remove_file(path));
         self.censor = self.censor.take().zip(numbers).map(|(censor, numbers)| Censor::new(censor.redactor, numbers));
@@ -99,6 +134,7 @@ impl Writer {
 
     /// Marks where the file ends, and why. `sightings` are the secrets that no batch has brought.
     pub fn give_up(&mut self, reason: String, sightings: Sightings) -> Result<bool, Fault> {
+        self.check_descriptor()?;
         let Some(database) = &mut self.database else { return Ok(false) };
         database.mark_end(reason)?;
         if let Some(censor) = &mut self.censor {

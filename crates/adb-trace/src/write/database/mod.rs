@@ -1,5 +1,6 @@
 //! The writing side of the SQLite file.
 
+mod descriptor;
 mod revise;
 
 use std::fs::OpenOptions;
@@ -8,6 +9,7 @@ use std::path::Path;
 use rusqlite::types::Value as Cell;
 use rusqlite::{Connection, OpenFlags, params};
 
+use self::descriptor::Descriptor;
 pub use self::revise::record_exit;
 use super::batch::{Blob, Columns, Contents, SourceFile};
 use crate::error::Fault;
@@ -21,6 +23,7 @@ const ROOM_FOR_A_GAP: usize = 256;
 
 pub struct Database {
     connection: Connection,
+    descriptor: Option<Descriptor>,
     seal: Seal,
     packer: Packer,
     unpacker: Unpacker,
@@ -37,11 +40,13 @@ impl Database {
         options.write(true).create_new(true);
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        options.open(path)?;
+        let descriptor = Descriptor::of(options.open(path)?);
 
-        let database = Self::open(path)?;
+        let mut database = Self::open(path)?;
+        // SQLite does not tell its descriptor, but gets the lowest free one, unless another thread was quicker.
+        database.descriptor = descriptor.filter(Descriptor::is_intact);
         database.connection.execute_batch(&format!(
-            "PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
+            "PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL;
              PRAGMA cache_size = -512; BEGIN;
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {SCHEMA}"
         ))?;
@@ -51,8 +56,23 @@ impl Database {
     fn open(path: &Path) -> Result<Self, Fault> {
         // An absolute path cannot be mistaken for a `file:` URI or for `:memory:`.
         let connection = Connection::open_with_flags(std::path::absolute(path)?, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        connection.execute_batch("PRAGMA secure_delete = ON")?;
         let (seal, unpacker) = Default::default();
-        Ok(Self { connection, seal, packer: Packer::new()?, unpacker, chunks: 0, end: 1, committed_end: 1 })
+        Ok(Self {
+            connection,
+            descriptor: None,
+            seal,
+            packer: Packer::new()?,
+            unpacker,
+            chunks: 0,
+            end: 1,
+            committed_end: 1,
+        })
+    }
+
+    /// Whether the program has closed the file behind SQLite's back. The number may be another file's by now.
+    pub fn is_taken_away(&self) -> bool {
+        self.descriptor.as_ref().is_some_and(|descriptor| !descriptor.is_intact())
     }
 
     pub fn begin(&mut self) -> Result<(), Fault> {

@@ -18,9 +18,29 @@ impl Database {
         self.connection.total_changes()
     }
 
-    pub fn edit_metadata(&mut self, edit: impl FnOnce(&mut Metadata)) -> Result<(), Fault> {
+    /// Opens a trace that was closed, in a transaction.
+    pub fn reopen(path: &Path) -> Result<Self, Fault> {
+        let mut database = Self::open(path)?;
+        database.begin()?;
+        database.seal = Seal::load(&database.connection)?;
+        Ok(database)
+    }
+
+    pub fn metadata(&self) -> Result<Metadata, Fault> {
         let stored = Seal::default().read_all(&self.connection, Table::Metadata, rows::to_metadata)?.pop();
-        let mut metadata = stored.ok_or_else(|| Fault::new("it has no metadata"))?;
+        stored.ok_or_else(|| Fault::new("it has no metadata"))
+    }
+
+    pub fn each_summary(&mut self, mut visit: impl FnMut(ChunkSummary)) -> Result<(), Fault> {
+        let visit = |row: &Row<'_>| {
+            visit(rmp_serde::from_slice(&self.unpacker.unpack(row.get_ref(1)?.as_blob()?)?)?);
+            Ok(())
+        };
+        Seal::default().read_all(&self.connection, Table::Summaries, visit).map(drop)
+    }
+
+    pub fn edit_metadata(&mut self, edit: impl FnOnce(&mut Metadata)) -> Result<(), Fault> {
+        let mut metadata = self.metadata()?;
         edit(&mut metadata);
         self.write_metadata(&metadata)
     }
@@ -103,9 +123,7 @@ impl Database {
 /// This also rolls back a commit that the process died in, so the file stands without its journal.
 pub fn record_exit(path: &Path, exit_code: i32) -> Result<()> {
     let update = || -> Result<(), Fault> {
-        let mut database = Database::open(path)?;
-        database.begin()?;
-        database.seal = Seal::load(&database.connection)?;
+        let mut database = Database::reopen(path)?;
         database.edit_metadata(|metadata| {
             metadata.exit_code = Some(exit_code);
             if metadata.status == Status::Finished && exit_code != 0 {
