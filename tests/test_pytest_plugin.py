@@ -136,3 +136,50 @@ def test_a_test_that_ends_its_process_leaves_its_trace(tmp_path, ending, flags, 
     (trace,) = tmp_path.glob("adb-traces/*.adb")
     assert Recording(None, trace, result).info()["status"] == status
     assert f"adb replay adb-traces/{trace.name}" in result.stdout
+
+
+QUIET = """
+import os
+def test_quiet(capfd):
+    for turn in range(2000):
+        noise = os.urandom(500)
+    assert capfd.readouterr().err == ""
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "flags"),
+    [("step", []), ("step", ["-n", "1"]), ("stop", []), ("start", []), ("step", ["--no-summary"])],
+)
+def test_a_faults_warning_is_said_once_and_reaches_no_test(tmp_path, fault, flags):
+    (tmp_path / "test_quiet.py").write_text(QUIET)
+    result = run_suite(tmp_path, "--adb-record=failed", "test_quiet.py", *flags, env={"ADB_FAULT": fault})
+    assert result.returncode == 0, result.stdout
+    assert len(re.findall("^adb: warning: .*the recorder failed", result.stdout + result.stderr, re.M)) == 1
+
+
+def test_a_full_disk_is_named_in_the_summary(tmp_path):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))"
+    (tmp_path / "test_quiet.py").write_text(limit + QUIET)
+    result = run_suite(tmp_path, "--adb-record=all", "test_quiet.py")
+    assert result.returncode == 0, result.stdout
+    assert re.search("^adb: warning: recording stopped: .*test_quiet", result.stdout, re.M)
+
+
+def test_under_adb_record_both_the_summary_and_the_closing_words_give_a_faults_reason(tmp_path):
+    # A command's trace has no file until something is saved.
+    (tmp_path / "test_quiet.py").write_text("import adb._native\nadb._native.save()" + QUIET)
+    python = (*ADB, "record", "--", sys.executable)
+    result = run_suite(tmp_path, "test_quiet.py", python=python, env={"ADB_FAULT": "step"})
+    assert result.returncode == 0, result.stdout
+    assert "adb: warning: recording stopped: the recorder failed" in result.stdout
+    assert "1 gap (the recorder failed" in result.stderr
+    assert "the program ended" not in result.stderr
+
+
+def test_only_short_and_plain_parameters_are_in_a_traces_name(tmp_path):
+    values = ["lamp", "sk-MARKabcdefghijklmnopqrstuvwx", "u:MARK@h", "a]MARK"]
+    (tmp_path / "test_a.py").write_text(f"import pytest\n@pytest.mark.parametrize('x', {values})\ndef test_b(x): pass")
+    run_suite(tmp_path, "--adb-record=all", "test_a.py")
+    names = sorted(trace.name.rpartition("-")[0] for trace in tmp_path.glob("adb-traces/*"))
+    assert names == [*["test_a-test_b"] * 3, "test_a-test_b-lamp"]

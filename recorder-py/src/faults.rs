@@ -4,11 +4,16 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
+use pyo3::prelude::*;
+
 /// Names a [`Site`] at which to fail, in order to see what a fault costs.
 const FAULT_VARIABLE: &str = "ADB_FAULT";
 
 /// Where the latest panic was. Its message is not kept, as it could quote the program's data.
 static PLACE: Mutex<String> = Mutex::new(String::new());
+
+/// The warnings that wait to be collected, while they are kept off stderr.
+static HELD: Mutex<Option<Vec<String>>> = Mutex::new(None);
 
 /// Where a fault can be asked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,8 +63,19 @@ pub fn describe_panic() -> String {
     format!("the recorder failed{}; please report this", PLACE.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
-/// Tells the user, on the real stderr and without failing if that is closed.
+/// Tells the user, on the real stderr and without failing if that is closed, unless warnings are being held.
 pub fn warn(message: &str) {
-    // One write, so that the line is not torn by another process's.
-    _ = std::io::stderr().write_all(format!("adb: {}\n", adb_trace::visible(message)).as_bytes());
+    let message = adb_trace::visible(message);
+    match &mut *HELD.lock().unwrap_or_else(PoisonError::into_inner) {
+        Some(held) => held.push(message.into_owned()),
+        // One write, so that the line is not torn by another process's.
+        None => _ = std::io::stderr().write_all(format!("adb: {message}\n").as_bytes()),
+    }
+}
+
+/// Sets whether warnings are held from now on, and hands over those held so far.
+#[pyfunction]
+pub fn hold_warnings(hold: bool) -> Vec<String> {
+    let mut held = HELD.lock().unwrap_or_else(PoisonError::into_inner);
+    std::mem::replace(&mut *held, hold.then(Vec::new)).unwrap_or_default()
 }

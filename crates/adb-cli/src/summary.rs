@@ -9,9 +9,18 @@ use crate::text::{overview, units};
 
 /// Describes a trace in one line: the file, its size, what it holds, and the command to open it.
 pub fn summary(path: &Path) -> Result<String, adb_trace::Error> {
+    describe(path, |info| (!info.gaps.is_empty()).then(|| units::count(info.gaps.len(), "gap")))
+}
+
+/// Like [`summary`], with a gap's reason, since the stderr of the process that warned of it may have gone unseen.
+pub fn summary_for_parent(path: &Path) -> Result<String, adb_trace::Error> {
+    describe(path, gaps_with_reason)
+}
+
+fn describe(path: &Path, gaps: fn(&Info) -> Option<String>) -> Result<String, adb_trace::Error> {
     let info = Info::of(&Trace::open(path)?);
     let mut line = format!("adb: recorded {}.", contents(&info));
-    for remark in remarks(&info) {
+    for remark in remarks(&info, gaps(&info)) {
         line += &format!(" {remark}");
     }
     line += &format!(" Open it with: {}", replay_command(path));
@@ -23,7 +32,7 @@ pub fn holdings(path: &Path) -> Result<String, adb_trace::Error> {
     let info = Info::of(&Trace::open(path)?);
     let mut parts = vec![contents(&info)];
     parts.extend((info.status != Status::Finished).then(|| <&str>::from(info.status).into()));
-    parts.extend((!info.gaps.is_empty()).then(|| units::count(info.gaps.len(), "gap")));
+    parts.extend(gaps_with_reason(&info));
     Ok(parts.join("; "))
 }
 
@@ -38,13 +47,23 @@ fn contents(info: &Info) -> String {
     format!("{} ({}): {}", info.path, units::size(info.bytes), overview::contents(info))
 }
 
-fn remarks(info: &Info) -> Vec<String> {
+fn gaps_with_reason(info: &Info) -> Option<String> {
+    Some(match &info.gaps[..] {
+        [] => return None,
+        [only] => format!("1 gap ({})", only.reason),
+        [.., last] => format!("{} gaps (the last: {})", info.gaps.len(), last.reason),
+    })
+}
+
+fn remarks(info: &Info, gaps: Option<String>) -> Vec<String> {
     let mut remarks = Vec::new();
+    // A gap may be why a trace ends early or has no lines, so no other cause is given beside one.
     if info.status == Status::Unfinished {
-        remarks.push("The trace is unfinished: the program ended before adb could close it.".into());
+        let cause = if gaps.is_some() { "" } else { ": the program ended before adb could close it" };
+        remarks.push(format!("The trace is unfinished{cause}."));
     }
     match (info.lines && info.line_steps == 0, info.runs == 0) {
-        (true, _) if info.status == Status::Unfinished => {}
+        (true, _) if info.status == Status::Unfinished || gaps.is_some() => {}
         (true, true) if info.status == Status::Failed => {
             remarks.push("No line of your code ran: the program failed before it began.".into());
         }
@@ -56,8 +75,6 @@ fn remarks(info: &Info) -> Vec<String> {
         (false, true) => remarks.push("No LangGraph graph ran.".into()),
         (false, false) => {}
     }
-    if !info.gaps.is_empty() {
-        remarks.push(format!("It has {}; see `adb info`.", units::count(info.gaps.len(), "gap")));
-    }
+    remarks.extend(gaps.map(|gaps| format!("It has {gaps}; see `adb info`.")));
     remarks
 }

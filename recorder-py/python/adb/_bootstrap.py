@@ -25,15 +25,40 @@ def enter_process(folder: str) -> None:
     recording = _recording.start(path, _options(settings, folder), deferred=deferred)
     if recording is not None:
         # Exit hooks run in reverse order, so the program's own are recorded too.
-        atexit.register(lambda: recording.stop(failed=_ended_in_exception()))
-    os.close(os.open(os.path.join(folder, "started"), os.O_CREAT))
+        atexit.register(_leave_process, recording, folder)
+    _mark(folder, "gave-up" if _recording.current() is None else "started")
+
+
+def _leave_process(recording: _recording.Recording, folder: str) -> None:
+    if not recording.is_going_on():
+        _mark(folder, "gave-up")
+    recording.stop(failed=_ended_in_exception())
+
+
+def _mark(folder: str, news: str) -> None:
+    """Tells `adb record`, unless it has ended."""
+    try:
+        os.close(os.open(os.path.join(folder, news), os.O_CREAT))
+    except OSError:
+        return
 
 
 def _is_adb_command() -> bool:
     """adb is not the program, and its handling of signals allows no thread beside it."""
     # This is the script or the module, which `sys.argv` does not have yet.
     program = sys.orig_argv[-len(sys.argv)]
-    return os.path.basename(program) in ("adb", "-madb", "adb-timetravel")
+    if sys.argv[0] == "-m":
+        return program in ("adb", "-madb")
+    return os.path.basename(program) in ("adb", "adb-timetravel") and _is_entry_point(program)
+
+
+def _is_entry_point(script: str) -> bool:
+    """Whether an installer wrote this script for adb. The user's own may have the same name."""
+    try:
+        with open(script, "rb") as file:
+            return b"from adb.__main__ import" in file.read()
+    except OSError:
+        return False
 
 
 def _read_settings(folder: str) -> Settings:

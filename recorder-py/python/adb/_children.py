@@ -10,6 +10,7 @@ import os
 
 from adb._taps.imports import ImportWatcher
 from adb._taps.patches import Patches, hide_frame
+from adb._taps.stand_ins import stand_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     Function = Callable[..., Any]
 
 _NAME = "PYTHONPATH"
+
+# Standard tools that start no other program. A program of any other name may be Python, or may launch it.
+_TOOLS = ("cat", "cp", "date", "echo", "false", "grep", "head", "ls", "mkdir", "mv", "printenv", "rm", "tail", "true")
+_TOOL_FOLDERS = ("", "/bin", "/usr/bin")
 
 
 def reach(folder: str) -> None:
@@ -44,16 +49,16 @@ def reach(folder: str) -> None:
 
         return change
 
-    def starting(position: int) -> Callable[[Function], Function]:
-        return lambda original: _starter(original, position, folder)
+    def starting(*, program: int, words: int, env: int) -> Callable[[Function], Function]:
+        return lambda original: _starter(original, folder, program, words, env)
 
     def tap_subprocess(_: str, subprocess: ModuleType) -> None:
-        _wrap(getattr(subprocess, "Popen", None), "_execute_child", starting(7))
+        _wrap(getattr(subprocess, "Popen", None), "_execute_child", starting(program=2, words=1, env=7))
 
     for name in ("putenv", "unsetenv"):
         _wrap(os, name, changing)
     for name in ("execve", "posix_spawn", "posix_spawnp"):
-        _wrap(os, name, starting(2))
+        _wrap(os, name, starting(program=0, words=1, env=2))
     ImportWatcher({"subprocess"}, tap_subprocess).watch(Patches())
 
 
@@ -65,14 +70,15 @@ def _with_folder(folder: str, own: str | bytes | None = None) -> str:
     return entries if folder in entries.split(os.pathsep) else folder + os.pathsep + (entries or folder)
 
 
-def _starter(original: Function, position: int, folder: str) -> Function:
-    """Wraps a function that starts a program, and takes its environment at `position` or as `env`."""
+def _starter(original: Function, folder: str, program: int, words: int, env: int) -> Function:
+    """Wraps a function that starts a program, given the positions of its parameters. `env` may also come by name."""
 
     def start(*args: Any, **kwargs: Any) -> Any:
-        if len(args) > position:
-            args = (*args[:position], _extended(args[position], folder), *args[position + 1 :])
-        elif "env" in kwargs:
-            kwargs["env"] = _extended(kwargs["env"], folder)
+        if len(args) <= max(program, words) or _may_reach_python(args[program], args[words]):
+            if len(args) > env:
+                args = (*args[:env], _extended(args[env], folder), *args[env + 1 :])
+            elif "env" in kwargs:
+                kwargs["env"] = _extended(kwargs["env"], folder)
         try:
             return original(*args, **kwargs)
         except BaseException as error:
@@ -80,6 +86,19 @@ def _starter(original: Function, position: int, folder: str) -> Function:
             raise
 
     return start
+
+
+def _may_reach_python(program: Any, words: Any) -> bool:
+    """Judges by the name alone. Without a `program`, it is the first of the words."""
+    if type(words) not in (list, tuple):
+        words = [words]
+    if program is None and words:
+        program = words[0]
+    # To read any other kind of path could be to call the program's code.
+    if type(program) not in (str, bytes):
+        return True
+    folder, name = os.path.split(os.fsdecode(program))
+    return not (folder in _TOOL_FOLDERS and (name in _TOOLS or (name == "env" and len(words) == 1)))
 
 
 def _extended(environment: Any, folder: str) -> Any:
@@ -98,12 +117,8 @@ def _extended(environment: Any, folder: str) -> Any:
 def _wrap(owner: object, name: str, wrap: Callable[[Function], Function]) -> None:
     if (original := getattr(owner, name, None)) is None:
         return
-    wrapper = wrap(original)
-    for attribute in ("__name__", "__qualname__", "__doc__"):
-        setattr(wrapper, attribute, getattr(original, attribute))
-    # pickle finds a function by these names.
-    wrapper.__module__ = "os" if owner is os else original.__module__
-    vars(wrapper)["__wrapped__"] = original
-    if original in os.supports_fd:
-        os.supports_fd.add(wrapper)
+    wrapper = stand_in(wrap(original), original)
+    if owner is os:
+        # pickle looks a function up in the module that it names.
+        wrapper.__module__ = "os"
     setattr(owner, name, wrapper)

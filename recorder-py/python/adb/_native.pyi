@@ -75,6 +75,9 @@ def event(kind: str, name: str, fields: dict[str, object], *, span: int | UUID |
 def gap(reason: str) -> None:
     """Notes in the trace that something is missing from here on, and warns on stderr; once for each reason."""
 
+def hold_warnings(hold: bool) -> list[str]:
+    """Sets whether warnings are kept off stderr, with or without a recording, and hands over those held so far."""
+
 @final
 class Handover:
     """The span and the line from which work was handed to another thread or task."""

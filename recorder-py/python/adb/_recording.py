@@ -76,6 +76,10 @@ class Recording:
             say(f"adb: --include {patterns} matched no code that ran; give a path, a glob or a module's name")
         return summary
 
+    def is_going_on(self) -> bool:
+        """It has not been stopped, and no fault has ended it."""
+        return _current is self
+
     def follow_fork(self) -> bool:
         """In a forked child, goes on in a file of its own. Returns whether it does."""
         self.path, self._is_child = f"{self._stem}.pid{os.getpid()}.adb", True
@@ -101,6 +105,10 @@ def start(path: str, options: Options, *, deferred: bool = False) -> Recording |
         if _native.file_number() == 0:
             _give_up()
         return recording
+
+
+def current() -> Recording | None:
+    return _current
 
 
 def current_path() -> str | None:

@@ -21,7 +21,8 @@ before_opening: list[Callable[[Trace], None]] = []
 """Told when the program is about to begin a recording, so that the pytest plugin can end its own."""
 
 _lock = _thread.RLock()  # type: ignore[attr-defined,unused-ignore]  # Older stubs lack it.
-_session: _Session | None = None
+_sessions: list[_Session] = []
+"""Those that are open, oldest first. A fault has ended the recording of all but the last."""
 _started: Share | None = None
 _has_warned = False
 
@@ -57,9 +58,13 @@ class _Session:
             listener(self.trace)
         cells = Cells()
         self.recording = _recording.start(self.written, request.options)
+        self._shared = self.recording or _recording.current()
         self.trace.path = _recording.current_path()
         if self.recording is not None:
             cells.follow(self.recording.patches)
+
+    def is_recording(self) -> bool:
+        return self in _sessions and self._shared is not None and self._shared.is_going_on()
 
     def close(self) -> None:
         if self.recording is None:
@@ -83,15 +88,15 @@ class Share:
     """Keeps the process recorded until it is released."""
 
     def __init__(self, request: Request) -> None:
-        global _session, _has_warned
+        global _has_warned
         self._request = request
         # The interpreter and interactive shells leave here the exception that last reached them.
         self._last_uncaught = getattr(sys, "last_value", None)
         with _lock:
-            if _session is None:
-                _session = _Session(request)
-                _has_warned &= _session.recording is None
-            self._session = session = _session
+            if not (_sessions and _sessions[-1].is_recording()):
+                _sessions.append(_Session(request))
+                _has_warned &= _sessions[-1].recording is None
+            self._session = session = _sessions[-1]
             session.shares += 1
             session.is_wanted |= request.keeps_always
             if not _has_warned and (session.recording is None or session.request.path != request.path):
@@ -100,19 +105,18 @@ class Share:
         self.trace = session.trace
 
     def release(self, *, failed: bool) -> None:
-        global _session
         with _lock:
             session = self._session
             session.shares -= 1
             session.failed |= failed
             session.is_wanted |= failed
-            if session.shares == 0 and self.is_current():
-                _session = None
+            if session.shares == 0 and session in _sessions:
+                _sessions.remove(session)
                 session.close()
 
-    def is_current(self) -> bool:
-        """It is not in a forked child that is left unrecorded, nor after the exit hook."""
-        return self._session is _session
+    def is_recording(self) -> bool:
+        """It is not in a forked child that is left unrecorded, nor after a fault or the exit hook."""
+        return self._session.is_recording()
 
     def met_uncaught_failure(self) -> bool:
         uncaught = getattr(sys, "last_value", None)
@@ -122,7 +126,9 @@ class Share:
 def start(request: Request) -> Trace:
     global _started
     with _lock:
-        if _started is None or not _started.is_current():
+        if _started is not None and not _started.is_recording():
+            stop(None, None)
+        if _started is None:
             _started = Share(request)
         else:
             say("adb: a recording is already going on; call adb.stop() before you start another")
@@ -150,23 +156,20 @@ def is_failure(error: BaseException | None) -> bool:
 
 def _close_at_exit() -> None:
     """Ends what is left open: a `start`, a suspended generator, or a block in a daemon thread."""
-    global _session
     with _lock:
         if _started is not None:
             stop(None, None)
-        session, _session = _session, None
-        if session is not None:
-            session.close()
+        while _sessions:
+            _sessions.pop().close()
 
 
 def _after_fork() -> None:
     """The recording has gone on in a file of the child's own, or has been left to the parent."""
-    global _lock, _session
+    global _lock
     _lock = type(_lock)()
-    if _session is not None:
-        _session.trace.path = _recording.current_path()
-        if _session.trace.path is None:
-            _session = None
+    for session in _sessions:
+        session.trace.path = _recording.current_path() if session.is_recording() else None
+    _sessions[:] = filter(_Session.is_recording, _sessions)
 
 
 atexit.register(_close_at_exit)

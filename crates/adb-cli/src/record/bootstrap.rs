@@ -67,7 +67,7 @@ fn settings(arguments: &Arguments, trace: &Path, is_command: bool) -> io::Result
     arguments.keep.iter().for_each(|files| put("keep_files", files.to_string().as_ref()));
     put("directory", env::current_dir().unwrap_or_default().as_os_str());
     arguments.settings_folders().iter().for_each(|folder| put("settings_folder", folder.as_os_str()));
-    arguments.include.iter().for_each(|pattern| put("include", pattern));
-    arguments.exclude.iter().for_each(|pattern| put("exclude", pattern));
+    arguments.include.iter().for_each(|pattern| put("include", pattern.as_ref()));
+    arguments.exclude.iter().for_each(|pattern| put("exclude", pattern.as_ref()));
     Ok(bytes)
 }

@@ -8,7 +8,7 @@ use std::{fs, thread};
 use super::family::{Family, Member};
 use super::reports::Reach;
 use crate::console::say;
-use crate::summary::{holdings, replay_command, summary};
+use crate::summary::{holdings, replay_command, summary_for_parent};
 use crate::text::units;
 
 /// How many files beside the trace get a line of their own.
@@ -41,7 +41,7 @@ pub fn close(trace: &Path, family: &Family, reach: Reach, exit_code: i32) {
     if trace.exists() {
         complain(adb_trace::record_exit(trace, exit_code));
         // There is nowhere left to report a failure to print.
-        complain(summary(trace).map(|line| drop(writeln!(io::stderr(), "{line}"))));
+        complain(summary_for_parent(trace).map(|line| drop(writeln!(io::stderr(), "{line}"))));
     } else if let Some(newest) = ended.iter().chain(&live).max_by_key(|member| changed(&member.path)) {
         say(&format!("each process has its own file. Open the newest with: {}", replay_command(&newest.path)));
     } else {
@@ -73,6 +73,7 @@ fn list(members: &[Member], state: &str, describe: impl Fn(&Path) -> String) {
 fn why_nothing(reach: Reach) -> &'static str {
     match reach {
         Reach::Failed => "",
+        Reach::GaveUp => ": the recorder failed, and left its warning on the program's stderr",
         Reach::Started => {
             ": Python ran no graph and no line of your code, or the file was removed. \
              If your code is installed, name it with --include"

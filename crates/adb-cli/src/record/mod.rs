@@ -50,11 +50,11 @@ pub struct Arguments {
     #[arg(long)]
     no_lines: bool,
     /// Also record the lines of this code, such as an installed package
-    #[arg(long, value_name = "PATTERN")]
-    include: Vec<OsString>,
+    #[arg(long, value_name = "PATTERN", value_parser = parse_pattern)]
+    include: Vec<String>,
     /// Do not record the lines of this code
-    #[arg(long, value_name = "PATTERN")]
-    exclude: Vec<OsString>,
+    #[arg(long, value_name = "PATTERN", value_parser = parse_pattern)]
+    exclude: Vec<String>,
     /// Go on in a new file when the trace reaches this size, such as 200MB
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_size: Option<u64>,
@@ -129,6 +129,11 @@ impl Arguments {
         closing::close(&claim.trace, &family, reach, ending.exit_code());
         Ok(ending)
     }
+}
+
+fn parse_pattern(text: &str) -> Result<String, String> {
+    globset::Glob::new(text).map_err(|error| format!("{}; give a path, a glob or a module's name", error.kind()))?;
+    Ok(text.into())
 }
 
 fn parse_count(text: &str) -> Result<NonZeroU32, &'static str> {

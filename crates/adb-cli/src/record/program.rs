@@ -14,6 +14,8 @@ pub type Environment = BTreeMap<OsString, OsString>;
 /// Where a virtual environment keeps its interpreter.
 const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 
+const PYTHON_NAMES: [&str; 2] = ["python", "python3"];
+
 pub struct Program {
     pub path: PathBuf,
     /// Its name, and then its arguments.
@@ -40,6 +42,8 @@ impl Program {
                 .with_context(|| format!("{} cannot go on PATH; give the command's full path", folder.display()))?;
             environment.insert("PATH".into(), path);
         }
+        // The folder may have no `python`, or another one.
+        let name = python.filter(|_| PYTHON_NAMES.iter().any(|plain| name == *plain)).map_or(name, Path::as_os_str);
         let here = env::current_dir().unwrap_or_default();
         let Ok(path) = which::which_in(name, environment.get(OsStr::new("PATH")), here) else {
             bail!("cannot run {}: {}", name.display(), why_no_command(name.as_ref()));
@@ -64,14 +68,14 @@ pub fn choose_python(choice: &Path) -> anyhow::Result<PathBuf> {
 }
 
 fn python_in(environment: &Path) -> Option<PathBuf> {
-    ["python", "python3"].into_iter().find_map(|name| which::which(environment.join(SCRIPTS).join(name)).ok())
+    PYTHON_NAMES.into_iter().find_map(|name| which::which(environment.join(SCRIPTS).join(name)).ok())
 }
 
 /// Fails, with the remedy, unless Python can be given this script.
 pub fn check_script(script: &Path) -> anyhow::Result<()> {
     let Err(cause) = script.metadata() else { return Ok(()) };
     let remedy = match script.to_str() {
-        Some("python" | "python3") => "leave it out, as in `adb record agent.py`".into(),
+        Some(name) if PYTHON_NAMES.contains(&name) => "leave it out, as in `adb record agent.py`".into(),
         Some(name) if which::which(name).is_ok() => format!("to run the command, use `adb record -- {name}`"),
         _ => "check the path, or run a module with `adb record -m MODULE`".into(),
     };

@@ -22,6 +22,8 @@ pub struct Listener {
 pub enum Reach {
     NoPython,
     Started,
+    /// A fault ended it in some interpreter, which warned on its own stderr.
+    GaveUp,
     /// Some interpreter ran unrecorded, and the user has been told why.
     Failed,
 }
@@ -37,6 +39,7 @@ impl Listener {
             }
             match said.is_empty() {
                 false => Reach::Failed,
+                true if folder.join("gave-up").exists() => Reach::GaveUp,
                 true if folder.join("started").exists() => Reach::Started,
                 true => Reach::NoPython,
             }

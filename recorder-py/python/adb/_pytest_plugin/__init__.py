@@ -1,5 +1,7 @@
 """`pytest --adb-record`: a trace for each test. pytest loads this in every run, so the rest waits for the flag."""
 
+import sys
+
 import pytest
 
 
@@ -17,13 +19,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if (mode := config.getoption("adb_record")) == "off":
-        return
+    mode = config.getoption("adb_record")
+    if mode != "off":
+        _record_tests(config, keeps_all=mode == "all")
+    is_under_adb_record = "adb._bootstrap" in sys.modules
+    if mode != "off" or is_under_adb_record:
+        from adb._pytest_plugin.relay import Relay
+
+        config.pluginmanager.register(Relay(), "adb-relay")
+
+
+def _record_tests(config: pytest.Config, *, keeps_all: bool) -> None:
     from adb._pytest_plugin.folder import Folder
     from adb._pytest_plugin.recorder import Recorder
     from adb._pytest_plugin.reporter import Reporter
 
     folder = Folder(config.invocation_params.dir / config.getoption("adb_dir"))
-    config.pluginmanager.register(Recorder(folder, keeps_all=mode == "all"), "adb-recorder")
+    config.pluginmanager.register(Recorder(folder, keeps_all=keeps_all), "adb-recorder")
     if not hasattr(config, "workerinput"):  # An xdist worker's reports go to the process that started it.
         config.pluginmanager.register(Reporter(folder), "adb-reporter")

@@ -10,6 +10,9 @@ from adb import _files
 
 _READABLE_BYTES = 100
 
+# A parameter may be a key, and a file's name is not redacted.
+_PLAIN_PARAMETERS = re.compile(r"[\w-]{1,12}\]")
+
 
 class Folder:
     def __init__(self, path: Path) -> None:
@@ -25,7 +28,8 @@ class Folder:
     def trace_of(self, node_id: str) -> Path:
         """A name that is the same on every run. The hash tells apart the ids that look alike once made safe."""
         file, _, test = node_id.partition("::")
-        words = re.findall(r"\w+", f"{Path(file).stem} {test}")
+        name, _, parameters = test.partition("[")
+        words = re.findall(r"\w+", f"{Path(file).stem} {test if _PLAIN_PARAMETERS.fullmatch(parameters) else name}")
         readable = "-".join(words).encode()[:_READABLE_BYTES].decode(errors="ignore")
         digest = hashlib.sha256(node_id.encode(errors="surrogatepass")).hexdigest()
         return self._path / f"{readable}-{digest[:12]}.adb"

@@ -81,7 +81,7 @@ class _Test:
             self._recording = _recording.start(path, _recording.Options(children=self._keeps_all))
             if self._recording is None:
                 self.problem = "a recording was already going on, and holds them"
-            else:
+            elif self._recording.is_going_on():
                 self._path = path
 
     def follow_capture(self) -> None:

@@ -9,8 +9,8 @@ from __future__ import annotations
 import sys
 
 from adb import _native
-from adb._taps import quiet
-from adb._taps.faults import report
+from adb._taps.faults import lack, report
+from adb._taps.stand_ins import stand_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,12 +44,7 @@ class Watch:
     def around(self, original: Function) -> Function:
         """A function that passes for the original."""
         wrapper = self._around_coroutine(original) if is_coroutine_function(original) else self._around(original)
-        if quiet.is_exactly(original, type(wrapper), type(len)):
-            for attribute in ("__module__", "__name__", "__qualname__", "__doc__"):
-                setattr(wrapper, attribute, getattr(original, attribute))
-            vars(wrapper).update(getattr(original, "__dict__", ()))
-        vars(wrapper)["__wrapped__"] = original
-        return wrapper
+        return stand_in(wrapper, original)
 
     def _around(self, original: Function) -> Function:
         def wrapper(*args: Any, **kwargs: Any) -> Any:
@@ -103,7 +98,15 @@ class Watch:
                 if after is not None:
                     debts.append(after)
         except Exception as error:
-            report(self._subject, error)
+            if _is_refusal(error):
+                debts.append(self._after_refusal)
+            else:
+                report(self._subject, error)
+
+    def _after_refusal(self, _result: object, error: BaseException | None) -> None:
+        """The observer did not take the arguments. If the original did not either, the mistake is the program's."""
+        if not (type(error) is TypeError and error.__traceback__ is None):
+            lack(self._subject, "it was given arguments that adb does not know")
 
     def _leave(self, debts: list[Any], result: object, error: BaseException | None) -> None:
         if debts and callable(debts[-1]):
@@ -134,6 +137,11 @@ def hide_frame(error: BaseException) -> bool:
         rest = rest.tb_next
     BaseException.with_traceback(error, rest)
     return rest is not called
+
+
+def _is_refusal(error: Exception) -> bool:
+    """Whether a function that the catching frame called has turned down its arguments, before it ran a line."""
+    return type(error) is TypeError and error.__traceback__ is not None and error.__traceback__.tb_next is None
 
 
 def _is_own(namespace: dict[str, Any]) -> bool:
