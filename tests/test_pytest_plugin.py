@@ -100,7 +100,7 @@ def test_a_rerun_under_xdist_leaves_only_its_own_failures(everything, tmp_path):
     notes.unlink()
     assert recorded(folder) == [name for name in FAILING if name != "test_until_mended"]
     summary = result.stdout.partition("= adb traces =")[2]
-    assert all(f"adb replay 'my traces/{trace.name}'" in summary for trace in folder.iterdir())
+    assert all(f"adb replay 'my traces/{trace.name}'" in summary for trace in folder.iterdir()), result.stdout
 
 
 def test_a_folder_that_cannot_be_written_costs_one_warning(tmp_path, plain):

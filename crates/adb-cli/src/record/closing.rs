@@ -73,7 +73,7 @@ fn list(members: &[Member], state: &str, describe: impl Fn(&Path) -> String) {
 fn why_nothing(reach: Reach) -> &'static str {
     match reach {
         Reach::Failed => "",
-        Reach::GaveUp => ": the recorder failed, and left its warning on the program's stderr",
+        Reach::GaveUp => ": the recorder failed; its warning is in the program's output",
         Reach::Started => {
             ": Python ran no graph and no line of your code, or the file was removed. \
              If your code is installed, name it with --include"
