@@ -126,6 +126,28 @@ PROGRAMS = {
             files["note"].write("flushed")
         print(write(), open("note.txt").read())
     """,
+    "the middle of a line": """
+        def work():
+            thing = Noisy()
+            reference = weakref.ref(thing)
+            del thing; print(reference() is None)
+            data = bytearray(b"abc")
+            views = [memoryview(data)]
+            views = None; data.extend(b"d")
+            things = [Noisy("listed")]
+            reference = weakref.ref(things[0])
+            print(things.clear() or reference() is None)
+        work()
+    """,
+    "a young cycle": """
+        gc.collect()
+        for generation in (0, 1):
+            thing = Noisy()
+            thing.itself = thing
+            del thing
+            gc.collect(generation)
+            print("after")
+    """,
     "an abandoned generator": """
         def produce():
             local = Noisy()
@@ -143,6 +165,74 @@ def test_output_is_as_without_adb(name, tmp_path):
     recording = record(tmp_path, PRELUDE + textwrap.dedent(PROGRAMS[name]))
     plain = run(sys.executable, recording.script, cwd=tmp_path)
     assert plain.stdout
+    assert recording.result.stdout == plain.stdout
+
+
+THREAD_BOUND = """
+import concurrent.futures, threading, time
+local, verdicts = threading.local(), []
+class Bound:
+    def __init__(self):
+        self.thread = threading.get_ident()
+    def __del__(self):
+        verdicts.append(self.thread == threading.get_ident())
+def run_threads(*targets):
+    threads = [threading.Thread(target=target) for target in targets]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+def keep():
+    local.things = [Bound()]
+    things = local.things
+    del things
+    for turn in range(50):
+        pass
+"""
+
+THREADED = {
+    "a thread's locals": "run_threads(keep, keep)",
+    "a thread's result": "run_threads(Bound)",
+    "a pool's locals": """
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            pool.submit(keep).result()
+    """,
+    "a pool's unwanted result": """
+        gate = threading.Event()
+        pool = concurrent.futures.ThreadPoolExecutor(1)
+        pool.submit(gate.wait)
+        pool.submit(Bound)
+        last = pool.submit(int)
+        gate.set()
+        last.result()
+    """,
+    "threads that take turns": """
+        def work():
+            for turn in range(50):
+                box = [Bound()]
+                time.sleep(box.clear() or 0.001)
+        run_threads(work, work)
+    """,
+    "a library that drops it and then waits": """
+        dropped, seen = threading.Event(), threading.Event()
+        drop_and_wait = eval("lambda box: (box.clear(), dropped.set(), seen.wait())")
+        def work():
+            drop_and_wait([Bound()])
+        def watch():
+            dropped.wait()
+            for turn in range(50):
+                str(turn)
+            seen.set()
+        run_threads(work, watch)
+    """,
+}
+
+
+@pytest.mark.parametrize("name", THREADED)
+def test_an_object_is_finalized_on_the_thread_that_dropped_it(name, tmp_path):
+    recording = record(tmp_path, THREAD_BOUND + textwrap.dedent(THREADED[name]) + "\nprint(verdicts)")
+    plain = run(sys.executable, recording.script, cwd=tmp_path)
+    assert "True" in plain.stdout
     assert recording.result.stdout == plain.stdout
 
 
@@ -204,3 +294,26 @@ def test_no_method_of_the_programs_is_called(tmp_path):
         print(CALLS)
     """
     assert record(tmp_path, program, "--exact").result.stdout == "[]\n"
+
+
+def test_a_value_whose_repr_would_call_the_programs_is_left_out(tmp_path):
+    program = """
+        import datetime, re
+        def loud(base):
+            return type("Loud", (base,), {"__repr__": lambda self: print("called") or "loud"})
+        hour = datetime.timedelta(hours=1)
+        pattern = re.compile(loud(str)("a"))
+        match = re.match("b", loud(str)("b"))
+        named = datetime.timezone(hour, loud(str)("x"))
+        shifted = datetime.timezone(loud(datetime.timedelta)(hours=1))
+        moment = datetime.datetime(2020, 1, 2, tzinfo=named)
+        plain = re.compile("c"), datetime.timezone(hour, "y")
+        print("end")  # end
+    """
+    recording = record(tmp_path, program, "--exact")
+    assert recording.result.stdout == "end\n"
+    with recording.replay() as replay:
+        replay.go_to("end")
+        for name in ("pattern", "match", "named", "shifted", "moment"):
+            assert not replay.do(f"print {name}")["certain"], name
+        assert replay.value("plain") == "(re.compile('c'), datetime.timezone(datetime.timedelta(seconds=3600), 'y'))"

@@ -166,3 +166,29 @@ def test_a_graph_that_is_already_running_goes_on_with_a_warning(tmp_path):
     result = run(sys.executable, "program.py", cwd=tmp_path)
     assert result.stdout == "{'a': 2}\n[{'b': 20}]\n"
     assert result.stderr.count("already running") == 1
+
+
+def test_the_methods_of_a_stream_pass_for_the_real_ones(tmp_path):
+    program = """
+        import copy, dataclasses, inspect, re, sys
+        from langchain_core.runnables import RunnableLambda
+
+        @dataclasses.dataclass
+        class Settings:
+            emit: object
+
+        for method in (sys.stdout.write, sys.stderr.flush, sys.stdout.buffer.write):
+            print(method.__name__, method.__qualname__, method.__doc__, type(method.__self__))
+            print(re.sub("0x[0-9a-f]+", "", repr(method)), inspect.signature(method), inspect.isbuiltin(method))
+        for method in (sys.stdout.write, sys.stderr.flush):
+            print(copy.copy(method) is method, copy.deepcopy(method) is method, hasattr(method, "missing"))
+        print(RunnableLambda(sys.stdout.write).get_name())
+        dataclasses.asdict(Settings(sys.stdout.write))["emit"]("through a copy\\n")
+        try:
+            sys.stdout.write()
+        except TypeError as error:
+            print(error)
+    """
+    recording = record(tmp_path, program)
+    assert recording.result.stdout == run(sys.executable, recording.script, cwd=tmp_path).stdout
+    assert "through a copy\n" in [event["text"] for event in Trace(recording.trace).events("output")]

@@ -36,6 +36,8 @@ mod _native {
     use crate::files::{is_trace, make_room, parse_size, summary};
     #[pymodule_export]
     use crate::hooks::output::{BufferTee, Tee, TextMethod};
+    #[pymodule_export]
+    use crate::hooks::work::LastToGo;
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

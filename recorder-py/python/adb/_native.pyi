@@ -104,6 +104,12 @@ TextMethod: Callable[[Callable[..., Any]], Callable[..., Any]]  # Keeps a text s
 BufferTee: Callable[[str, Callable[[bytes], int]], Callable[[bytes], int]]  # A `Tee` for a stream's buffer.
 
 @final
+class LastToGo:
+    """When it dies, what its thread has dropped and only the recorder holds is finalized."""
+
+    def __new__(cls, *, ends_thread: bool) -> LastToGo: ...
+
+@final
 class Tee:
     """Stands in for a text stream's `write`, and records what goes through, adding no frame."""
 

@@ -99,6 +99,7 @@ pub fn note_task(coroutine: &Bound<'_, PyAny>) {
 
 #[pyfunction]
 pub fn adopt(handover: Option<&Bound<'_, Handover>>) {
+    hooks::work::finalize_dead(false);
     active::tell(|recorder| recorder.adopt(handover.map(|handover| handover.get().0)));
     hooks::join_this_thread();
 }

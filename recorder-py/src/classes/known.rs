@@ -160,6 +160,15 @@ pub fn fields_of(kind: Kind, base: &Type) -> Vec<(&'static str, Source)> {
     fields
 }
 
+/// Whether the repr of a pattern, a match or a time zone runs only built-in code. It shows their parts.
+pub fn has_quiet_repr(object: &Obj, base: &Type) -> Option<bool> {
+    let is_builtin = |part: &Obj| !part.ty().is_dynamic() && !part.is_builtin_container();
+    Some(match ["pattern", "string", "key"].into_iter().find_map(|name| base.getter(name)) {
+        Some(getter) => is_builtin(&*object.get_through(&getter)?),
+        None => object.call_native(&*base.own_attribute("__getinitargs__")?)?.tuple_items().all(is_builtin),
+    })
+}
+
 /// `str` of a dtype runs Python code; its `str` attribute does not.
 fn element_type(array: &Obj, base: &Type) -> Option<Owned> {
     array.get_through(&*base.getter("dtype")?)?.native_attribute("str")

@@ -2,6 +2,7 @@
 
 use adb_trace::{ClassId, Kind, Secrecy};
 
+use super::known;
 use crate::cpython::{Member, Obj, Owned, Sequence, Type};
 
 /// Where one field's value comes from.
@@ -79,6 +80,12 @@ impl Layout {
             }),
             _ => {}
         }
+    }
+
+    /// Whether an instance can be read without running the program's code. That never changes.
+    pub fn can_read(&self, object: &Obj) -> bool {
+        !matches!(self.kind, Kind::TimeZone | Kind::Regex)
+            || self.base.as_type().and_then(|base| known::has_quiet_repr(object, base)) == Some(true)
     }
 
     /// Whether an instance has a reference of its own to each of its values.

@@ -99,6 +99,13 @@ impl Obj {
         }
     }
 
+    /// Calls a method without arguments, if it is one of a C type's.
+    pub fn call_native(&self, method: &Obj) -> Option<Owned> {
+        method.is_exactly(&raw mut ffi::PyMethodDescr_Type).then_some(())?;
+        // SAFETY: a method descriptor checks the instance's type itself.
+        unsafe { Owned::from_result(ffi::PyObject_CallOneArg(method.ptr(), self.ptr())) }
+    }
+
     pub(super) fn is_native_getter(&self) -> bool {
         self.is_exactly(&raw mut ffi::PyGetSetDescr_Type) || self.is_exactly(&raw mut ffi::PyMemberDescr_Type)
     }

@@ -66,6 +66,12 @@ impl Obj {
     }
 }
 
+/// `gc.isenabled()`.
+pub fn is_collector_on() -> bool {
+    // SAFETY: the recorder holds the GIL.
+    unsafe { ffi::PyGC_IsEnabled() != 0 }
+}
+
 /// Keeps the cycle collector from running finalizers in the middle of the recorder's work.
 /// From 3.12 it runs only between instructions, and this does nothing.
 pub struct CollectorPause(bool);

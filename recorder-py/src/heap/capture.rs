@@ -109,6 +109,7 @@ impl Heap {
         }
         let layout = self.layout_of(object.ty());
         let in_library = match layout.depth {
+            _ if !layout.can_read(object) => return Slot::Opaque { address, class: layout.id },
             Depth::Data if !object.is(&self.builtins) => in_library && object.is_builtin_container(),
             Depth::Library if !in_library => true,
             _ => {
@@ -158,6 +159,8 @@ impl Heap {
             certain_until: self.log.position(),
             holders: 0,
             doomed: 0,
+            thread: self.thread,
+            is_left: false,
             debt: Default::default(),
             keys: Default::default(),
             explanation: None,

@@ -56,6 +56,13 @@ impl Graph {
 }
 
 impl Heap {
+    /// Pays for [`release_cycles`](Self::release_cycles) if the budget allows.
+    pub fn can_afford_cycles(&mut self) -> bool {
+        /// What a search costs, against a sweep.
+        const SEARCH_COST: usize = 8;
+        self.budget.spend_on_target(SEARCH_COST * self.sweep_cost)
+    }
+
     pub fn release_cycles(&mut self) {
         self.classes.forget_dead();
         let garbage = loop {

@@ -16,6 +16,7 @@ mod release;
 mod secrets;
 mod slot;
 mod sweep;
+mod threads;
 mod watch;
 
 use std::collections::VecDeque;
@@ -30,6 +31,7 @@ use self::key_index::Keys;
 pub use self::slot::{Handle, Slot};
 pub use self::watch::{Focus, Watch};
 use crate::classes::{Classes, Layout};
+use crate::cpython::runtime::thread_id;
 use crate::cpython::{Obj, Owned};
 
 pub struct Heap {
@@ -56,6 +58,12 @@ pub struct Heap {
     newly_secret: Vec<Handle>,
     /// Objects that nothing tracked refers to, each with how many more times to see if it has died.
     orphans: Vec<(Handle, u8)>,
+    /// The thread that reported last.
+    thread: u64,
+    /// The other threads that are at work, each with the orphans that are left to it.
+    left_to: FxHashMap<u64, Vec<(Handle, u8)>>,
+    /// Whether the changes that are being found may be any thread's.
+    is_sweeping: bool,
     /// How many shadows have given up their object while others still refer to them.
     expired: usize,
     /// The latest long list that begins with each object.
@@ -77,6 +85,10 @@ struct Shadow {
     holders: u32,
     /// While releasing: how many references to it are about to go.
     doomed: u32,
+    /// The thread that last let go of it, or else the one that took it in.
+    thread: u64,
+    /// Whether it is among the orphans that are left to that thread.
+    is_left: bool,
     debt: KeyframeDebt,
     keys: Keys,
     /// See [`Heap::explain`].
@@ -123,6 +135,9 @@ impl Heap {
             unread: VecDeque::new(),
             newly_secret: Vec::new(),
             orphans: Vec::new(),
+            thread: thread_id(),
+            left_to: FxHashMap::default(),
+            is_sweeping: false,
             expired: 0,
             lists_by_head: FxHashMap::default(),
             just_checked: Vec::new(),

@@ -43,17 +43,28 @@ impl Heap {
     pub(super) fn let_go_of(&mut self, handle: Handle) {
         let shadow = &mut self.shadows[handle.index()];
         shadow.holders -= 1;
+        if shadow.thread != self.thread && !self.is_sweeping {
+            (shadow.thread, shadow.is_left) = (self.thread, false);
+        }
         if shadow.holders == 0 {
             let is_exception = shadow.object.as_ref().is_some_and(|object| object.is_exception());
             self.orphans.push((handle, if is_exception { EXCEPTION_STEPS } else { ORPHAN_STEPS }));
         }
     }
 
-    /// Releases the orphans that have died.
+    /// Releases the orphans that have died. The others are a step older.
     #[inline]
     pub fn release_orphans(&mut self) {
         if !self.orphans.is_empty() {
-            self.release(Vec::new());
+            self.release(Vec::new(), 1);
+        }
+    }
+
+    /// Releases the orphans that have died, between two steps.
+    #[inline]
+    pub fn release_dead(&mut self) {
+        if !self.orphans.is_empty() {
+            self.release(Vec::new(), 0);
         }
     }
 
@@ -71,21 +82,22 @@ impl Heap {
             self.let_go(slot);
         }
         if !doomed.is_empty() {
-            self.release(doomed);
+            self.release(doomed, 1);
         }
     }
 
-    fn release(&mut self, mut doomed: Vec<Handle>) {
+    fn release(&mut self, mut doomed: Vec<Handle>, ageing: u8) {
         // Releasing one orphan appends its children, so this cannot be an iterator.
         let (mut next, mut kept, mut may_finalize) = (0, 0, false);
         let first = self.released.len();
         while let Some(&(handle, steps)) = self.orphans.get(next) {
             next += 1;
             match self.shadows.get(handle.index()) {
+                Some(shadow) if self.is_for_another_thread(shadow) => self.leave(handle, steps),
                 Some(shadow) if shadow.is_dead() => may_finalize |= self.evict(handle, &mut doomed),
-                Some(shadow) if shadow.holders == 0 && steps > 1 => {
+                Some(shadow) if shadow.holders == 0 && steps > ageing => {
                     let is_ageless = self.orphans.len() - next < AGELESS && shadow.dies_noticeably();
-                    self.orphans[kept] = (handle, steps - u8::from(!is_ageless));
+                    self.orphans[kept] = (handle, if is_ageless { steps } else { steps - ageing });
                     kept += 1;
                 }
                 _ => {}

@@ -18,14 +18,19 @@ impl Heap {
     }
 
     fn sweep_until(&mut self, horizon: Position) {
+        self.is_sweeping = true;
         for index in 0..self.shadows.capacity() {
             let Some(shadow) = self.shadows.get(index) else { continue };
-            if shadow.is_dead() {
-                self.orphans.push((Handle(index as u32), 1));
-            } else {
+            let is_dead = shadow.is_dead();
+            // What is released gets its last check then.
+            if !is_dead || self.is_for_another_thread(shadow) {
                 self.check_until(Handle(index as u32), horizon);
             }
+            if is_dead {
+                self.orphans.push((Handle(index as u32), 1));
+            }
         }
+        self.is_sweeping = false;
         self.release_orphans();
         self.log.metadata().verified_until = horizon;
         self.dirty = false;
@@ -87,7 +92,9 @@ impl Heap {
 
     /// Gives up the objects without a look, and starts afresh in another log.
     pub fn restart(&mut self, log: Log) {
-        let fresh = Self::new(log, self.classes.blank(), self.budget.clone(), &self.builtins);
+        let mut fresh = Self::new(log, self.classes.blank(), self.budget.clone(), &self.builtins);
+        fresh.thread = self.thread;
+        fresh.left_to = self.left_to.keys().map(|&thread| (thread, Vec::new())).collect();
         (_, self.released) = std::mem::replace(self, fresh).into_parts();
     }
 

@@ -6,12 +6,13 @@ pub mod collector;
 #[cfg_attr(not(Py_3_12), path = "tracing.rs")]
 mod interpreter;
 pub mod output;
+pub mod work;
 
 pub use self::interpreter::{install, join_this_thread, uninstall};
 use crate::cpython::Obj;
 use crate::cpython::callbacks::drop_traced;
 use crate::cpython::frame::Frame;
-use crate::recorder::Recorder;
+use crate::recorder::{Recorder, Verdict};
 use crate::{active, explanations};
 
 /// Works on the recorder from inside a tracing callback.
@@ -29,6 +30,17 @@ fn report<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Option<T> {
 fn report_line(frame: &Frame, line: u32) -> Option<()> {
     while !report(|recorder| recorder.line(frame, line))? {}
     Some(())
+}
+
+#[inline]
+fn report_instruction(frame: &Frame, instruction: usize) -> Option<Verdict> {
+    let (verdict, mut has_finalized) =
+        report(|recorder| Some((recorder.instruction(frame, instruction)?, recorder.release_before_unknown_code())))?;
+    // Recording a finalizer takes its object in once more.
+    while has_finalized {
+        has_finalized = report(|recorder| Some(recorder.release_dead(false))) == Some(true);
+    }
+    Some(verdict)
 }
 
 /// Explains an exception that has reached user code.

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyWeakrefReference};
 
-use super::{explain_if_raised_in, report, report_line};
+use super::{explain_if_raised_in, report, report_instruction, report_line};
 use crate::active;
 use crate::cpython::callbacks::{Callback, make_callback};
 use crate::cpython::frame::Frame;
@@ -162,7 +162,7 @@ impl Callback for Line {
 
 impl Callback for Instruction {
     fn call(_: &Obj, offset: usize, _: Option<&Obj>) -> bool {
-        let verdict = Frame::with_current(|frame| match report(|recorder| recorder.instruction(frame, offset / 2))? {
+        let verdict = Frame::with_current(|frame| match report_instruction(frame, offset / 2)? {
             Verdict::RepeatLine(line) => report_line(frame, line).map(|()| Verdict::KeepReporting),
             verdict => Some(verdict),
         });

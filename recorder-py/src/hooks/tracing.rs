@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use pyo3::prelude::*;
 
-use super::{explain_if_raised_in, report, report_line};
+use super::{explain_if_raised_in, report, report_instruction, report_line};
 use crate::active;
 use crate::cpython::frame::Frame;
 use crate::cpython::trace_hook::{Holder, ThreadHook, TraceEvent, Tracer, is_main_thread, watch_for_rivals};
@@ -95,7 +95,7 @@ impl Tracer for Hook {
         }
         match event {
             TraceEvent::Line => report_line(frame, frame.line()),
-            TraceEvent::Opcode => report(|recorder| recorder.instruction(frame, frame.instruction()).map(drop)),
+            TraceEvent::Opcode => report_instruction(frame, frame.instruction()).map(drop),
             event => report(|recorder| frame_event(recorder, frame, event)),
         };
     }

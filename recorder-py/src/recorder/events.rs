@@ -132,7 +132,7 @@ impl Recorder {
 
     pub fn adopt(&mut self, handover: Option<Handover>) {
         let origin = handover.and_then(|handover| self.origin_of(handover));
-        let thread = self.threads.switch();
+        let thread = self.threads.switch(&mut self.heap);
         thread.adopted = handover.and_then(|handover| self.spans.by_handle(handover.span));
         thread.origin = thread.adopted.and(origin);
         thread.branch = None;

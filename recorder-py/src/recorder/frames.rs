@@ -146,7 +146,7 @@ impl Recorder {
     pub(super) fn surface(&mut self, frame: &Frame) -> Option<()> {
         let is_top = |recorder: &Self| recorder.threads.current.stack.last().is_some_and(|top| top.frame.is(frame));
         if !is_top(self) {
-            self.threads.switch();
+            self.threads.switch(&mut self.heap);
             if !is_top(self) {
                 return self.adopt_frame(frame);
             }
@@ -182,7 +182,7 @@ impl Recorder {
     /// Logs what the innermost user frame did on its line before it called out.
     #[inline]
     pub(super) fn sync_top_frame(&mut self) {
-        if let Some(top) = self.threads.switch().stack.last_mut() {
+        if let Some(top) = self.threads.switch(&mut self.heap).stack.last_mut() {
             top.sync(&mut self.heap);
         }
     }

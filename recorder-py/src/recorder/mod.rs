@@ -25,7 +25,6 @@ use self::files::Files;
 use self::frames::Suspended;
 use self::homes::Home;
 use self::parts::Parts;
-#[cfg(Py_3_12)]
 pub use self::probes::Verdict;
 use self::size::Gauge;
 use self::spans::Spans;
@@ -55,6 +54,16 @@ pub struct Setup<'a> {
     pub builtins: &'a Obj,
     /// Any class that was written in Python.
     pub sample_class: &'a Type,
+}
+
+/// A run of the cycle collector.
+#[derive(Clone, Copy)]
+pub enum Collection {
+    Full,
+    /// Of young objects, which the program has asked for.
+    Requested,
+    /// Of young objects, at Python's own pace.
+    Automatic,
 }
 
 pub struct Recorder {
@@ -90,10 +99,26 @@ impl Recorder {
         }
     }
 
+    /// Gives up what this thread has dropped since its last step. Returns whether finalizers may be due.
+    pub fn release_dead(&mut self, is_thread_ending: bool) -> bool {
+        self.threads.switch(&mut self.heap);
+        if is_thread_ending {
+            self.heap.recall_orphans();
+        }
+        self.heap.release_dead();
+        self.heap.dirty |= self.heap.has_released();
+        self.heap.has_released()
+    }
+
     /// A collection is about to begin. A cycle that the recorder holds through a young one waits for a full one,
     /// and so do all the frames of a traceback in it.
-    pub fn before_collection(&mut self, is_full: bool) {
-        if is_full || self.cycles.is_due(self.heap.tracked_count()) {
+    pub fn before_collection(&mut self, collection: Collection) {
+        let is_due = match collection {
+            Collection::Full => true,
+            Collection::Requested if self.heap.can_afford_cycles() => true,
+            Collection::Requested | Collection::Automatic => self.cycles.is_due(self.heap.tracked_count()),
+        };
+        if is_due {
             let began = Instant::now();
             self.sync_top_frame();
             self.heap.release_cycles();

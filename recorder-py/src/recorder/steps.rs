@@ -54,7 +54,7 @@ impl Recorder {
         let code = self.codes.running(code, &mut self.heap.log)?;
         let resuming =
             !matches!(code.flavor, Flavor::Body | Flavor::Function) && frame.instruction() > code.probes.prologue;
-        if self.threads.switch().stack.is_empty() && !self.threads.current.has_adopted_callers {
+        if self.threads.switch(&mut self.heap).stack.is_empty() && !self.threads.current.has_adopted_callers {
             self.threads.current.has_adopted_callers = true;
             self.adopt_callers(frame);
         }
@@ -107,6 +107,21 @@ impl Recorder {
         #[cfg(not(Py_3_12))]
         frame.trace(true, top.code.probed_lines.contains(&line));
         Some(true)
+    }
+
+    /// An instruction has been probed. If it runs unknown code, what has died on the line so far goes first.
+    /// Returns whether finalizers are due.
+    #[inline]
+    pub fn release_before_unknown_code(&mut self) -> bool {
+        // A look at the variables would take in again what the probe has just given up.
+        if self.heap.has_released() {
+            return false;
+        }
+        if let Some(top) = self.threads.current.stack.last_mut().filter(|top| top.in_unknown_code) {
+            top.sync(&mut self.heap);
+            self.heap.release_dead();
+        }
+        self.heap.has_released()
     }
 
     /// An exception is raised in a frame, or reaches it.
@@ -173,7 +188,7 @@ impl Recorder {
     /// Another tool is taking this thread's trace hook, so its frames will report no more.
     #[cfg(not(Py_3_12))]
     pub fn lose_thread(&mut self) {
-        for mut running in std::mem::take(&mut self.threads.switch().stack) {
+        for mut running in std::mem::take(&mut self.threads.switch(&mut self.heap).stack) {
             running.frame.trace(true, false);
             running.catch_up(&mut self.heap);
             let slots = running.variables.into_iter().chain([running.globals, running.namespace]);

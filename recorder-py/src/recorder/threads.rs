@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::frames::Running;
 use super::spans::Origin;
 use crate::cpython::runtime::{live_threads, thread_id};
+use crate::heap::Heap;
 use crate::tidy;
 
 #[derive(Default)]
@@ -40,25 +41,28 @@ impl Threads {
 
     /// Makes `current` the thread that is running.
     #[inline]
-    pub fn switch(&mut self) -> &mut Thread {
+    pub fn switch(&mut self, heap: &mut Heap) -> &mut Thread {
         let id = thread_id();
         if id != self.current.id {
-            self.switch_to(id);
+            self.switch_to(id, heap);
         }
         &mut self.current
     }
 
     #[cold]
-    fn switch_to(&mut self, id: u64) {
+    fn switch_to(&mut self, id: u64, heap: &mut Heap) {
         let next = self.others.remove(&id).unwrap_or_else(|| Thread { id, ..Thread::default() });
         let last = std::mem::replace(&mut self.current, next);
-        // Nothing says when a thread ends, so one with nothing going on is forgotten.
-        if !last.stack.is_empty() || last.adopted.is_some() {
+        // Not every thread says when it ends, so one with nothing going on is forgotten.
+        let is_at_work = !last.stack.is_empty() || last.adopted.is_some();
+        if is_at_work {
             if tidy::is_full(&self.others) {
                 let live = live_threads();
                 tidy::prune(&mut self.others, |id, thread| live.contains(id) || !thread.stack.is_empty());
+                heap.keep_threads(|id| self.others.contains_key(&id));
             }
             self.others.insert(last.id, last);
         }
+        heap.switch_thread(id, is_at_work);
     }
 }

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _SUBJECT = "which task a thread works for"
 _carried: list[ContextVar[int]] = []
+_last_to_go: ContextVar[Any] = type(_native.SPAN)("adb_last_to_go")
 
 
 class _Inherited(_thread._local):
@@ -57,17 +58,25 @@ def tap_threads(patches: Patches, threading: ModuleType) -> None:
         if (handover := starting.get(id(thread))) is not None:
             _take_over(handover)
 
+    def end(_thread: object) -> None:
+        _take_over((None, {}))
+        # Python clears a thread's context after its `threading.local` values.
+        _last_to_go.set(_native.LastToGo(ends_thread=True))
+
     patches.observe(threading.Thread, "start", _SUBJECT, start)
     # The new thread calls this while `start` waits for it, and has returned from it before `run`.
     first_call = "_set_native_id" if hasattr(threading.Thread, "_set_native_id") else "_set_ident"
     patches.observe(threading.Thread, first_call, _SUBJECT, boot)
+    patches.observe(threading.Thread, "_delete", _SUBJECT, end)
 
 
 def tap_pools(patches: Patches, pools: ModuleType) -> None:
     def submit(item: Any, *_args: object, **_kwargs: object) -> None:
         item._adb_handover = _hand_over()
 
-    def run(item: object, *_args: object) -> Visit:
+    def run(item: Any, *_args: object) -> Visit:
+        # As the newest attribute, it outlasts the item's arguments and its future.
+        item._adb_last_to_go = _native.LastToGo(ends_thread=False)
         _take_over(getattr(item, "_adb_handover", (None, {})))
         return None, finished
 
