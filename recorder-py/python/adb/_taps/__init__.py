@@ -6,7 +6,7 @@ Each is put in place when the program imports its subject, and taken out when th
 from __future__ import annotations
 
 from adb._installation import STANDARD_LIBRARY
-from adb._taps import debug_mode, exits, logs, output, secrets, threads
+from adb._taps import exits, logs, output, secrets, threads
 from adb._taps.faults import report
 from adb._taps.imports import ImportWatcher
 from adb._taps.patches import Patches
@@ -55,15 +55,10 @@ def _deferred(file: str, function: str) -> Tap:
     return load_and_tap
 
 
-def _tap_event_loops(patches: Patches, base_events: ModuleType) -> None:
-    threads.tap_event_loops(patches, base_events)
-    debug_mode.tap(patches, base_events)
-
-
 _TAPS: dict[str, Tap] = {
     "threading": _standard(threads.tap_threads),
     "concurrent.futures.thread": _standard(threads.tap_pools),
-    "asyncio.base_events": _standard(_tap_event_loops),
+    "asyncio.base_events": _standard(threads.tap_event_loops),
     "logging": _standard(logs.tap),
     "multiprocessing.connection": _standard(exits.tap_workers),
     "pydantic.types": secrets.tap_wrappers,

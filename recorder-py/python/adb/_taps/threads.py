@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread
 
 from adb import _native
+from adb._taps import like_importlib_bootstrap
 from adb._taps.patches import Patches, find
 
 TYPE_CHECKING = False
@@ -89,10 +90,17 @@ def tap_pools(patches: Patches, pools: ModuleType) -> None:
 
 
 def tap_event_loops(patches: Patches, base_events: ModuleType) -> None:
-    def create_task(_loop: object, coro: object, **_options: object) -> None:
+    def create_task(loop: Any, coro: object, **_options: object) -> Visit:
         _native.note_task(coro)
+        return (None, _drop_own_frames) if loop._debug else None
 
     patches.observe(base_events.BaseEventLoop, "create_task", "where asyncio tasks are made", create_task)
+
+
+def _drop_own_frames(task: object, _error: BaseException | None) -> None:
+    """In debug mode, asyncio says where a task was created."""
+    if stack := getattr(task, "_source_traceback", None):
+        stack[:] = [frame for frame in stack if frame.filename != like_importlib_bootstrap.__file__]
 
 
 def _hand_over() -> Handover:
