@@ -11,9 +11,18 @@ mod source;
 mod thread;
 mod writer;
 
+use std::path::Path;
+
 pub use database::record_exit;
 pub use log::{KeyframeDebt, Log};
 pub use path::make_room;
 pub use recovery::recover;
 pub use source::SourceText;
 pub use thread::spawn_quietly;
+
+use crate::Error;
+use crate::error::Fault;
+
+fn unwritable(path: &Path) -> impl FnOnce(Fault) -> Error {
+    move |fault| Error::Unwritable { path: path.into(), cause: fault.to_string() }
+}

@@ -54,8 +54,7 @@ impl Database {
     }
 
     fn open(path: &Path) -> Result<Self, Fault> {
-        // An absolute path cannot be mistaken for a `file:` URI or for `:memory:`.
-        let connection = Connection::open_with_flags(std::path::absolute(path)?, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let connection = connect(path)?;
         connection.execute_batch("PRAGMA secure_delete = ON")?;
         let (seal, unpacker) = Default::default();
         Ok(Self {
@@ -163,4 +162,9 @@ impl Database {
         let summary = self.packer.pack(&rmp_serde::to_vec_named(&summary)?)?;
         self.seal.put(&self.connection, Table::Summaries, &[id.into(), summary.into()])
     }
+}
+
+pub fn connect(path: &Path) -> Result<Connection, Fault> {
+    // An absolute path cannot be mistaken for a `file:` URI or for `:memory:`.
+    Ok(Connection::open_with_flags(std::path::absolute(path)?, OpenFlags::SQLITE_OPEN_READ_WRITE)?)
 }

@@ -10,7 +10,8 @@ use crate::redact::Renamed;
 use crate::store::rows;
 use crate::store::seal::{Seal, Table};
 use crate::write::batch::Blob;
-use crate::{ChunkSummary, Error, Metadata, Result, Source, SourceId, Span, SpanId, Status};
+use crate::write::unwritable;
+use crate::{ChunkSummary, Metadata, Result, Source, SourceId, Span, SpanId, Status};
 
 impl Database {
     /// Goes up with each row that is written.
@@ -132,5 +133,5 @@ pub fn record_exit(path: &Path, exit_code: i32) -> Result<()> {
         })?;
         database.commit()
     };
-    update().map_err(|fault| Error::Unwritable { path: path.into(), cause: fault.to_string() })
+    update().map_err(unwritable(path))
 }

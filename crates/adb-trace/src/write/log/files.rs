@@ -10,6 +10,7 @@ use crate::redact::Sightings;
 use crate::write::batch::Batch;
 use crate::write::chunk::OpenChunk;
 use crate::write::thread::{Order, WriterThread};
+use crate::write::unwritable;
 use crate::write::writer::Writer;
 use crate::*;
 
@@ -155,8 +156,4 @@ impl Log {
     pub fn into_redactor(self) -> Option<Redactor> {
         self.writer.into_redactor()
     }
-}
-
-fn unwritable(path: &Path) -> impl FnOnce(Fault) -> Error {
-    move |fault| Error::Unwritable { path: path.into(), cause: fault.to_string() }
 }
