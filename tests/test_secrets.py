@@ -268,6 +268,16 @@ def test_a_secret_that_is_recognised_late_is_scrubbed(tmp_path, use, end, status
         assert replay.value("total") == str(sum(range(20_000)))
 
 
+def test_headers_that_contain_themselves_do_no_harm(tmp_path):
+    program = """
+        import argparse
+        pairs = []
+        pairs.append(("headers", pairs))
+        print(len(argparse.Namespace(headers=pairs).headers))
+    """
+    assert record(tmp_path, program).result.stdout == "1\n"
+
+
 OWN = """
     customer = {"cardNumber": "4000" + "-0000" * 3, "name": "Ann"}
     note = "see case-" + str(2**20)

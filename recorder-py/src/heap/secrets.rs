@@ -174,7 +174,9 @@ impl Heap {
             options.entries().for_each(|(name, value)| _ = self.report_entry(Some(name), value, allowance));
         }
         if name.is_some_and(|name| name.raw_text().is_some_and(|name| name.is("headers"))) {
-            for mut pair in value.list_items().take(OPTIONS).map(Obj::tuple_items) {
+            for mut pair in value.list_items().map(Obj::tuple_items) {
+                // The list may contain itself.
+                *allowance = allowance.checked_sub(1)?;
                 pair.next().zip(pair.next()).and_then(|(name, value)| self.report_entry(Some(name), value, allowance));
             }
         }
