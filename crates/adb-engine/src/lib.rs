@@ -3,13 +3,19 @@
 //! [`Session`] takes commands and returns plain data. This crate neither prints nor knows a protocol.
 
 mod breakpoints;
+mod changes;
 mod commands;
+mod conversation;
 mod digest;
 mod error;
 mod events;
+mod findings;
 mod info;
+mod origins;
 mod reply;
+mod routes;
 mod scope;
+mod search;
 mod session;
 mod shown;
 mod sources;

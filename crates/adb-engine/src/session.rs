@@ -8,6 +8,7 @@ use adb_trace::{Place, Position, SourceId, SpanId, Trace};
 
 use crate::breakpoints::Breakpoints;
 use crate::commands::{self, Completions};
+use crate::findings;
 use crate::info::is_user_task;
 use crate::scope::View;
 use crate::sources::{self, Texts};
@@ -19,6 +20,8 @@ pub struct Session {
     pub(crate) timeline: Timeline,
     pub(crate) texts: Texts,
     pub(crate) breakpoints: Breakpoints,
+    pub(crate) findings: findings::Cache,
+    pub(crate) routes: crate::routes::Cache,
     pub(crate) cursor: Cursor,
     /// The user's tasks in order of start. A task's number is its index here, plus one.
     pub(crate) tasks: Vec<SpanId>,
@@ -54,6 +57,8 @@ impl Session {
             timeline,
             texts: Texts::default(),
             breakpoints: Breakpoints::default(),
+            findings: findings::Cache::default(),
+            routes: crate::routes::Cache::default(),
             preview_length: None,
             repetition: None,
         })

@@ -10,6 +10,7 @@ mod datum;
 mod doubt;
 mod error;
 mod expr;
+pub mod flow;
 mod heap;
 mod nearest;
 mod ops;

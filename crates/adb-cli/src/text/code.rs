@@ -118,7 +118,7 @@ fn level(page: &mut Page, level: &Level, width: usize) {
     }
 }
 
-fn place<'a>(page: &'a mut Page, location: &Location) -> &'a mut Page {
+pub fn place<'a>(page: &'a mut Page, location: &Location) -> &'a mut Page {
     if let (Some(file), Some(line)) = (&location.short_file, location.line) {
         page.put(NAME, format!("{file}:{line}"));
     }
@@ -128,7 +128,7 @@ fn place<'a>(page: &'a mut Page, location: &Location) -> &'a mut Page {
     }
 }
 
-fn source_line(page: &mut Page, location: &Location) {
+pub fn source_line(page: &mut Page, location: &Location) {
     let (Some(line), Some(source)) = (location.line, &location.source) else { return };
     page.put(FAINT, format!("{line:>5} │ ")).put(PLAIN, source);
     if location.modified {

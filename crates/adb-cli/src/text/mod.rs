@@ -1,11 +1,19 @@
 //! Text for people.
 
 mod code;
+mod drawing;
 pub mod events;
+mod find;
+pub mod findings;
 mod graph;
 mod help;
+mod history;
+mod node;
+mod origin;
 pub mod overview;
 mod page;
+mod prompt;
+mod scheduling;
 pub mod units;
 mod values;
 mod work;
@@ -52,6 +60,15 @@ pub fn reply(page: &mut Page, reply: &Reply) {
         }
         Reply::Output { output } => events::output(page, output),
         Reply::Event { event } => events::row(page, event, 0, adb_engine::Fields::All),
+        Reply::Node(reply) => node::show(page, reply),
+        Reply::Prompt(reply) => prompt::show(page, reply),
+        Reply::Drawing(reply) => drawing::show(page, reply),
+        Reply::Found(reply) => find::show(page, reply),
+        Reply::LastChange(reply) => history::last(page, reply),
+        Reply::History(reply) => history::show(page, reply),
+        Reply::Origin(reply) => origin::show(page, reply),
+        Reply::Scheduling(reply) => scheduling::show(page, reply),
+        Reply::Findings(reply) => findings::show(page, reply),
         Reply::Info(info) => overview::info(page, info),
         Reply::Help { commands, names } => help::help(page, commands, names),
         Reply::Quit {} => {}

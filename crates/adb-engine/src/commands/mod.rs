@@ -2,12 +2,19 @@
 
 mod breakpoints;
 mod complete;
+mod drawing;
+mod find;
+mod findings;
 mod help;
+mod history;
 mod listing;
 mod messages;
 mod movement;
+mod node;
 mod output;
+mod prompt;
 mod runs;
+mod scheduling;
 mod stack;
 mod state;
 mod table;

@@ -91,12 +91,18 @@ impl Session {
     /// Moves to the start of a span.
     pub(super) fn enter(&mut self, span: SpanId, reason: Reason) -> Result<Stop> {
         let trace = &self.timeline.trace;
-        let stop = self.stop(trace.span(span)?.start.min(trace.end()), reason)?;
+        self.go_to(trace.span(span)?.start.min(trace.end()), reason)
+    }
+
+    /// Moves to a position.
+    pub(crate) fn go_to(&mut self, position: Position, reason: Reason) -> Result<Stop> {
+        let stop = self.stop(position, reason)?;
         self.cursor = Cursor::at(&self.timeline, stop.position)?;
         Ok(stop)
     }
 
-    fn stop(&self, position: Position, reason: Reason) -> Result<Stop> {
+    /// What is at a position.
+    pub(crate) fn stop(&self, position: Position, reason: Reason) -> Result<Stop> {
         let (timeline, trace) = (&self.timeline, &self.timeline.trace);
         let step = trace.step(position)?;
         let is_event = step.is_some_and(|step| step.kind == StepKind::Event);
@@ -144,12 +150,12 @@ impl Session {
     }
 
     /// What a run, a task or a call returned.
-    pub(super) fn output(&self, span: SpanId) -> Result<Option<Shown>> {
+    pub(crate) fn output(&self, span: SpanId) -> Result<Option<Shown>> {
         self.show_field(self.timeline.result_event(span)?.as_ref(), "output")
     }
 
     /// What a run, a task or a call raised.
-    pub(super) fn error(&self, span: SpanId) -> Result<Option<Failure>> {
+    pub(crate) fn error(&self, span: SpanId) -> Result<Option<Failure>> {
         self.show_error(self.timeline.end_event(span)?.as_ref())
     }
 }

@@ -41,6 +41,12 @@ pub enum Reason {
     Run,
     /// It was given the position.
     Goto,
+    /// It reached the change that `last` looked for.
+    Change,
+    /// It reached the text that `find` looked for.
+    Found,
+    /// It reached a finding.
+    Finding,
 }
 
 /// A position, with what is there.

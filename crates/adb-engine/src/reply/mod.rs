@@ -1,13 +1,29 @@
 //! What commands return. Serialized, this is the JSON that scripts rely on: add fields, and rename none.
 
 mod code;
+mod drawing;
+mod find;
+mod findings;
 mod graph;
+mod history;
+mod node;
+mod origin;
+mod prompt;
+mod scheduling;
 mod values;
 
 use serde::Serialize;
 
 pub use self::code::*;
+pub use self::drawing::*;
+pub use self::find::*;
+pub use self::findings::*;
 pub use self::graph::*;
+pub use self::history::*;
+pub use self::node::*;
+pub use self::origin::*;
+pub use self::prompt::*;
+pub use self::scheduling::*;
 pub use self::values::*;
 use crate::Info;
 
@@ -59,6 +75,24 @@ pub enum Reply {
     Output { output: Vec<Output> },
     /// To `event`.
     Event { event: Box<EventRow> },
+    /// To `node`.
+    Node(Box<NodeReport>),
+    /// To `prompt`.
+    Prompt(Box<Prompt>),
+    /// To `graph`.
+    Drawing(Box<Drawing>),
+    /// To `find`.
+    Found(Box<Found>),
+    /// To `last`.
+    LastChange(Box<LastChange>),
+    /// To `history`.
+    History(Box<History>),
+    /// To `why`.
+    Origin(Box<Origin>),
+    /// To `why node`.
+    Scheduling(Box<Scheduling>),
+    /// To `findings`.
+    Findings(Box<Findings>),
     /// To `info`.
     Info(Box<Info>),
     /// To `help`: every command, or the one that was named.

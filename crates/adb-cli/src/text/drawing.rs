@@ -1,0 +1,7 @@
+//! `graph`.
+
+use adb_engine::Drawing;
+
+use super::page::*;
+
+pub fn show(_page: &mut Page, _reply: &Drawing) {}

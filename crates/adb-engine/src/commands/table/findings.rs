@@ -1,0 +1,5 @@
+//! What looks wrong.
+
+use crate::commands::*;
+
+pub const ROWS: &[Command] = &[];

@@ -1,0 +1,5 @@
+//! The rules about models, tools and stores.
+
+use super::Rule;
+
+pub const RULES: &[Rule] = &[];

@@ -1,0 +1,5 @@
+//! The rules about state and routes.
+
+use super::Rule;
+
+pub const RULES: &[Rule] = &[];

@@ -1,0 +1,7 @@
+//! Replies to `find`.
+
+use serde::Serialize;
+
+/// The reply to `find`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Found {}

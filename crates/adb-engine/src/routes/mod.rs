@@ -1,0 +1,4 @@
+//! What leads to a task.
+
+#[derive(Default)]
+pub struct Cache {}

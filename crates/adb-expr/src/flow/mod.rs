@@ -1,0 +1,1 @@
+//! What a statement of the recorded source reads and writes.
