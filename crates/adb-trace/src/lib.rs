@@ -16,7 +16,7 @@ pub use codec::heap::Values;
 pub use codec::summary::ChunkSummary;
 pub use error::{Error, Result};
 pub use model::*;
-pub use read::{Chunk, Trace};
+pub use read::*;
 pub use redact::{Lookout, Memory, Naming, Redactor, Secrecy, placeholder};
 pub use store::{FORMAT, format_of};
 pub use visible::{is_hidden, visible};

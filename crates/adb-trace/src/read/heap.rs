@@ -40,8 +40,8 @@ struct Cursor {
     record: usize,
 }
 
-struct HeapChunk {
-    decoded: Records,
+pub(super) struct HeapChunk {
+    pub decoded: Records,
     /// The records' indexes, sorted by object and then by time.
     by_object: Vec<(ObjectId, usize)>,
     doubts: Doubts,
@@ -59,13 +59,13 @@ impl HeapChunk {
     }
 
     /// The records about one object within a range of indexes.
-    fn about(&self, object: ObjectId, within: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Body)> {
+    pub fn about(&self, object: ObjectId, within: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Body)> {
         let first = self.by_object.partition_point(|&entry| entry < (object, within.start));
         let last = self.by_object.partition_point(|&entry| entry < (object, within.end));
         self.by_object[first..last.max(first)].iter().map(|&(_, index)| (index, &self.decoded.records[index].body))
     }
 
-    fn values(&self, range: &Range<u32>) -> &[Value] {
+    pub fn values(&self, range: &Range<u32>) -> &[Value] {
         &self.decoded.values[range.start as usize..range.end as usize]
     }
 }
@@ -198,7 +198,7 @@ impl Trace {
         Ok(Object { class, values: [head, tail].concat().into() })
     }
 
-    fn heap_chunk(&self, index: usize) -> Result<Arc<HeapChunk>> {
+    pub(super) fn heap_chunk(&self, index: usize) -> Result<Arc<HeapChunk>> {
         if let Some(chunk) = self.heap.borrow_mut().chunks.get(&index) {
             return Ok(chunk.clone());
         }

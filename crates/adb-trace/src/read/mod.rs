@@ -8,6 +8,7 @@ mod doubts;
 mod file;
 mod heap;
 mod splices;
+mod texts;
 mod timeline;
 
 use std::cell::RefCell;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use self::cache::Cache;
 use self::catalog::Catalog;
 use self::database::Database;
+pub use self::texts::*;
 pub use self::timeline::Chunk;
 use crate::error::Fault;
 use crate::store::limits;

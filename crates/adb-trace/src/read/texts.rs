@@ -1,0 +1,1 @@
+//! The texts that the heap holds, for a search of the whole trace.
