@@ -1,4 +1,152 @@
-//! What leads to a task.
+//! The way that each run took: its tasks by step, and what led from one to the next.
+//!
+//! LangGraph keeps only that a node was triggered. Who did that, and how, is worked out here in one pass.
 
+mod departures;
+mod schedule;
+mod survey;
+mod topology;
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::ops::Index;
+use std::sync::Arc;
+
+use adb_trace::{Position, SpanId};
+use rustc_hash::FxHashMap;
+
+pub use self::departures::writes;
+pub use self::topology::Topology;
+use crate::timeline::Timeline;
+use crate::{Result, Session};
+
+/// LangGraph's names for where a run begins and ends.
+pub const START: &str = "__start__";
+pub const END: &str = "__end__";
+
+/// Every run of a trace.
 #[derive(Default)]
-pub struct Cache {}
+pub struct Routes {
+    pub runs: BTreeMap<SpanId, Run>,
+    turns: Vec<Turn>,
+    of_task: FxHashMap<SpanId, TurnId>,
+}
+
+/// One invocation of a graph or a subgraph.
+#[derive(Default)]
+pub struct Run {
+    /// Empty if it was not recorded.
+    pub topology: Arc<Topology>,
+    /// In order of start, and so of step. `__start__` is one, and a `@task` is not.
+    pub turns: Vec<TurnId>,
+    /// The position of its `resume` event, if it went on from a checkpoint.
+    pub resumed_at: Option<Position>,
+    /// The run before it on the same thread, in the same place among the subgraphs.
+    pub previous: Option<SpanId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TurnId(usize);
+
+/// A node's turn in a step.
+pub struct Turn {
+    pub node: String,
+    pub run: SpanId,
+    pub step: i64,
+    /// None if it never began, because its writes came from the cache or from before the recording.
+    pub task: Option<SpanId>,
+    /// Its start, or else where its writes were taken.
+    pub position: Position,
+    /// The event that has its [`writes`], once it has succeeded.
+    pub written_at: Option<Position>,
+    /// What scheduled it, earliest first. Empty if the trace does not tell.
+    pub arrivals: Vec<Arrival>,
+    /// Where it sent the run, [`END`] included.
+    pub departures: Vec<Departure>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    /// None if it came from outside the graph.
+    pub from: Option<TurnId>,
+    pub way: Way,
+    /// The event at which it was decided.
+    pub position: Position,
+}
+
+pub struct Departure {
+    pub to: String,
+    pub way: Way,
+    /// The event at which it was decided.
+    pub position: Position,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    Edge,
+    /// An edge that waits for several nodes, by its index in the topology.
+    Join(usize),
+    /// A conditional edge. The span is the router's call, with its `input` and `output`.
+    Router(SpanId),
+    /// `Command(goto=…)`.
+    Goto,
+    /// A `Send`, which a router returned or else the node.
+    Send(Option<SpanId>),
+    /// A write whose reason is not in the trace, such as that of a cached task's router.
+    Unexplained,
+    /// The run's input: a value for its first task, or a `Command` with `goto`.
+    Input,
+    /// The run went on from a checkpoint. `from` is the task that was cut short, if this one repeats it.
+    Resume,
+    /// `update_state`, before the run went on.
+    Update,
+    /// The task that this one handles the error of.
+    Error,
+    /// A call of a `@task`.
+    Call,
+}
+
+impl Routes {
+    /// A task's turn. Every task has one, unless its start is missing from the trace.
+    pub fn of_task(&self, task: SpanId) -> Option<&Turn> {
+        self.of_task.get(&task).map(|&id| &self[id])
+    }
+
+    /// Every turn of the trace, those of `@task`s too, in order of position.
+    pub fn turns(&self) -> &[Turn] {
+        &self.turns
+    }
+
+    /// A run's turns, a superstep at a time.
+    pub fn steps<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = &'a [TurnId]> {
+        run.turns.chunk_by(|&a, &b| self[a].step == self[b].step)
+    }
+}
+
+impl Index<TurnId> for Routes {
+    type Output = Turn;
+
+    fn index(&self, id: TurnId) -> &Turn {
+        &self.turns[id.0]
+    }
+}
+
+/// The routes, once they have been asked for.
+#[derive(Default)]
+pub struct Cache(OnceCell<Routes>);
+
+impl Cache {
+    pub fn get(&self, timeline: &Timeline) -> Result<&Routes> {
+        if let Some(routes) = self.0.get() {
+            return Ok(routes);
+        }
+        let routes = survey::survey(timeline)?;
+        Ok(self.0.get_or_init(|| routes))
+    }
+}
+
+impl Session {
+    pub(crate) fn routes(&self) -> Result<&Routes> {
+        self.routes.get(&self.timeline)
+    }
+}
