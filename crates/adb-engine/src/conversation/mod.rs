@@ -1,1 +1,9 @@
-//! Reading messages and tool calls.
+//! Conversations: messages in each of their shapes, and the model calls that they go into.
+
+mod call;
+mod message;
+mod succession;
+
+pub use self::call::ModelCall;
+pub use self::message::{Envelope, Request, Speaker, messages_in};
+pub use self::succession::Turn;

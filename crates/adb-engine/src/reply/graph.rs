@@ -61,6 +61,10 @@ pub struct Message {
     pub tool_calls: Vec<ToolCall>,
     /// The call that it answers.
     pub tool_call_id: Option<String>,
+    /// Its own id.
+    pub id: Option<String>,
+    /// A tool message's `success` or `error`.
+    pub status: Option<String>,
     /// Whether all this can be trusted.
     #[serde(flatten)]
     pub certainty: Certainty,
@@ -77,6 +81,8 @@ pub struct ToolCall {
     pub id: Option<String>,
     /// Whether the arguments could not be parsed.
     pub invalid: bool,
+    /// Why not, if the parser said.
+    pub error: Option<String>,
 }
 
 /// What runs, tasks and calls have in common.
