@@ -1,7 +1,9 @@
 //! The `adb` command, as a library so that the Python extension can run it too.
 
+mod check;
 mod console;
 mod events;
+mod glance;
 mod info;
 mod reading;
 mod record;
@@ -19,7 +21,7 @@ pub use crate::summary::summary;
 pub use crate::text::plain_text;
 
 const SUCCESS: i32 = 0;
-/// A replay command failed.
+/// A replay command failed, or a check found a problem.
 const FOUND_SOMETHING: i32 = 1;
 /// The call was wrong, or the trace cannot be read.
 const WRONG_CALL: i32 = 2;
@@ -30,6 +32,7 @@ const WRONG_CALL: i32 = 2;
     name = "adb",
     version,
     before_help = "  adb record agent.py     run the agent and write trace.adb\n  \
+                   adb check trace.adb     see what looks wrong in it\n  \
                    adb replay trace.adb    step through it, forward and backward"
 )]
 struct Arguments {
@@ -41,6 +44,7 @@ struct Arguments {
 enum Command {
     Record(record::Arguments),
     Replay(replay::Arguments),
+    Check(check::Arguments),
     Info(info::Arguments),
     Events(events::Arguments),
 }
@@ -65,6 +69,7 @@ pub fn run(arguments: Vec<OsString>, python: Option<PathBuf>) -> i32 {
     let outcome = match command {
         Command::Record(record) => record.run(&arguments, python),
         Command::Replay(replay) => replay.run(),
+        Command::Check(check) => check.run(),
         Command::Info(info) => info.run(),
         Command::Events(events) => events.run(),
     };

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use adb_engine::FindingKind;
 use adb_trace::Redactor;
 use anyhow::{Context, anyhow};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
 const FILE_NAME: &str = "pyproject.toml";
 
@@ -18,14 +19,21 @@ pub struct Settings {
     redact_names: Vec<String>,
     #[serde(alias = "redact_patterns")]
     redact_patterns: Vec<String>,
+    #[serde(deserialize_with = "finding_kinds")]
+    pub(crate) ignore: Vec<FindingKind>,
     #[serde(skip)]
     file: PathBuf,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { redact: true, redact_names: Vec::new(), redact_patterns: Vec::new(), file: PathBuf::new() }
+        let (redact_names, redact_patterns, ignore, file) = Default::default();
+        Self { redact: true, redact_names, redact_patterns, ignore, file }
     }
+}
+
+fn finding_kinds<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<FindingKind>, D::Error> {
+    Vec::<String>::deserialize(list)?.iter().map(|name| FindingKind::named(name).map_err(de::Error::custom)).collect()
 }
 
 #[derive(Deserialize)]
@@ -83,6 +91,16 @@ impl Settings {
             anyhow!("{}: {}; correct that entry of redact-patterns", self.file.display(), cause.join(" "))
         })
     }
+}
+
+/// Where settings are looked for: beside a script or a trace, and then in the working directory.
+pub(crate) fn folders_near(here: &Path, file: Option<&Path>) -> Vec<PathBuf> {
+    file.map(|file| here.join(file.with_file_name("."))).into_iter().chain([here.into()]).collect()
+}
+
+/// The script among the words of a command.
+pub(crate) fn script_in(words: &[impl AsRef<Path>]) -> Option<&Path> {
+    words.iter().map(AsRef::as_ref).find(|word| word.extension() == Some("py".as_ref()))
 }
 
 /// A number of bytes such as `200MB`, `1.5 GiB` or `65536`.

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
-use adb_engine::Info;
+use adb_engine::{Info, Session};
 use adb_trace::{Status, Trace, visible};
 
+use crate::glance;
+use crate::settings::{Settings, folders_near, script_in};
 use crate::text::{overview, units};
 
-/// Describes a trace in one line: the file, its size, what it holds, and the command to open it.
+/// Describes a trace in one line: the file, its size, what it holds, what looks wrong, and the command to open it.
 pub fn summary(path: &Path) -> Result<String, adb_trace::Error> {
     describe(path, |info| (!info.gaps.is_empty()).then(|| units::count(info.gaps.len(), "gap")))
 }
@@ -20,10 +22,10 @@ pub fn summary_for_parent(path: &Path) -> Result<String, adb_trace::Error> {
 fn describe(path: &Path, gaps: fn(&Info) -> Option<String>) -> Result<String, adb_trace::Error> {
     let info = Info::of(&Trace::open(path)?);
     let mut line = format!("adb: recorded {}.", contents(&info));
-    for remark in remarks(&info, gaps(&info)) {
+    for remark in remarks(&info, gaps(&info)).into_iter().chain(findings(path, &info)) {
         line += &format!(" {remark}");
     }
-    line += &format!(" Open it with: {}", replay_command(path));
+    line += &format!(" Open it with: {}", command_on("replay", path));
     Ok(visible(&line).into_owned())
 }
 
@@ -33,14 +35,25 @@ pub fn holdings(path: &Path) -> Result<String, adb_trace::Error> {
     let mut parts = vec![contents(&info)];
     parts.extend((info.status != Status::Finished).then(|| <&str>::from(info.status).into()));
     parts.extend(gaps_with_reason(&info));
-    Ok(parts.join("; "))
+    Ok(parts.join("; ") + &findings(path, &info).map(|remark| format!(". {remark}")).unwrap_or_default())
 }
 
-pub fn replay_command(path: &Path) -> String {
+fn findings(path: &Path, info: &Info) -> Option<String> {
+    glance::remark(info, &command_on("check", path), || {
+        // The recorder has already complained of settings that are wrong.
+        let settings = Settings::find(&folders_near(info.directory.as_ref(), script_in(&info.command)));
+        let mut session = Session::open(path).ok()?;
+        session.ignore_findings(settings.unwrap_or_default().ignore);
+        glance::without_delay(&mut session)
+    })
+}
+
+/// How to run one of adb's commands on a trace.
+pub fn command_on(command: &str, path: &Path) -> String {
     let path = path.to_string_lossy();
     // A leading dash would read as an option.
     let folder = if path.starts_with('-') { "./" } else { "" };
-    format!("adb replay {folder}{}", units::shell_word(&path))
+    format!("adb {command} {folder}{}", units::shell_word(&path))
 }
 
 fn contents(info: &Info) -> String {

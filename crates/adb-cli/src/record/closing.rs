@@ -8,7 +8,7 @@ use std::{fs, thread};
 use super::family::{Family, Member};
 use super::reports::Reach;
 use crate::console::say;
-use crate::summary::{holdings, replay_command, summary_for_parent};
+use crate::summary::{command_on, holdings, summary_for_parent};
 use crate::text::units;
 
 /// How many files beside the trace get a line of their own.
@@ -43,7 +43,7 @@ pub fn close(trace: &Path, family: &Family, reach: Reach, exit_code: i32) {
         // There is nowhere left to report a failure to print.
         complain(summary_for_parent(trace).map(|line| drop(writeln!(io::stderr(), "{line}"))));
     } else if let Some(newest) = ended.iter().chain(&live).max_by_key(|member| changed(&member.path)) {
-        say(&format!("each process has its own file. Open the newest with: {}", replay_command(&newest.path)));
+        say(&format!("each process has its own file. Open the newest with: {}", command_on("replay", &newest.path)));
     } else {
         say(&format!("no trace was written{}", why_nothing(reach)));
     }

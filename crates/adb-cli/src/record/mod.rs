@@ -12,7 +12,7 @@ mod scratch;
 use std::ffi::OsString;
 use std::io;
 use std::num::NonZeroU32;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::anyhow;
 
@@ -23,7 +23,7 @@ use self::family::Family;
 use self::program::Program;
 use self::reports::Listener;
 use crate::console;
-use crate::settings::{Settings, parse_size};
+use crate::settings::{Settings, folders_near, parse_size, script_in};
 
 /// Run a Python program, or any command that starts one, and record it
 #[derive(clap::Args)]
@@ -86,9 +86,7 @@ impl Arguments {
 
     /// Where `pyproject.toml` is looked for, on behalf of every process.
     fn settings_folders(&self) -> Vec<PathBuf> {
-        let here = std::env::current_dir().unwrap_or_default();
-        let script = self.script.iter().map(Path::new).find(|word| word.extension() == Some("py".as_ref()));
-        script.map(|script| here.join(script.with_file_name("."))).into_iter().chain([here.clone()]).collect()
+        folders_near(&std::env::current_dir().unwrap_or_default(), script_in(&self.script))
     }
 
     fn program(&self, is_command: bool, own_python: Option<PathBuf>) -> anyhow::Result<Program> {

@@ -8,6 +8,7 @@ use std::panic::{self, AssertUnwindSafe};
 use adb_engine::{Reply, Session};
 use serde::Serialize;
 
+use crate::check::Silencing;
 use crate::reading::Reading;
 use crate::{FOUND_SOMETHING, SUCCESS, console, text};
 
@@ -23,6 +24,8 @@ const PROMPT: &str = "(adb) ";
 pub struct Arguments {
     #[command(flatten)]
     trace: Reading,
+    #[command(flatten)]
+    silencing: Silencing,
     /// Give a line-by-line prompt
     #[arg(long)]
     plain: bool,
@@ -39,7 +42,11 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<i32> {
-        let mut session = Session::open(self.trace.begin()?)?;
+        let path = self.trace.begin()?;
+        let mut session = Session::open(path)?;
+        // Settings that are wrong are no reason to keep a trace shut.
+        let ignored = self.silencing.with_settings(path).inspect_err(|error| console::say(&error.to_string()));
+        session.ignore_findings(ignored.unwrap_or_else(|_| self.silencing.kinds.clone()));
         if !self.json {
             session.shorten_values(text::PREVIEW_LENGTH);
         }

@@ -11,7 +11,7 @@ use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
 
 use super::{Outcome, PROMPT, answer, is_blank};
-use crate::{console, text};
+use crate::{console, glance, text};
 
 const HISTORY_LENGTH: usize = 1000;
 
@@ -36,9 +36,11 @@ impl rustyline::highlight::Highlighter for Helper {}
 impl rustyline::validate::Validator for Helper {}
 impl rustyline::Helper for Helper {}
 
-pub fn run(session: Session) -> anyhow::Result<()> {
+pub fn run(mut session: Session) -> anyhow::Result<()> {
     let mut page = console::page_for(&io::stdout());
-    text::overview::greeting(&mut page, &session.info());
+    let info = session.info();
+    let findings = glance::remark(&info, "findings", || glance::without_delay(&mut session));
+    text::overview::greeting(&mut page, &info, findings.as_deref());
     page.write_to(&mut io::stdout())?;
 
     let config = Config::builder()

@@ -57,9 +57,12 @@ pub fn info(page: &mut Page, info: &Info) {
 }
 
 /// The first words of a session.
-pub fn greeting(page: &mut Page, info: &Info) {
+pub fn greeting(page: &mut Page, info: &Info, findings: Option<&str>) {
     page.wrap(STRONG, &format!("{}: {}; {}.", info.path, contents(info), status(info)));
     warnings(page, info);
+    if let Some(remark) = findings {
+        page.wrap(WARNING, remark);
+    }
     let hint = match info.tasks {
         0 => "Try `step`, `break FILE:LINE` or `help`.",
         _ => "Try `tasks`, `next-node`, `step`, `break FILE:LINE` or `help`.",

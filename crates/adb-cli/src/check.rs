@@ -1,0 +1,90 @@
+//! `adb check`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use adb_engine::{FindingKind, Findings, Session, Severity};
+
+use crate::reading::Reading;
+use crate::settings::{Settings, folders_near};
+use crate::summary::command_on;
+use crate::{FOUND_SOMETHING, SUCCESS, WRONG_CALL, console, text};
+
+/// Say what looks wrong in a trace, where, and the usual fix
+#[derive(clap::Args)]
+#[command(
+    before_help = "  adb check trace.adb\n  adb check trace.adb --ignore history-lost --json",
+    after_help = kinds()
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    trace: Reading,
+    #[command(flatten)]
+    silencing: Silencing,
+    /// Print one JSON object for each finding
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Silencing {
+    /// Leave out the findings of this kind, as `ignore` in [tool.adb] does; may be given several times
+    #[arg(long = "ignore", value_name = "KIND", value_delimiter = ',', value_parser = FindingKind::named)]
+    pub kinds: Vec<FindingKind>,
+}
+
+impl Silencing {
+    /// The kinds that the flags and the settings name.
+    pub fn with_settings(&self, trace: &Path) -> anyhow::Result<Vec<FindingKind>> {
+        Ok([Settings::find(&folders_near(Path::new("."), Some(trace)))?.ignore, self.kinds.clone()].concat())
+    }
+
+    /// The flags as they are typed, each after a space.
+    fn flags(&self) -> String {
+        self.kinds.iter().map(|kind| format!(" --ignore {}", kind.kind)).collect()
+    }
+}
+
+impl Arguments {
+    pub fn run(self) -> anyhow::Result<i32> {
+        let path = self.trace.begin()?;
+        let mut session = Session::open(path)?;
+        session.ignore_findings(self.silencing.with_settings(path)?);
+        let all = session.findings()?;
+        let status = match (all.count(Severity::Problem), all.unchecked.len()) {
+            (1.., _) => FOUND_SOMETHING,
+            (0, 1..) => WRONG_CALL,
+            (0, 0) => SUCCESS,
+        };
+        match self.print(path, all).map_err(anyhow::Error::from) {
+            // The verdict stands even if its reader has gone.
+            Err(error) if !console::is_closed_pipe(&error) => Err(error),
+            _ => Ok(status),
+        }
+    }
+
+    fn print(&self, path: &Path, all: &Findings) -> io::Result<()> {
+        let mut output = BufWriter::new(io::stdout().lock());
+        if self.json {
+            let mut page = console::page_for(&io::stderr());
+            text::findings::warnings(&mut page, all);
+            page.write_to(&mut io::stderr())?;
+            all.findings.iter().try_for_each(|finding| console::write_json(&mut output, finding))?;
+        } else {
+            // The numbers depend on what is ignored.
+            let replay = command_on("replay", path) + &self.silencing.flags();
+            let mut page = console::page_for(&io::stdout());
+            text::findings::report(&mut page, all, |finding| {
+                Some(format!("{replay}, then `findings {}`", finding.number))
+            });
+            page.write_to(&mut output)?;
+        }
+        output.flush()
+    }
+}
+
+fn kinds() -> String {
+    let mut page = text::Page::new(false, None);
+    text::findings::kinds(&mut page, &FindingKind::all());
+    format!("The exit status is 1 if there is a problem; hints alone leave it 0.\n\n{}", page.into_text())
+}
