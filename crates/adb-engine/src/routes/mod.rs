@@ -3,6 +3,7 @@
 //! LangGraph keeps only that a node was triggered. Who did that, and how, is worked out here in one pass.
 
 mod departures;
+mod router;
 mod schedule;
 mod survey;
 mod topology;
