@@ -146,20 +146,26 @@ def test_the_recorders_threads_take_no_signal(tmp_path):
 def test_threads_that_outlive_the_main_one_behave_as_usual(tmp_path):
     program = """
         import sys, threading, time
+        arrived = threading.Semaphore(0)
+        def stay():
+            arrived.release()
+            while True:
+                time.sleep(0.001)
         class Slow:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.005)
+        class Stuck:
             def __del__(self):
-                time.sleep(0.002)
+                stay()
         class Stream:
             def write(self, text):
-                time.sleep(0.002)
+                stay()
             def flush(self):
                 pass
-        def spin():
-            while True:
-                slow = Slow()
-        def chatter(write):
-            while True:
-                write("more")
+        def finalize():
+            stuck = Stuck()
+            stuck = None
+            raise AssertionError("the finalizer returned")
         def late():
             threading.main_thread().join()
             print("late", file=sys.__stdout__)  # late
@@ -167,10 +173,12 @@ def test_threads_that_outlive_the_main_one_behave_as_usual(tmp_path):
         sys.stdout = Stream()
         adb.start()
         threading.Thread(target=late).start()
-        threading.Thread(target=spin, daemon=True).start()
-        threading.Thread(target=chatter, args=(sys.stdout.write,), daemon=True).start()
-        time.sleep(0.05)
-        lingering = [Slow() for _ in range(20)]
+        threading.Thread(target=finalize, daemon=True).start()
+        threading.Thread(target=sys.stdout.write, args=("more",), daemon=True).start()
+        arrived.acquire()
+        arrived.acquire()
+        # The two threads wake while these hold up the interpreter's shutdown.
+        sys.lingering = [Slow() for _ in range(20)]
     """
     script = tmp_path / "program.py"
     script.write_text("if True:" + program)

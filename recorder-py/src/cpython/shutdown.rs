@@ -23,6 +23,9 @@ impl Drop for Park {
     }
 }
 
+/// It needs a frame of its own. Inlined into a function that cannot unwind, its guard would become part of
+/// the path to an abort, which `pthread_exit` passes over.
+#[inline(never)]
 fn park_if_ended<T>(work: impl FnOnce() -> T) -> T {
     let guard = Park;
     let result = work();
