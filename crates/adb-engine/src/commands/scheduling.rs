@@ -1,10 +1,12 @@
 //! `why node`.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
 
-use adb_trace::Position;
+use adb_trace::{Position, SpanId, Step, Value};
 
-use crate::routes::{Arrival, Routes, START, Topology, Turn, Way};
+use crate::routes::{Arrival, Routes, START, Topology, Turn, Way, commanded};
 use crate::suggest::{nearest_or, some_of};
 use crate::{Cause, CauseKind, Error, Reply, Result, Scheduled, Scheduling, Session, Shown};
 
@@ -61,9 +63,8 @@ fn never_ran(session: &Session, routes: &Routes, name: &str) -> Result<Schedulin
     let mut scheduling = Scheduling { node: name.into(), ..Scheduling::default() };
     for source in sources(&run.topology, name) {
         session.timeline.trace.spend(size_of_val(routes.turns()))?;
-        let is_of_the_graph = |turn: &Turn| {
-            routes.runs.get(&turn.run).is_some_and(|other| std::sync::Arc::ptr_eq(&other.topology, &run.topology))
-        };
+        let is_of_the_graph =
+            |turn: &Turn| routes.runs.get(&turn.run).is_some_and(|other| Arc::ptr_eq(&other.topology, &run.topology));
         let mut turns = routes.turns().iter();
         let Some(turn) = turns.rfind(|it| it.node == *source && it.written_at.is_some() && is_of_the_graph(it)) else {
             scheduling.awaited.push(source.clone());
@@ -130,15 +131,26 @@ fn cause(session: &Session, from: Option<&Turn>, to: &str, way: Way, decided: Po
     let position = match (&router, way, from.and_then(|turn| Some((turn.task?, turn.position)))) {
         (Some(router), ..) => router.position,
         (_, Way::Goto | Way::Send(_), Some((task, start))) => {
-            session.last_return(task, start..decided)?.map_or(decided, |(position, _)| position)
+            commanding_return(session, task, start..decided)?.unwrap_or(decided)
         }
         _ => decided,
     };
-    let is_by_a_line = matches!(way, Way::Goto | Way::Send(_) | Way::Router(_) | Way::Call);
-    let place = match from.is_some() {
-        true => timeline.trace.step(position)?.and_then(|step| step.place).filter(|_| is_by_a_line),
-        false => timeline.nearest_frame(timeline.innermost(position)?, position)?,
+    let place = match way {
+        Way::Input | Way::Resume | Way::Update => timeline.nearest_frame(timeline.innermost(position)?, position)?,
+        Way::Goto | Way::Send(_) | Way::Router(_) | Way::Call => timeline.trace.step(position)?.and_then(|it| it.place),
+        Way::Edge | Way::Join(_) | Way::Unexplained | Way::Error => None,
     };
     let (from, from_step) = from.map(|turn| (turn.node.clone(), turn.step)).unzip();
     Ok(Cause { kind, from, from_step, to: to.into(), position, location: session.locate(place)?, value, router })
+}
+
+/// Where a task's own code returned a `Command` or a `Send`. A library's node may have called other code last.
+fn commanding_return(session: &Session, task: SpanId, within: Range<Position>) -> Result<Option<Position>> {
+    let Some((position, Step { place: Some(place), .. })) = session.last_return(task, within)? else { return Ok(None) };
+    let heap = session.heap();
+    let result = match session.timeline.trace.frame(place.frame, position)?.result() {
+        object @ Value::Object(_) => heap.load(object, position)?,
+        _ => return Ok(None),
+    };
+    Ok((!commanded(&heap, result, position)?.is_empty()).then_some(position))
 }

@@ -40,8 +40,10 @@ pub fn departures(
     let at = |way, position| move |to: &String| Departure { to: to.clone(), way, position };
     let returned_at = decisions.returned.as_ref().unwrap_or(written).position;
     let mut intended: Vec<_> = topology.successors(node).map(at(Way::Edge, returned_at)).collect();
-    if let Some(returned) = &decisions.returned {
-        intended.extend(commanded(heap, returned)?);
+    if let Some(returned) = &decisions.returned
+        && let Some(output) = field(heap, returned, "output", 0)?
+    {
+        intended.extend(commanded(heap, output, returned_at)?);
     }
     let branches: Vec<_> = topology.branches.iter().filter(|branch| branch.source == node).collect();
     for (index, router) in decisions.routers.iter().enumerate() {
@@ -79,16 +81,16 @@ fn join<'a>(topology: &'a Topology, channel: &str) -> Option<(usize, &'a String)
 }
 
 /// Where the `Command`s and `Send`s that a node returned lead.
-fn commanded(heap: &Heap<'_>, returned: &Event) -> Result<Vec<Departure>> {
+pub fn commanded(heap: &Heap<'_>, output: Datum, position: Position) -> Result<Vec<Departure>> {
     let mut targets = Vec::new();
-    for item in several(heap, field(heap, returned, "output", 0)?)? {
+    for item in several(heap, Some(output))? {
         if heap.is_instance(&item, "Command")? {
             targets.extend(several(heap, part(heap, &item, "goto")?)?);
         } else if heap.is_instance(&item, "Send")? {
             targets.push(item);
         }
     }
-    targets.iter().map(|target| departure(heap, target, None, returned.position)).collect()
+    targets.iter().map(|target| departure(heap, target, None, position)).collect()
 }
 
 /// Where a router's answer leads.

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use adb_trace::{Position, SpanId};
 use rustc_hash::FxHashMap;
 
-pub use self::departures::writes;
+pub use self::departures::{commanded, writes};
 pub use self::topology::Topology;
 use crate::timeline::Timeline;
 use crate::{Result, Session};

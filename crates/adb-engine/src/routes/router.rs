@@ -37,7 +37,10 @@ impl Session {
             read: Named(read.collect::<Result<_>>()?),
             narrowed,
             missing,
-            locals: returned.map(|(position, step)| self.own_variables(position, step)).transpose()?.unwrap_or_default(),
+            locals: returned
+                .map(|(position, step)| self.own_variables(position, step))
+                .transpose()?
+                .unwrap_or_default(),
             returned: self.show_field(timeline.end_event(call)?.as_ref(), "output")?,
         })
     }
@@ -60,7 +63,11 @@ impl Session {
             let steps = chunk.steps()?;
             let steps = chunk.summary().positions().zip(steps.iter());
             let own = steps.filter(|(at, step)| within.contains(at) && self.is_in(task, step));
-            lines.extend(own.filter(|(_, step)| step.kind == StepKind::Line).filter_map(|(_, step)| step.place).map(|place| (place.code, place.line)));
+            lines.extend(
+                own.filter(|(_, step)| step.kind == StepKind::Line)
+                    .filter_map(|(_, step)| step.place)
+                    .map(|place| (place.code, place.line)),
+            );
         }
         let text = |(code, line)| self.texts.line(trace, trace.code(code)?.source, line);
         lines.into_iter().filter_map(|line| text(line).transpose()).collect()

@@ -203,12 +203,13 @@ impl Survey<'_> {
         Ok(id)
     }
 
-    /// A router is a chain that the node's own chain begins after the node has returned.
+    /// A router is a chain that begins once its node has returned, in the task or in the node's own chain.
     fn end_chain(&mut self, event: Event) -> Result<()> {
         let trace = &self.timeline.trace;
         let chain = trace.span(event.span)?;
         let outer = chain.parent.map(|parent| trace.span(parent)).transpose()?;
-        if let Some(task) = outer.filter(|outer| outer.kind == SpanKind::Chain).and_then(|outer| outer.parent)
+        let task = outer.filter(|outer| outer.kind == SpanKind::Chain).map_or(chain.parent, |outer| outer.parent);
+        if let Some(task) = task
             && let Some(decisions) = self.notes.decisions.get_mut(&task)
             && decisions.returned.as_ref().is_some_and(|returned| returned.position < chain.start)
         {

@@ -65,6 +65,7 @@ _TAPS: dict[str, Tap] = {
     "langchain_core.runnables.config": _deferred("callbacks", "tap_config"),
     "langchain_core.tracers.context": _deferred("callbacks", "tap_managers"),
     "langchain_core.language_models.chat_models": _deferred("callbacks", "tap_prompts"),
+    "langgraph.graph._branch": _deferred("routers", "tap"),
     "langgraph.pregel": _deferred("runs", "tap"),
     "langgraph.store.base": _deferred("stores", "tap"),
 }
