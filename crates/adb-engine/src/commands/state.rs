@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 
-use adb_expr::{Datum, Doubt, Heap};
+use adb_expr::{Datum, Heap};
 use adb_trace::{Event, Position, Value};
 
-use crate::scope::{Binding, field, unread_keys};
+pub use crate::changes::ROOT;
+use crate::changes::{same, state_keys};
+use crate::scope::Binding;
 use crate::{Change, Error, Reply, Result, Session, State, StateKey, StoreContents, StoreItem};
-
-/// LangGraph's name for the one channel of a state that has no keys.
-pub const ROOT: &str = "__root__";
 
 type Keys = HashMap<String, Binding>;
 
@@ -59,15 +58,7 @@ pub fn store(session: &mut Session, _: &str) -> Result<Reply> {
 
 /// The keys of a checkpoint's state as they are at a position, or at the checkpoint if that is later.
 pub fn keys(session: &Session, checkpoint: &Event, position: Position) -> Result<Vec<Binding>> {
-    let heap = session.heap();
-    let Some(state) = field(&heap, checkpoint, "state", position)? else { return Ok(Vec::new()) };
-    let entries = heap.entries(&state)?.unwrap_or_else(|| vec![(Datum::str(ROOT), state.clone())]);
-    let (doubt, unread) = (heap.doubt(), unread_keys(&heap, checkpoint)?);
-    let keys = entries.into_iter().map(|(key, value)| {
-        let name = heap.str(&key)?;
-        Ok(Binding { doubt: doubt.or(unread.contains(&name).then_some(Doubt::Opaque)), name, value })
-    });
-    keys.collect()
+    state_keys(&session.heap(), checkpoint, position)
 }
 
 fn compare(
@@ -95,17 +86,6 @@ fn compare(
         appended: appended.map(show_all).transpose()?,
         mutated,
     })
-}
-
-/// Values that are too large to compare count as different, with a doubt.
-fn same(heap: &Heap<'_>, old: &Datum, new: &Datum) -> Result<bool> {
-    match heap.same(old, new).map_err(Error::from) {
-        Err(error) if error.is_about_a_value() => {
-            heap.note(Doubt::Cut);
-            Ok(false)
-        }
-        same => same,
-    }
 }
 
 /// The items that were added to a list, if nothing else happened to it.

@@ -54,6 +54,13 @@ impl Catalog {
         later.chain(self.first_chunk_of(id).filter(|&chunk| chunk <= last))
     }
 
+    /// The chunks from `first` on that have records about an object, the oldest first.
+    pub fn chunks_about_from(&self, id: ObjectId, first: usize) -> impl Iterator<Item = usize> {
+        let later = &self.later_chunks[self.later_chunks.partition_point(|&entry| entry < (id, first))..];
+        let later = later.iter().map_while(move |&(object, chunk)| (object == id).then_some(chunk));
+        self.first_chunk_of(id).filter(|&chunk| chunk >= first).into_iter().chain(later)
+    }
+
     /// The last chunk that begins at or before a position.
     pub fn chunk_at(&self, position: Position) -> Option<usize> {
         self.summaries.partition_point(|summary| summary.first_position <= position).checked_sub(1)

@@ -21,7 +21,13 @@ impl Doubts {
     }
 
     pub fn cover(&self, id: ObjectId, position: Position) -> bool {
+        self.since(id, position).is_some()
+    }
+
+    /// The start of the interval that covers a position.
+    pub fn since(&self, id: ObjectId, position: Position) -> Option<Position> {
         let begun = self.0.partition_point(|(object, interval)| (*object, interval.start) <= (id, position));
-        self.0[..begun].last().is_some_and(|(object, interval)| *object == id && interval.contains(&position))
+        let (object, interval) = self.0[..begun].last()?;
+        (*object == id && interval.contains(&position)).then_some(interval.start)
     }
 }

@@ -15,7 +15,7 @@ use crate::store::limits;
 use crate::{ClassId, Frame, Kind, Object, ObjectId, Position, Result, Text, TextKind, Value};
 
 /// What it costs to pass over a record, or to decode and sort one.
-const RECORD_WORK: usize = 32;
+pub(super) const RECORD_WORK: usize = 32;
 
 pub struct Caches {
     chunks: Cache<usize, Arc<HeapChunk>>,
@@ -44,7 +44,7 @@ pub(super) struct HeapChunk {
     pub decoded: Records,
     /// The records' indexes, sorted by object and then by time.
     by_object: Vec<(ObjectId, usize)>,
-    doubts: Doubts,
+    pub doubts: Doubts,
 }
 
 impl HeapChunk {
@@ -73,6 +73,9 @@ impl HeapChunk {
 impl Trace {
     /// An object as recorded at a position. Ask [`is_certain`](Self::is_certain) whether it really was so.
     pub fn object(&self, id: ObjectId, position: Position) -> Result<Object> {
+        if let Some(reads) = &mut *self.reads.borrow_mut() {
+            reads.insert(id);
+        }
         let chunk = self.catalog.chunk_at(position).ok_or_else(|| self.missing(id))?;
         let record = self.heap_chunk(chunk)?.decoded.records.partition_point(|record| record.position <= position);
         self.rebuild(id, Cursor { chunk, record }, 0)
@@ -218,7 +221,7 @@ impl Trace {
         Ok(chunk)
     }
 
-    fn missing(&self, id: ObjectId) -> crate::Error {
+    pub(super) fn missing(&self, id: ObjectId) -> crate::Error {
         self.damaged(format!("object {} is missing", id.0))
     }
 }

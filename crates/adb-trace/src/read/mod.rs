@@ -5,6 +5,7 @@ mod cache;
 mod catalog;
 mod database;
 mod doubts;
+mod edits;
 mod file;
 mod heap;
 mod splices;
@@ -15,9 +16,12 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use self::cache::Cache;
 use self::catalog::Catalog;
 use self::database::Database;
+pub use self::edits::Splice;
 pub use self::texts::*;
 pub use self::timeline::Chunk;
 use crate::error::Fault;
@@ -35,6 +39,8 @@ pub struct Trace {
     steps: RefCell<Cache<usize, Arc<[Step]>>>,
     events: RefCell<Cache<usize, Arc<[Event]>>>,
     heap: RefCell<heap::Caches>,
+    /// The objects that were read, while [`Trace::noting_reads`] is at work.
+    reads: RefCell<Option<FxHashSet<ObjectId>>>,
 }
 
 impl Trace {
@@ -49,6 +55,7 @@ impl Trace {
             steps: Cache::new(16 << 20).into(),
             events: Cache::new(16 << 20).into(),
             heap: heap::Caches::default().into(),
+            reads: None.into(),
         })
     }
 

@@ -1,0 +1,91 @@
+//! The line behind a change.
+
+use std::ops::Range;
+
+use adb_trace::{ClassId, EventKind, ObjectId, Position, SpanId, Step, StepKind};
+
+use super::{Edit, Write};
+use crate::Result;
+use crate::timeline::{Direction, Entry, Timeline};
+
+/// Who made an [`Edit`], as far as the trace tells.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Author {
+    /// The step of the line that made it, or that called the library that did.
+    /// None if no line was running, or if the interval spans several.
+    pub line: Option<Position>,
+    /// Whether that line was itself at work, and not waiting for a model, a tool or a chain.
+    pub by_user: bool,
+    /// Set if it was only bracketed: it happened after the step at `start`, and before that at `end`.
+    pub interval: Option<Range<Position>>,
+}
+
+impl Timeline {
+    pub fn author(&self, edit: &Edit) -> Result<Author> {
+        let (position, before) = (edit.position, edit.position.saturating_sub(1));
+        let mut start = before;
+        for &id in &edit.objects {
+            // Only a frame's own lines set its variables, whatever else runs meanwhile.
+            if self.trace.object(id, position)?.class == ClassId::FRAME
+                && let Some(line) = self.line_before(id, position)?
+            {
+                return Ok(Author { line: Some(line), by_user: true, interval: None });
+            }
+            start = self.trace.unseen_since(id, position)?.map_or(start, |since| start.min(since.saturating_sub(1)));
+        }
+        let (earlier, later) = (self.trace.step(before)?, self.trace.step(position)?);
+        let leaving = self.at_work(earlier, before, &[StepKind::Return, StepKind::Yield, StepKind::Unwind])?;
+        let arriving = self.at_work(later, position, &[StepKind::Call, StepKind::Resume])?;
+        let line = arriving.or(leaving).map(|(frame, _)| self.line_before(frame, position)).transpose()?.flatten();
+        let line = line.filter(|&line| line <= start);
+        // Steps of two threads follow each other, and both threads ran in between.
+        let is_contested = leaving.zip(arriving).is_some_and(|(one, other)| one.0 != other.0)
+            && earlier.zip(later).is_some_and(|(one, other)| one.span != other.span);
+        let is_direct = |at_work: Option<(_, bool)>| at_work.is_some_and(|(_, is_direct)| is_direct);
+        Ok(Author {
+            line,
+            by_user: line.is_some() && (is_direct(arriving) || is_direct(leaving)),
+            interval: (start < before || is_contested).then_some(start..position),
+        })
+    }
+
+    /// Where a write was made: the line at which its node returned, or else its task's start, or else its own event.
+    pub fn write_line(&self, write: &Write) -> Result<Position> {
+        let Some(task) = write.task else { return Ok(write.position) };
+        let start = self.trace.span(task)?.start;
+        let returned = self.result_event(task)?.filter(|event| event.kind == EventKind::NodeReturn);
+        let is_own =
+            |span: SpanId| self.strands.task(span) == Some(task) && self.strands.call(span) == self.strands.call(task);
+        let last_return = self.find_step(
+            start..returned.map_or(start, |event| event.position),
+            Direction::Backward,
+            |chunk| chunk.summary().spans.iter().any(|&span| is_own(span)),
+            |_, step| step.kind == StepKind::Return && is_own(step.span),
+        )?;
+        let Some((position, Step { place: Some(place), .. })) = last_return else { return Ok(start) };
+        Ok(self.line_before(place.frame, position)?.unwrap_or(start))
+    }
+
+    /// The frame whose line is running on one side of a step, and whether no call of LangChain's is in between.
+    /// On that side of an `edge`, it is not the step's own frame but its caller.
+    fn at_work(&self, step: Option<Step>, position: Position, edges: &[StepKind]) -> Result<Option<(ObjectId, bool)>> {
+        let Some(step) = step else { return Ok(None) };
+        let entry = match edges.contains(&step.kind) {
+            true => self.outer(step.into(), position)?,
+            false => Some(step.into()),
+        };
+        let Some(entry) = entry else { return Ok(None) };
+        let frame = self.working_frame(entry, position)?.and_then(Entry::place);
+        Ok(frame.map(|place| (place.frame, entry.place().is_some())))
+    }
+
+    fn line_before(&self, frame: ObjectId, position: Position) -> Result<Option<Position>> {
+        let found = self.find_step(
+            self.trace.birth(frame)?..position,
+            Direction::Backward,
+            |chunk| chunk.may_have_frame(frame),
+            |_, step| step.kind == StepKind::Line && step.place.is_some_and(|place| place.frame == frame),
+        )?;
+        Ok(found.map(|(position, _)| position))
+    }
+}
