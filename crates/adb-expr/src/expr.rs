@@ -2,8 +2,8 @@ use adb_trace::Kind;
 
 use crate::error::raise;
 use crate::ops::table::Table;
-use crate::syntax::{self, Builtin, Comparison, Element, Entry, Node};
-use crate::{Datum, Error, Heap, Result};
+use crate::syntax::{self, Builtin, Comparison, Conversion, Element, Entry, Field, Node, Piece};
+use crate::{Datum, Error, Heap, Result, Text, text};
 
 /// Where an expression's names come from.
 pub trait Scope {
@@ -35,6 +35,40 @@ impl Expr {
     }
 }
 
+/// A message with expressions in braces, written as between the quotes of an f-string.
+#[derive(Clone, Debug)]
+pub struct Template {
+    pieces: Vec<Piece>,
+    names: Vec<String>,
+}
+
+impl Template {
+    /// Parses text such as `total is {order.total:.2f}`, which may have quotes of any kind.
+    pub fn parse(body: &str) -> Result<Self> {
+        syntax::parse_template(body).map(|(pieces, names)| Self { pieces, names })
+    }
+
+    /// Its text. An object is shown as `print` shows it. The heap then has any doubt.
+    pub fn render(&self, heap: &Heap<'_>, scope: &dyn Scope) -> Result<String> {
+        let evaluator = Evaluator { heap, scope };
+        let piece = |piece: &Piece| match piece {
+            Piece::Field(Field { value, conversion, spec }) if spec.is_empty() => match conversion {
+                None | Some(Conversion::Str) => heap.mention(&evaluator.value(value)?),
+                Some(Conversion::Repr) => heap.repr(&evaluator.value(value)?).map(Vec::from),
+                Some(Conversion::Ascii) => evaluator.piece(piece),
+            },
+            _ => evaluator.piece(piece),
+        };
+        let paid = |text: Vec<u8>| heap.spend(text.len()).map(|()| text::to_string(&text));
+        heap.budgeted(|| self.pieces.iter().map(|it| paid(piece(it)?)).collect())
+    }
+
+    /// The variables that it mentions, as [`Expr::names`] gives them.
+    pub fn names(&self) -> Vec<&str> {
+        self.names.iter().map(String::as_str).collect()
+    }
+}
+
 struct Evaluator<'a> {
     heap: &'a Heap<'a>,
     scope: &'a dyn Scope,
@@ -61,6 +95,20 @@ impl Evaluator<'_> {
             Node::Compare(first, links) => self.chain(first, links),
             Node::Conditional { test, then, otherwise } => self.value(if self.truth(test)? { then } else { otherwise }),
             Node::Call(function, arguments) => self.call(*function, arguments),
+            Node::Format(pieces) => Ok(Datum::Str(Text::whole(self.pieces(pieces)?))),
+        }
+    }
+
+    fn pieces(&self, pieces: &[Piece]) -> Result<Vec<u8>> {
+        Ok(pieces.iter().map(|piece| self.piece(piece)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn piece(&self, piece: &Piece) -> Result<Vec<u8>> {
+        match piece {
+            Piece::Text(text) => self.heap.spend(text.len()).map(|()| text.clone()),
+            Piece::Field(Field { value, conversion, spec }) => {
+                self.heap.format_field(&self.value(value)?, *conversion, &self.pieces(spec)?)
+            }
         }
     }
 

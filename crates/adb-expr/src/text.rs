@@ -79,3 +79,19 @@ pub(crate) fn to_string(text: &[u8]) -> String {
     }
     shown
 }
+
+/// The first so many code points.
+pub(crate) fn first(text: &[u8], count: usize) -> &[u8] {
+    &text[..characters(text).take(count).map(<[u8]>::len).sum()]
+}
+
+/// Consumes the next byte if it is one of these.
+pub(crate) fn take(rest: &mut &[u8], wanted: &[u8]) -> Option<u8> {
+    rest.first().is_some_and(|byte| wanted.contains(byte)).then(|| rest.split_off_first().copied())?
+}
+
+/// Consumes a decimal number, if one comes next.
+pub(crate) fn take_count(rest: &mut &[u8]) -> Option<usize> {
+    let digits = std::iter::from_fn(|| take(rest, b"0123456789")).map(|digit| usize::from(digit - b'0'));
+    digits.reduce(|count, digit| count.saturating_mul(10).saturating_add(digit))
+}

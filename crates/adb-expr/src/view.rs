@@ -240,6 +240,8 @@ pub(crate) trait ClassExt {
     fn defines(&self, method: &str) -> bool;
     /// Whether a special method may do something that the trace does not tell.
     fn hides(&self, method: &str) -> bool;
+    /// Whether Python code may give it a special method that a trace never lists, such as `__format__`.
+    fn may_define_any(&self) -> bool;
     fn cannot_run(&self, method: &str) -> Error;
 }
 
@@ -263,6 +265,10 @@ impl ClassExt for Class {
 
     fn hides(&self, method: &str) -> bool {
         self.kind == Kind::Opaque || self.incomplete || self.defines(method)
+    }
+
+    fn may_define_any(&self) -> bool {
+        !self.namespaces.is_empty()
     }
 
     fn cannot_run(&self, method: &str) -> Error {

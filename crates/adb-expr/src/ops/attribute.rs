@@ -96,7 +96,10 @@ impl Heap<'_> {
                 "'{name}' is a {what}, and adb never runs the program's code; \
                  use the attributes that it reads instead"
             ))),
-            Found::Nothing => self.dispatch([(owner, "__getattr__")], || self.missing(owner, name)),
+            Found::Nothing => self.dispatch([(owner, "__getattr__")], || match self.get(owner, name)? {
+                Some(value) => self.on_container(owner, &["__getitem__"], |_| Ok(value.clone())),
+                None => self.missing(owner, name),
+            }),
         })
     }
 
@@ -194,6 +197,7 @@ impl Heap<'_> {
             dicts.extend(DICTS.iter().filter_map(|name| view.dict(name).transpose()));
             place = view.position().map(|position| (view.class, position));
         }
+        dicts.extend(self.mapping(owner).transpose());
         dicts.extend(place.into_iter().flat_map(|(class, at)| self.namespaces(class, at)));
         for dict in dicts {
             for key in dict?.members().take(SUGGESTED_FROM) {

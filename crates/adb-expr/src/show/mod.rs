@@ -1,4 +1,4 @@
-//! Values as text: `repr`, `str` and `%`.
+//! Values as text: `repr`, `str`, `format` and `%`.
 
 mod arrays;
 mod containers;
@@ -6,11 +6,13 @@ mod objects;
 mod percent;
 mod printer;
 mod quote;
+mod spec;
 
 use adb_trace::Kind;
 
 use self::printer::{Printer, Repr};
 use crate::ops::base_scalar;
+use crate::syntax::Conversion;
 use crate::types::numpy::NdArray;
 use crate::types::uuid::Uuid;
 use crate::types::{datetime, float};
@@ -59,6 +61,29 @@ impl Heap<'_> {
     pub fn percent_format(&self, template: &Datum, arguments: &Datum) -> Result<String> {
         let formatted = self.budgeted(|| self.interpolate(&self.str_bytes(template)?, arguments))?;
         Ok(text::to_string(&formatted))
+    }
+
+    /// What `str`, `repr` or `ascii` would have given the program.
+    pub(crate) fn convert(&self, datum: &Datum, conversion: Conversion) -> Result<Vec<u8>> {
+        match conversion {
+            Conversion::Str => self.str_bytes(datum),
+            Conversion::Repr => self.programs_repr(datum).map(Vec::from),
+            Conversion::Ascii => {
+                let repr = self.programs_repr(datum)?;
+                self.spend(2 * repr.len())?;
+                let ascii = |it: char| if it.is_ascii() { it.into() } else { text::escape(it.into()) };
+                Ok(repr.chars().map(ascii).collect::<String>().into())
+            }
+        }
+    }
+
+    /// A value in a message to the user: its `str` where that is known, or else adb's own `repr`.
+    pub(crate) fn mention(&self, datum: &Datum) -> Result<Vec<u8>> {
+        match self.view(datum)? {
+            None if matches!(datum, Datum::Str(_)) => self.str_bytes(datum),
+            Some(view) if let Some(text) = self.own_str(&view)? => self.dispatch([(datum, "__str__")], || Ok(text)),
+            _ => self.repr(datum).map(Vec::from),
+        }
     }
 
     fn str_bytes(&self, datum: &Datum) -> Result<Vec<u8>> {

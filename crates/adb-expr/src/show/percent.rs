@@ -6,14 +6,12 @@ use num_traits::{FromPrimitive, Signed};
 
 use crate::error::raise;
 use crate::ops::Operand;
+use crate::syntax::Conversion;
 use crate::types::number::Number;
 use crate::types::numpy::NdArray;
-use crate::types::{decimal, int};
+use crate::types::{decimal, float, int};
 use crate::view::ClassExt;
 use crate::{Datum, Error, Exception, Heap, Result, Text, text};
-
-/// Every digit of a `float` that is further than this from the point is zero.
-const FLOAT_DIGITS: usize = 1100;
 
 /// What stands between a `%` and its conversion letter.
 #[derive(Default)]
@@ -87,11 +85,8 @@ impl Formatter<'_> {
             }))
     }
 
-    /// Consumes the next byte if it is one of these.
     fn take(&mut self, wanted: &[u8]) -> Option<u8> {
-        let (&byte, rest) = self.rest.split_first().filter(|(byte, _)| wanted.contains(byte))?;
-        self.rest = rest;
-        Some(byte)
+        text::take(&mut self.rest, wanted)
     }
 
     fn argument(&mut self) -> Result<Datum> {
@@ -106,8 +101,10 @@ impl Formatter<'_> {
         let Some(letter) = text::characters(self.rest).next() else { raise!(Value, "incomplete format") };
         self.rest = &self.rest[letter.len()..];
         let argument = self.argument()?;
+        if let Some(conversion) = Conversion::from_letter(letter[0]) {
+            return self.text(&spec, conversion, &argument);
+        }
         match letter[0] {
-            letter @ (b's' | b'r' | b'a') => self.text(&spec, letter, &argument),
             b'c' => self.character(&spec, &argument),
             letter @ (b'd' | b'i' | b'u' | b'x' | b'X' | b'o') => self.integer(&spec, letter, &argument),
             letter @ (b'e' | b'E' | b'f' | b'F' | b'g' | b'G') => self.float(&spec, letter, &argument),
@@ -154,25 +151,12 @@ impl Formatter<'_> {
             };
             return Ok(count);
         }
-        let mut count = 0_i64;
-        while let Some(digit) = self.take(b"0123456789") {
-            count = count.saturating_mul(10).saturating_add((digit - b'0').into());
-        }
-        Ok(count)
+        Ok(text::take_count(&mut self.rest).map_or(0, |count| count.try_into().unwrap_or(i64::MAX)))
     }
 
-    fn text(&mut self, spec: &Spec, letter: u8, argument: &Datum) -> Result<()> {
-        let whole = match letter {
-            b's' => self.heap.str_bytes(argument)?,
-            b'r' => self.heap.programs_repr(argument)?.into(),
-            _ => {
-                let ascii = |it: char| if it.is_ascii() { it.into() } else { text::escape(it.into()) };
-                self.heap.programs_repr(argument)?.chars().map(ascii).collect::<String>().into()
-            }
-        };
-        self.heap.spend(whole.len())?;
-        let kept = spec.precision.map(|count| text::characters(&whole).take(count).map(<[u8]>::len).sum());
-        self.pad(spec, "", &whole[..kept.unwrap_or(whole.len())], false)
+    fn text(&mut self, spec: &Spec, conversion: Conversion, argument: &Datum) -> Result<()> {
+        let whole = self.heap.convert(argument, conversion)?;
+        self.pad(spec, "", spec.precision.map_or(&whole, |count| text::first(&whole, count)), false)
     }
 
     fn character(&mut self, spec: &Spec, argument: &Datum) -> Result<()> {
@@ -240,10 +224,7 @@ impl Formatter<'_> {
         };
         let precision = spec.precision.unwrap_or(6);
         self.heap.spend(precision)?;
-        let mut digits = float_digits(value.abs(), letter.to_ascii_lowercase(), precision, spec.has(b'#'));
-        if letter.is_ascii_uppercase() {
-            digits.make_ascii_uppercase();
-        }
+        let digits = float::digits(value.abs(), letter, precision, spec.has(b'#'));
         self.pad(spec, spec.sign(value.is_sign_negative() && !value.is_nan()), digits.as_bytes(), true)
     }
 
@@ -258,36 +239,4 @@ impl Formatter<'_> {
         });
         Ok(())
     }
-}
-
-/// A magnitude in the style of C's `%e`, `%f` or `%g`. The alternate form keeps the point and zeros.
-fn float_digits(value: f64, style: u8, precision: usize, alternate: bool) -> String {
-    if !value.is_finite() {
-        return value.to_string().to_lowercase();
-    }
-    let zeros = |places: usize| "0".repeat(places.saturating_sub(FLOAT_DIGITS));
-    let fixed = |places: usize| (format!("{value:.*}", places.min(FLOAT_DIGITS)) + &zeros(places), None);
-    let scientific = |places: usize| {
-        let text = format!("{value:.*e}", places.min(FLOAT_DIGITS));
-        let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
-        (mantissa.to_owned() + &zeros(places), exponent.parse::<i64>().ok())
-    };
-    let (mut mantissa, exponent) = match style {
-        b'f' => fixed(precision),
-        b'e' => scientific(precision),
-        _ => match (precision.max(1) as i64, scientific(precision.max(1) - 1)) {
-            (digits, (_, Some(exponent))) if (-4..digits).contains(&exponent) => {
-                fixed((digits - 1 - exponent) as usize)
-            }
-            (_, scientific) => scientific,
-        },
-    };
-    match (alternate, mantissa.contains('.')) {
-        (true, false) => mantissa.push('.'),
-        (false, true) if style == b'g' => {
-            mantissa.truncate(mantissa.trim_end_matches('0').trim_end_matches('.').len());
-        }
-        _ => {}
-    }
-    mantissa + &exponent.map_or_else(String::new, |exponent| format!("e{exponent:+03}"))
 }

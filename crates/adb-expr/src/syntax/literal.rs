@@ -25,18 +25,23 @@ fn int(token: &str) -> Result<Datum> {
     value.map(Datum::wide).ok_or_else(|| Error::Syntax(format!("{token} is not a number")))
 }
 
-/// The parser gives U+FFFD for an escaped surrogate, so those are read from the source again.
 pub(super) fn string(source: &str, literal: &ast::StringLiteralValue) -> Datum {
-    let mut bytes = Vec::new();
-    for part in literal {
-        let written = if part.flags.prefix().is_raw() { "" } else { &source[part.range] };
-        let mut meant = replaced_code_points(written).into_iter();
-        for character in part.value.chars() {
-            let original = (character == char::REPLACEMENT_CHARACTER).then(|| meant.next());
-            text::encode(original.flatten().unwrap_or(character.into()), &mut bytes);
-        }
+    Datum::Str(Text::whole(literal.iter().flat_map(|it| part(source, it)).collect::<Vec<_>>()))
+}
+
+/// One of several literals that stand side by side.
+pub(super) fn part(source: &str, part: &ast::StringLiteral) -> Vec<u8> {
+    text(if part.flags.prefix().is_raw() { "" } else { &source[part.range] }, &part.value)
+}
+
+/// The parser gives U+FFFD for an escaped surrogate, so those are read again from what was written.
+pub(super) fn text(written: &str, parsed: &str) -> Vec<u8> {
+    let (mut bytes, mut meant) = (Vec::new(), replaced_code_points(written).into_iter());
+    for character in parsed.chars() {
+        let original = (character == char::REPLACEMENT_CHARACTER).then(|| meant.next());
+        text::encode(original.flatten().unwrap_or(character.into()), &mut bytes);
     }
-    Datum::Str(Text::whole(bytes))
+    bytes
 }
 
 /// What was written for each U+FFFD in the parser's reading of a literal.

@@ -3,23 +3,22 @@
 use ruff_python_ast::{self as ast, Expr as Ast};
 use ruff_text_size::Ranged;
 
-use super::{NESTING_LIMIT, invalid, literal, too_deep, tree::*};
+use super::{NESTING_LIMIT, Source, literal, too_deep, tree::*};
 use crate::{Datum, Error, Result, Text};
 
-pub(super) fn lower(source: &str, root: &Ast) -> Result<(Node, Vec<String>)> {
+pub(super) fn lower(source: Source<'_>, root: &Ast) -> Result<(Node, Vec<String>)> {
     let mut lowering = Lowering { source, names: Vec::new(), depth: 0 };
     Ok((lowering.node(root)?, lowering.names))
 }
 
-struct Lowering<'a> {
-    /// The text as it was typed, with its dollars.
-    source: &'a str,
+pub(super) struct Lowering<'a> {
+    pub source: Source<'a>,
     names: Vec<String>,
     depth: usize,
 }
 
 impl Lowering<'_> {
-    fn node(&mut self, ast: &Ast) -> Result<Node> {
+    pub fn node(&mut self, ast: &Ast) -> Result<Node> {
         if self.depth > NESTING_LIMIT {
             return Err(too_deep());
         }
@@ -36,7 +35,7 @@ impl Lowering<'_> {
             Ast::EllipsisLiteral(_) => Node::Constant(Datum::Ellipsis),
             Ast::BooleanLiteral(it) => Node::Constant(Datum::Bool(it.value)),
             Ast::NumberLiteral(it) => Node::Constant(literal::number(&it.value)?),
-            Ast::StringLiteral(it) => Node::Constant(literal::string(self.source, &it.value)),
+            Ast::StringLiteral(it) => Node::Constant(literal::string(self.source.text, &it.value)),
             Ast::BytesLiteral(it) => Node::Constant(Datum::Bytes(Text::whole(it.value.bytes().collect::<Vec<_>>()))),
             Ast::Name(it) => self.name(it),
             Ast::Attribute(it) if self.has_dollar(&it.attr) => {
@@ -71,7 +70,8 @@ impl Lowering<'_> {
             Ast::ListComp(_) | Ast::SetComp(_) | Ast::DictComp(_) | Ast::Generator(_) => {
                 return unsupported("a comprehension");
             }
-            Ast::FString(_) | Ast::TString(_) => return unsupported("an f-string or t-string"),
+            Ast::FString(it) => Node::Format(self.f_string(&it.value)?),
+            Ast::TString(_) => return unsupported("a t-string"),
             Ast::Lambda(_) => return unsupported("a lambda"),
             Ast::Named(_) => return unsupported("an assignment"),
             Ast::Await(_) => return unsupported("`await`"),
@@ -110,7 +110,7 @@ impl Lowering<'_> {
     }
 
     fn name(&mut self, ast: &ast::ExprName) -> Node {
-        let name = if self.has_dollar(ast) { &self.source[ast.range] } else { ast.id.as_str() };
+        let name = if self.has_dollar(ast) { &self.source.text[ast.range] } else { ast.id.as_str() };
         if !self.names.iter().any(|known| known == name) {
             self.names.push(name.into());
         }
@@ -118,7 +118,7 @@ impl Lowering<'_> {
     }
 
     fn call(&mut self, call: &ast::ExprCall) -> Result<Node> {
-        let callee = &self.source[call.func.range()];
+        let callee = &self.source.text[call.func.range()];
         let Some(function) = Builtin::ALL.into_iter().find(|it| it.name() == callee) else {
             return Err(Error::Unsupported(format!("a call of {callee}()")));
         };
@@ -129,11 +129,11 @@ impl Lowering<'_> {
     }
 
     fn has_dollar(&self, name: &impl Ranged) -> bool {
-        self.source[name.range()].starts_with('$')
+        self.source.text[name.range()].starts_with('$')
     }
 
     fn invalid(&self, place: &impl Ranged, cause: &str) -> Error {
-        invalid(self.source, place.start().into(), cause)
+        self.source.invalid(place.start().into(), cause)
     }
 }
 

@@ -1,48 +1,42 @@
 //! What must be done before Python's grammar can be applied.
 
-use super::{NESTING_LIMIT, invalid, too_deep};
+use ruff_python_ast::token::{Token, TokenKind};
+use ruff_python_parser::{Mode, lexer, parse_unchecked};
+use ruff_text_size::Ranged;
+
+use super::{NESTING_LIMIT, Source, too_deep};
 use crate::Result;
 
-/// Turns each `$name` outside a string into `_name`, so that offsets stay as they are, and refuses
-/// brackets that nest too deep.
-pub(super) fn without_dollars(source: &str) -> Result<String> {
-    let mut python = String::with_capacity(source.len());
-    let mut depth = 0_usize;
-    let mut rest = source;
-    while let Some(character) = rest.chars().next() {
-        let length = match character {
-            '\'' | '"' => string_length(rest),
-            '#' => rest.find('\n').unwrap_or(rest.len()),
-            _ => character.len_utf8(),
-        };
-        let (token, after) = rest.split_at(length);
-        match character {
-            '(' | '[' | '{' if depth == NESTING_LIMIT => return Err(too_deep()),
-            '(' | '[' | '{' => depth += 1,
-            ')' | ']' | '}' => depth = depth.saturating_sub(1),
-            '$' if python.ends_with(|last: char| last.is_alphanumeric() || last == '_')
-                || !after.starts_with(char::is_alphabetic) =>
-            {
-                return Err(invalid(source, python.len(), "`$` must begin a name, as in $state"));
-            }
+/// Refuses brackets that nest too deep.
+pub(super) fn check_brackets(text: &str) -> Result<()> {
+    let (mut lexer, mut depth) = (lexer::lex(text, Mode::Expression), 0_usize);
+    loop {
+        match lexer.next_token() {
+            TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace if depth == NESTING_LIMIT => return Err(too_deep()),
+            TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace => depth += 1,
+            TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace => depth = depth.saturating_sub(1),
+            TokenKind::EndOfFile => return Ok(()),
             _ => {}
         }
-        python.push_str(if character == '$' { "_" } else { token });
-        rest = after;
     }
-    Ok(python)
 }
 
-/// The length of the string literal whose opening quote `text` begins with.
-fn string_length(text: &str) -> usize {
-    let bytes = text.as_bytes();
-    let quote = &bytes[..if bytes.starts_with(&[bytes[0]; 3]) { 3 } else { 1 }];
-    let mut end = quote.len();
-    while end < bytes.len() {
-        if bytes[end..].starts_with(quote) {
-            return end + quote.len();
+/// The tokens of a text that need not be valid, in which `$` counts as a letter.
+pub(super) fn tokens(text: &str) -> Vec<Token> {
+    parse_unchecked(&text.replace('$', "_"), Mode::Expression.into()).tokens().to_vec()
+}
+
+/// Turns each `$name` into `_name`, so that offsets stay as they are. A `$` in a string stays too.
+pub(super) fn without_dollars(source: Source<'_>) -> Result<String> {
+    let mut python = source.text.to_owned();
+    let tokens = if python.contains('$') { tokens(source.text) } else { Vec::new() };
+    for token in tokens.iter().filter(|token| token.kind() == TokenKind::Name) {
+        let (start, name) = (usize::from(token.start()), &source.text[token.range()]);
+        match name.rfind('$') {
+            None => {}
+            Some(0) if name[1..].starts_with(char::is_alphabetic) => python.replace_range(start..=start, "_"),
+            Some(offset) => return Err(source.invalid(start + offset, "`$` must begin a name, as in $state")),
         }
-        end += if bytes[end] == b'\\' { 2 } else { 1 };
     }
-    bytes.len()
+    Ok(python)
 }

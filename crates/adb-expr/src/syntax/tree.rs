@@ -21,6 +21,40 @@ pub(crate) enum Node {
     Compare(Box<Node>, Vec<(Comparison, Node)>),
     Conditional { test: Box<Node>, then: Box<Node>, otherwise: Box<Node> },
     Call(Builtin, Vec<Node>),
+    Format(Vec<Piece>),
+}
+
+/// A part of an f-string.
+#[derive(Clone, Debug)]
+pub(crate) enum Piece {
+    Text(Vec<u8>),
+    Field(Field),
+}
+
+/// `{value!conversion:spec}`.
+#[derive(Clone, Debug)]
+pub(crate) struct Field {
+    pub value: Node,
+    pub conversion: Option<Conversion>,
+    pub spec: Vec<Piece>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Conversion {
+    Str,
+    Repr,
+    Ascii,
+}
+
+impl Conversion {
+    pub fn from_letter(letter: u8) -> Option<Self> {
+        match letter {
+            b's' => Some(Self::Str),
+            b'r' => Some(Self::Repr),
+            b'a' => Some(Self::Ascii),
+            _ => None,
+        }
+    }
 }
 
 /// `x` or `*x` in a display.

@@ -1,9 +1,9 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::check;
-use crate::Expr;
+use super::{World, check};
 use crate::types::float;
+use crate::{Expr, Heap, Template};
 
 #[test]
 fn ints_widen_and_round_toward_the_floor() {
@@ -67,6 +67,24 @@ fn percent_formats() {
     check("'%(a)g %(b).3e %%' % {'a': 1e-5, 'b': 12345}", "'1e-05 1.234e+04 %'");
     check("'%s %s' % (1,)", "TypeError: not enough arguments for format string");
     check("'%d' % 'a'", "TypeError: %d format: a real number is required, not str");
+}
+
+#[test]
+fn f_strings_convert_and_lay_out() {
+    check(
+        "f'{1234.5:>+12,.2f}|{\"é\"!a:*^8}|{255:#0{2 * 4}x}|{1 + 1 = }'",
+        r#""   +1,234.50|*'\\xe9'*|0x0000ff|1 + 1 = 2""#,
+    );
+    check("f'{[]:5}'", "TypeError: unsupported format string passed to list.__format__");
+}
+
+#[test]
+fn a_template_is_an_f_string_without_its_quotes() {
+    let world = World::new().open();
+    let render = |body| Template::parse(body).and_then(|it| it.render(&Heap::new(&world.trace), &world));
+    assert_eq!(render(r#"{ {'a': "$b"}.a } is {0.5:.0%}, {{'}} {'c'!r}'"#).unwrap(), "$b is 50%, {'} 'c''");
+    assert_eq!(Template::parse("{$node}: {x:{$step}}").unwrap().names(), ["$node", "x", "$step"]);
+    assert!(render("ab {1 && 2}").unwrap_err().to_string().ends_with("write `and` (column 7)"));
 }
 
 #[test]

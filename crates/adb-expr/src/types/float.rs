@@ -2,6 +2,9 @@ use crate::error::raise;
 use crate::syntax::Binary::{self, *};
 use crate::{Error, Result};
 
+/// Every digit of a `float` that is further than this from the point is zero.
+const FLOAT_DIGITS: usize = 1100;
+
 /// The result of an operator, if it applies to floats.
 pub(crate) fn binary(operator: Binary, left: f64, right: f64) -> Result<Option<f64>> {
     Ok(Some(match operator {
@@ -77,4 +80,43 @@ pub(crate) fn repr(value: impl ryu::Float + Into<f64>) -> String {
         _ if digits.len() == 1 => format!("{sign}{digits}e{exponent:+03}"),
         _ => format!("{sign}{}.{}e{exponent:+03}", &digits[..1], &digits[1..]),
     }
+}
+
+/// A magnitude in the style of C's `%e`, `%f` or `%g`. The alternate form keeps the point and zeros.
+///
+/// The style `r` is that of a format spec with a precision and no type: `g`, with a digit after the point.
+pub(crate) fn digits(value: f64, style: u8, precision: usize, alternate: bool) -> String {
+    if style.is_ascii_uppercase() {
+        return digits(value, style.to_ascii_lowercase(), precision, alternate).to_uppercase();
+    } else if !value.is_finite() {
+        return value.to_string().to_lowercase();
+    }
+    let zeros = |places: usize| "0".repeat(places.saturating_sub(FLOAT_DIGITS));
+    let fixed = |places: usize| (format!("{value:.*}", places.min(FLOAT_DIGITS)) + &zeros(places), None);
+    let scientific = |places: usize| {
+        let text = format!("{value:.*e}", places.min(FLOAT_DIGITS));
+        let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
+        (mantissa.to_owned() + &zeros(places), exponent.parse::<i64>().ok())
+    };
+    let (mut mantissa, exponent) = match style {
+        b'f' => fixed(precision),
+        b'e' => scientific(precision),
+        _ => match (precision.max(1) as i64, scientific(precision.max(1) - 1)) {
+            (digits, (_, Some(exponent))) if (-4..digits - i64::from(style == b'r')).contains(&exponent) => {
+                fixed((digits - 1 - exponent) as usize)
+            }
+            (_, scientific) => scientific,
+        },
+    };
+    match (alternate, mantissa.contains('.')) {
+        (true, false) => mantissa.push('.'),
+        (false, true) if matches!(style, b'g' | b'r') => {
+            mantissa.truncate(mantissa.trim_end_matches('0').trim_end_matches('.').len());
+        }
+        _ => {}
+    }
+    if style == b'r' && exponent.is_none() && !mantissa.contains('.') {
+        mantissa.push_str(".0");
+    }
+    mantissa + &exponent.map_or_else(String::new, |exponent| format!("e{exponent:+03}"))
 }
