@@ -112,7 +112,7 @@ def test_a_pdb_session_is_the_same(tmp_path):
 
         waiting = numbers()
         items = [next(waiting)]
-        breakpoint()
+        import pdb; pdb.set_trace()
         items.append(next(waiting))
         items.append(double(3))  # doubling
         print(items)

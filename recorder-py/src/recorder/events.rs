@@ -177,8 +177,8 @@ impl Recorder {
     }
 }
 
-/// Whether people stop at such events to look at the state or the prompt.
+/// Whether people stop at such events to look at the state, the prompt or variables.
 fn is_landmark(kind: EventKind) -> bool {
     use EventKind::*;
-    matches!(kind, Checkpoint | NodeStart | NodeEnd | RunEnd | LlmStart | LlmEnd | ToolStart | ToolEnd)
+    matches!(kind, Checkpoint | NodeStart | NodeEnd | RunEnd | LlmStart | LlmEnd | ToolStart | ToolEnd | Mark)
 }

@@ -115,6 +115,8 @@ pub enum EventKind {
     Output,
     /// A log record was handled.
     Log,
+    /// The program called `breakpoint()` or `adb.set_trace()`.
+    Mark,
 }
 
 impl EventKind {

@@ -6,7 +6,7 @@ Each is put in place when the program imports its subject, and taken out when th
 from __future__ import annotations
 
 from adb._installation import STANDARD_LIBRARY
-from adb._taps import exits, logs, output, secrets, threads
+from adb._taps import exits, logs, marks, output, secrets, threads
 from adb._taps.faults import report
 from adb._taps.imports import ImportWatcher
 from adb._taps.patches import Patches
@@ -31,6 +31,7 @@ def install() -> Patches:
             report(f"what {name} does", error)
 
     output.tap(patches)
+    marks.tap(patches)
     secrets.tap_environment(patches)
     ImportWatcher(set(_TAPS), tap).watch(patches)
     return patches
