@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use adb_trace::{Place, Position, SourceId, SpanId, Trace};
 
-use crate::breakpoints::Breakpoints;
+use crate::breakpoints::{Breakpoints, Watches};
 use crate::commands::{self, Completions};
 use crate::findings;
 use crate::info::is_user_task;
@@ -15,11 +15,12 @@ use crate::sources::{self, Texts};
 use crate::timeline::{Entry, Timeline};
 use crate::{Info, Location, Reply, Result};
 
-/// An open trace, a position in it, and breakpoints.
+/// An open trace, a position in it, breakpoints and watches.
 pub struct Session {
     pub(crate) timeline: Timeline,
     pub(crate) texts: Texts,
     pub(crate) breakpoints: Breakpoints,
+    pub(crate) watches: Watches,
     pub(crate) findings: findings::Cache,
     pub(crate) routes: crate::routes::Cache,
     pub(crate) cursor: Cursor,
@@ -57,6 +58,7 @@ impl Session {
             timeline,
             texts: Texts::default(),
             breakpoints: Breakpoints::default(),
+            watches: Watches::default(),
             findings: findings::Cache::default(),
             routes: crate::routes::Cache::default(),
             preview_length: None,

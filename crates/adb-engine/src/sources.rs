@@ -135,7 +135,7 @@ const SEPARATORS: [char; 2] = ['/', '\\'];
 /// Past this many folders a name is no shorter to read than its whole path.
 const DEEPEST_NAME: usize = 8;
 
-fn file_name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     path.rsplit(SEPARATORS).next().unwrap_or(path)
 }
 

@@ -1,5 +1,7 @@
 //! What a mistyped name was probably meant to be.
 
+use crate::Error;
+
 /// The end of an error message: the names nearest to `typed`, or else `fallback`.
 pub fn nearest_or<T: AsRef<str>>(typed: &str, names: &[T], fallback: &str) -> String {
     match &adb_expr::nearest(typed, names.iter().map(AsRef::as_ref))[..] {
@@ -16,4 +18,13 @@ pub fn some_of<T: AsRef<str>>(names: &[T]) -> String {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+/// The error for an id that no breakpoint or watch has.
+pub fn no_such_id(noun: &str, typed: &str, ids: impl Iterator<Item = impl ToString>) -> Error {
+    let remedy = match &Vec::from_iter(ids.map(|id| id.to_string()))[..] {
+        [] => "none is set".into(),
+        ids => format!("the ids are {}", some_of(ids)),
+    };
+    Error::NotFound(format!("there is no {noun} {typed}; {remedy}"))
 }

@@ -1,19 +1,19 @@
-//! Stops, breakpoints, the stack and listings.
+//! Stops, the stack and listings.
 
-use adb_engine::{BreakpointRow, ConditionTrouble, Level, Listing, Location, Movement, Reason, Stop};
+use adb_engine::{Level, Listing, Location, Movement, Reason, Stop};
 
 use super::page::*;
-use super::units::count;
-use super::values;
+use super::{breakpoints, values};
 
 const MODIFIED: &str = "saved after the program started, so it may not be what ran";
 
 pub fn movement(page: &mut Page, movement: &Movement) {
-    movement.conditions.iter().for_each(|condition| trouble(page, condition));
+    breakpoints::logs(page, &movement.logs, movement.logs_omitted);
+    movement.conditions.iter().for_each(|condition| breakpoints::trouble(page, condition));
     // After `finish` the result is that of the frame that was left, which comes before the stop in time.
     let is_at_the_result = movement.stop.kind.is_some_and(|kind| kind != "line");
     if is_at_the_result {
-        stop(page, &movement.stop);
+        position(page, &movement.stop);
     }
     if let Some(value) = &movement.returned {
         values::brief(page.put(GOOD, "returned "), PLAIN, value);
@@ -22,45 +22,49 @@ pub fn movement(page: &mut Page, movement: &Movement) {
         values::failure(page.put(BAD, "raised "), failure, 2);
     }
     if !is_at_the_result {
-        stop(page, &movement.stop);
+        position(page, &movement.stop);
     }
+    movement.hits.iter().for_each(|hit| breakpoints::happening(page, hit, 2));
+    watches(page, &movement.stop);
 }
 
 pub fn stop(page: &mut Page, stop: &Stop) {
+    position(page, stop);
+    watches(page, stop);
+}
+
+fn watches(page: &mut Page, stop: &Stop) {
+    stop.watches.iter().for_each(|watch| breakpoints::watch(page, watch));
+}
+
+fn position(page: &mut Page, stop: &Stop) {
     page.put(STRONG, format!("@{}", stop.position)).put(PLAIN, "  ");
     match (stop.reason, stop.kind) {
         (Reason::Start, _) => page.put(PLAIN, "the start of the trace"),
         (Reason::End, _) => page.put(PLAIN, "the end of the trace"),
         (_, None | Some("line")) => page,
         (_, Some(kind)) => {
-            let name = stop.name.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
+            let name =
+                stop.name.as_ref().filter(|name| !name.is_empty()).map(|name| format!(" {name}")).unwrap_or_default();
             page.put(GRAPH, kind).put(STRONG, name).put(PLAIN, "  ")
         }
     };
     if stop.location.line.is_some() {
         place(page, &stop.location).put(PLAIN, "  ");
     }
-    if let Some(node) = &stop.node {
-        let number = stop.task.map(|number| format!(" {number}")).unwrap_or_default();
-        page.put(GRAPH, format!("[task{number}: {node}]  "));
-    }
+    task(page, stop);
     if !stop.breakpoints.is_empty() {
-        let ids: Vec<_> = stop.breakpoints.iter().map(u32::to_string).collect();
+        let ids: Vec<_> = stop.breakpoints.iter().map(ToString::to_string).collect();
         page.put(BAD, format!("breakpoint {}", ids.join(", ")));
     }
     source_line(page.end(), &stop.location);
 }
 
-pub fn breakpoint(page: &mut Page, breakpoint: &BreakpointRow) {
-    page.put(STRONG, format!("Breakpoint {}", breakpoint.id)).put(PLAIN, " at ");
-    place(page, &breakpoint.location);
-    if let Some(hit) = breakpoint.hit {
-        page.put(PLAIN, format!(" hit {hit}"));
+pub fn task(page: &mut Page, stop: &Stop) {
+    if let Some(node) = &stop.node {
+        let number = stop.task.map(|number| format!(" {number}")).unwrap_or_default();
+        page.put(GRAPH, format!("[task{number}: {node}]  "));
     }
-    if let Some(condition) = &breakpoint.condition {
-        page.put(PLAIN, format!(" if {condition}"));
-    }
-    page.put(FAINT, format!("  (the line ran {})", count(breakpoint.runs, "time"))).end();
 }
 
 pub fn stack(page: &mut Page, stack: &[Level]) {
@@ -135,18 +139,4 @@ pub fn source_line(page: &mut Page, location: &Location) {
         page.put(WARNING, format!("  ({MODIFIED})"));
     }
     page.end();
-}
-
-fn trouble(page: &mut Page, trouble: &ConditionTrouble) {
-    let mut warn = |what: &str, hits: u64, first: u64, why: &str| {
-        let (id, hits) = (trouble.breakpoint, count(hits, "hit"));
-        let text = format!("breakpoint {id}'s condition {what} at {hits}, first at @{first}{why}");
-        page.put(WARNING, "warning: ").put(PLAIN, text).end();
-    };
-    if let (Some(first), Some(error)) = (trouble.first_failed, &trouble.error) {
-        warn("failed", trouble.failed, first, &format!(": {error}"));
-    }
-    if let Some(first) = trouble.first_uncertain {
-        warn("read an uncertain value", trouble.uncertain, first, "");
-    }
 }

@@ -1,5 +1,6 @@
 //! Text for people.
 
+mod breakpoints;
 mod code;
 mod drawing;
 pub mod events;
@@ -29,13 +30,19 @@ pub const PREVIEW_LENGTH: usize = 400;
 pub fn reply(page: &mut Page, reply: &Reply) {
     match reply {
         Reply::Moved(movement) => code::movement(page, movement),
-        Reply::Breakpoint(breakpoint) => code::breakpoint(page, breakpoint),
-        Reply::Breakpoints { breakpoints } => {
-            none_if(page, breakpoints.is_empty(), "No breakpoints are set.");
-            breakpoints.iter().for_each(|breakpoint| code::breakpoint(page, breakpoint));
-        }
+        Reply::Breakpoint(breakpoint) => breakpoints::breakpoint(page, breakpoint),
+        Reply::Breakpoints { breakpoints } => breakpoints::list(page, breakpoints),
         Reply::Deleted { deleted } => {
             page.put(PLAIN, format!("Deleted {}.", units::count(deleted.len(), "breakpoint"))).end();
+        }
+        Reply::Hits(hits) => breakpoints::hits(page, hits),
+        Reply::Watch(watch) => breakpoints::watch(page, watch),
+        Reply::Watches { watches } => {
+            none_if(page, watches.is_empty(), "Nothing is watched.");
+            watches.iter().for_each(|watch| breakpoints::watch(page, watch));
+        }
+        Reply::Unwatched { unwatched } => {
+            page.put(PLAIN, format!("No longer watching {}.", units::count(unwatched.len(), "expression"))).end();
         }
         Reply::Stack { stack, .. } => code::stack(page, stack),
         Reply::Selected { frame } => code::selected(page, frame),

@@ -1,21 +1,27 @@
-//! One breakpoint, and where it stops.
+//! One breakpoint, and which of its sites are hits.
 
 use std::num::NonZeroU64;
 use std::ops::Range;
 
-use adb_expr::{Expr, Heap};
-use adb_trace::{Chunk, CodeId, Position, SourceId, Step, StepKind};
+use adb_expr::{Expr, Heap, Template};
+use adb_trace::{Chunk, Position};
 
-use super::{Request, Troubles};
+use super::request::{Setting, Typed};
+use super::sites::{Sites, within};
 use crate::scope::View;
 use crate::timeline::Timeline;
-use crate::{ConditionTrouble, Error, Result};
+use crate::{BreakpointId, BreakpointRow, ConditionTrouble, Error, Logged, Result, Trigger};
 
 pub struct Breakpoint {
-    pub source: SourceId,
-    pub line: u32,
-    pub hit: Option<NonZeroU64>,
-    pub condition: Option<(String, Expr)>,
+    pub id: BreakpointId,
+    pub trigger: Trigger,
+    pub enabled: bool,
+    sites: Sites,
+    /// Why there is no site, if there is none.
+    pub(super) absence: Option<String>,
+    hit: Option<NonZeroU64>,
+    log: Option<Typed<Template>>,
+    condition: Option<Typed<Expr>>,
     /// The outcome of the search for `hit`, once it has been made.
     counted: Option<Counted>,
     /// The chunk that was examined last, which the next `continue` is likely to need again.
@@ -24,7 +30,7 @@ pub struct Breakpoint {
 
 struct Counted {
     position: Option<Position>,
-    trouble: Option<ConditionTrouble>,
+    trouble: ConditionTrouble,
 }
 
 #[derive(Default)]
@@ -32,67 +38,107 @@ struct Examined {
     positions: Range<Position>,
     held: Vec<Position>,
     uncertain: Vec<Position>,
-    failed: Vec<(Position, Error)>,
+    failed: Vec<Position>,
 }
 
 impl Breakpoint {
-    pub fn new(source: SourceId, request: &Request<'_>) -> Result<Self> {
-        let parse = |text: &str| Expr::parse(text).map(|parsed| (text.to_owned(), parsed));
-        let condition = request.condition.map(parse).transpose()?;
-        let Request { line, hit, .. } = *request;
-        Ok(Self { source, line, hit, condition, counted: None, examined: Examined::default() })
+    pub fn new(trigger: Trigger, sites: Sites) -> Self {
+        let (id, absence, hit, log, condition, counted, examined) = Default::default();
+        Self { id, trigger, enabled: true, sites, absence, hit, log, condition, counted, examined }
     }
 
-    /// Finds the hit that `hit N` names. Trouble before it puts the count in doubt, wherever a movement starts.
-    pub(super) fn count_hits(&mut self, timeline: &Timeline, id: u32) -> Result<Option<ConditionTrouble>> {
-        let Some(hit) = self.hit else { return Ok(None) };
-        if self.counted.is_none() {
-            let (mut to_skip, mut position, mut troubles) = (hit.get() - 1, None, Troubles::new());
-            for chunk in timeline.trace.chunks(timeline.whole()) {
-                let runs = self.runs_in(timeline, chunk);
-                if runs == 0 || (self.condition.is_none() && runs <= to_skip) {
-                    to_skip -= runs;
-                    continue;
-                }
-                self.examine(timeline, chunk)?;
-                position = self.examined.held.get(to_skip as usize).copied();
-                let passed = 0..position.map_or(Position::MAX, |position| position + 1);
-                self.examined.report(id, &passed, &mut troubles);
-                if position.is_some() {
-                    break;
-                }
-                to_skip -= self.examined.held.len() as u64;
-            }
-            self.counted = Some(Counted { position, trouble: troubles.remove(&id) });
+    pub fn set(&mut self, setting: Setting) {
+        match setting {
+            Setting::Hit(hit) => self.hit = hit,
+            Setting::Log(log) => self.log = log,
+            Setting::Condition(condition) => self.condition = condition,
         }
-        Ok(self.counted.as_ref().and_then(|counted| counted.trouble.clone()))
+        (self.counted, self.examined) = Default::default();
     }
 
-    /// Where it stops in a chunk, in order.
-    pub(super) fn stops_in(&mut self, timeline: &Timeline, chunk: Chunk<'_>) -> Result<&[Position]> {
-        if self.counted.is_none() && self.runs_in(timeline, chunk) > 0 {
+    pub fn logs(&self) -> bool {
+        self.log.is_some()
+    }
+
+    pub fn row(&self, timeline: &Timeline) -> BreakpointRow {
+        let (runs, hit) = (self.sites.count(timeline), self.hit.map(NonZeroU64::get));
+        let too_few = hit.filter(|&hit| hit > runs).map(|hit| format!("there is no hit {hit}, as the last is {runs}"));
+        BreakpointRow {
+            id: self.id,
+            trigger: self.trigger.clone(),
+            runs,
+            enabled: self.enabled,
+            hit,
+            log: self.log.as_ref().map(|log| log.text.clone()),
+            condition: self.condition.as_ref().map(|condition| condition.text.clone()),
+            warning: self.absence.clone().or(too_few),
+        }
+    }
+
+    /// Its hits in a chunk, in order.
+    pub fn hits_in(&mut self, timeline: &Timeline, chunk: Chunk<'_>) -> Result<&[Position]> {
+        if let (Some(hit), None) = (self.hit, &self.counted) {
+            self.counted = Some(self.count(timeline, hit)?);
+        }
+        if self.hit.is_none() && self.sites.count_in(timeline, chunk) > 0 {
             self.examine(timeline, chunk)?;
             return Ok(&self.examined.held);
         }
-        let positions = chunk.summary().positions();
-        let counted = self.counted.as_ref().and_then(|counted| counted.position.as_ref());
-        Ok(counted.filter(|at| positions.contains(at)).map_or(&[], std::slice::from_ref))
+        let counted = self.counted.as_ref().map_or(&[][..], |counted| counted.position.as_slice());
+        Ok(within(counted, &chunk.summary().positions()))
     }
 
-    /// Adds the trouble that [`stops_in`](Self::stops_in) met at the positions that were passed.
-    pub(super) fn report(&self, id: u32, chunk: Chunk<'_>, passed: &Range<Position>, troubles: &mut Troubles) {
-        if self.hit.is_none() && self.examined.positions == chunk.summary().positions() {
-            self.examined.report(id, passed, troubles);
+    /// Adds the trouble that [`hits_in`](Self::hits_in) met at the positions that were passed.
+    /// Trouble before the hit that `hit N` names puts the count in doubt, wherever a movement starts.
+    pub fn report(&self, chunk: Chunk<'_>, passed: &Range<Position>, trouble: &mut ConditionTrouble) {
+        match &self.counted {
+            Some(counted) => *trouble = counted.trouble.clone(),
+            None if self.examined.positions == chunk.summary().positions() => self.examined.report(passed, trouble),
+            None => {}
         }
     }
 
-    fn is_at(&self, timeline: &Timeline, code: CodeId, line: u32) -> bool {
-        line == self.line && timeline.trace.code(code).is_ok_and(|code| code.source == self.source)
+    /// Completes what [`report`](Self::report) has added up, unless that is nothing.
+    pub fn explain(&self, timeline: &Timeline, trouble: ConditionTrouble) -> Option<ConditionTrouble> {
+        let error = trouble.first_failed.zip(self.condition.as_ref()).and_then(|(position, condition)| {
+            let heap = Heap::new(&timeline.trace);
+            let value = View::at(timeline, position).and_then(|view| view.evaluate(&heap, &condition.parsed));
+            value.and_then(|value| Ok(heap.truth(&value)?)).err().map(|error| error.to_string())
+        });
+        (trouble.failed + trouble.uncertain > 0).then_some(ConditionTrouble { breakpoint: self.id, error, ..trouble })
     }
 
-    fn runs_in(&self, timeline: &Timeline, chunk: Chunk<'_>) -> u64 {
-        let lines = chunk.summary().lines.iter();
-        lines.filter(|&&(code, line, _)| self.is_at(timeline, code, line)).map(|&(_, _, count)| u64::from(count)).sum()
+    /// Its message at a hit, if it has one. One that cannot be filled in says why.
+    pub fn message(&self, timeline: &Timeline, position: Position) -> Result<Option<Logged>> {
+        let Some(log) = &self.log else { return Ok(None) };
+        timeline.trace.renew_allowance();
+        let heap = Heap::new(&timeline.trace);
+        let text = match log.parsed.render(&heap, &View::at(timeline, position)?).map_err(Error::from) {
+            Err(error) if error.is_about_a_value() => format!("{} <{error}>", log.text),
+            text => text?,
+        };
+        timeline.check_interrupt()?;
+        Ok(Some(Logged { position, text, certainty: heap.doubt().into() }))
+    }
+
+    /// Finds the hit that `hit N` names.
+    fn count(&mut self, timeline: &Timeline, hit: NonZeroU64) -> Result<Counted> {
+        let (mut to_skip, mut trouble) = (hit.get() - 1, ConditionTrouble::default());
+        for chunk in timeline.trace.chunks(timeline.whole()) {
+            let sites = self.sites.count_in(timeline, chunk);
+            if sites == 0 || (self.condition.is_none() && sites <= to_skip) {
+                to_skip -= sites;
+                continue;
+            }
+            self.examine(timeline, chunk)?;
+            let position = self.examined.held.get(to_skip as usize).copied();
+            self.examined.report(&(0..position.map_or(Position::MAX, |position| position + 1)), &mut trouble);
+            if position.is_some() {
+                return Ok(Counted { position, trouble });
+            }
+            to_skip -= self.examined.held.len() as u64;
+        }
+        Ok(Counted { position: None, trouble })
     }
 
     /// Goes forward even in a backward search, as the reader then applies each change to an object once.
@@ -101,55 +147,43 @@ impl Breakpoint {
         if self.examined.positions == positions {
             return Ok(());
         }
-        let mut examined = Examined { positions: positions.clone(), ..Examined::default() };
-        for (position, &step) in positions.zip(chunk.steps()?.iter()) {
-            if step.kind == StepKind::Line
-                && step.place.is_some_and(|place| self.is_at(timeline, place.code, place.line))
-            {
-                self.test(timeline, position, step, &mut examined)?;
-                timeline.check_interrupt()?;
+        let mut examined = Examined { positions, ..Examined::default() };
+        for (position, entry) in self.sites.in_chunk(timeline, chunk)? {
+            match &self.condition {
+                Some(condition) => examined.test(&condition.parsed, &View::new(timeline, position, entry))?,
+                None => examined.held.push(position),
             }
+            timeline.check_interrupt()?;
         }
         self.examined = examined;
-        Ok(())
-    }
-
-    fn test(&self, timeline: &Timeline, position: Position, step: Step, examined: &mut Examined) -> Result<()> {
-        let Some((_, condition)) = &self.condition else {
-            examined.held.push(position);
-            return Ok(());
-        };
-        // The user asked for an evaluation at every hit, and can interrupt between them.
-        timeline.trace.renew_allowance();
-        let (heap, view) = (Heap::new(&timeline.trace), View::new(timeline, position, step.into()));
-        let outcome = condition.evaluate(&heap, &view).and_then(|value| heap.truth(&value));
-        match outcome.map_err(Error::from) {
-            Ok(true) => examined.held.push(position),
-            Ok(false) => {}
-            Err(error) if error.is_about_a_value() => examined.failed.push((position, error)),
-            Err(error) => return Err(error),
-        }
-        if heap.doubt().is_some() {
-            examined.uncertain.push(position);
-        }
         Ok(())
     }
 }
 
 impl Examined {
-    fn report(&self, id: u32, passed: &Range<Position>, troubles: &mut Troubles) {
-        let blank = || ConditionTrouble { breakpoint: id, ..ConditionTrouble::default() };
-        for (position, error) in self.failed.iter().filter(|(at, _)| passed.contains(at)) {
-            let trouble = troubles.entry(id).or_insert_with(blank);
-            trouble.failed += 1;
-            if trouble.first_failed.is_none_or(|first| *position < first) {
-                (trouble.first_failed, trouble.error) = (Some(*position), Some(error.to_string()));
-            }
+    fn test(&mut self, condition: &Expr, view: &View<'_>) -> Result<()> {
+        // The user asked for an evaluation at every hit, and can interrupt between them.
+        view.timeline.trace.renew_allowance();
+        let heap = Heap::new(&view.timeline.trace);
+        match condition.evaluate(&heap, view).and_then(|value| heap.truth(&value)).map_err(Error::from) {
+            Ok(true) => self.held.push(view.position),
+            Ok(false) => {}
+            Err(error) if error.is_about_a_value() => self.failed.push(view.position),
+            Err(error) => return Err(error),
         }
-        for &position in self.uncertain.iter().filter(|at| passed.contains(at)) {
-            let trouble = troubles.entry(id).or_insert_with(blank);
-            trouble.uncertain += 1;
-            trouble.first_uncertain = Some(trouble.first_uncertain.unwrap_or(position).min(position));
+        if heap.doubt().is_some() {
+            self.uncertain.push(view.position);
         }
+        Ok(())
+    }
+
+    fn report(&self, passed: &Range<Position>, trouble: &mut ConditionTrouble) {
+        let add = |all: &[Position], count: &mut u64, first: &mut Option<Position>| {
+            let met = within(all, passed);
+            *count += met.len() as u64;
+            *first = first.iter().chain(met.first()).copied().min();
+        };
+        add(&self.failed, &mut trouble.failed, &mut trouble.first_failed);
+        add(&self.uncertain, &mut trouble.uncertain, &mut trouble.first_uncertain);
     }
 }

@@ -1,81 +1,86 @@
 //! Breakpoints. Each is a query over the whole run, so it has the same hits from either side.
+//!
+//! The kinds differ only in their [`sites`]. Conditions, hit counts, messages and movements are written once, for all.
 
+mod exceptions;
+mod happening;
 mod hits;
-mod request;
+mod marks;
+mod passage;
+pub mod request;
+mod sites;
+mod state;
+mod targets;
+mod transitions;
+mod watches;
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::cell::OnceCell;
 
-use adb_trace::Position;
-
+pub use self::happening::Values;
 pub use self::hits::Breakpoint;
-pub use self::request::{Request, split_location};
-use crate::timeline::{Direction, Timeline};
-use crate::{ConditionTrouble, Result};
+pub use self::passage::{Met, Passage};
+pub use self::watches::Watches;
+use crate::changes::StateChange;
+use crate::suggest::no_such_id;
+use crate::{BreakpointId, Result, Session};
 
 #[derive(Default)]
 pub struct Breakpoints {
-    pub all: BTreeMap<u32, Breakpoint>,
-    latest_id: u32,
-}
-
-/// The conditions that failed or were uncertain during one movement, by breakpoint.
-pub type Troubles = BTreeMap<u32, ConditionTrouble>;
-
-/// A position at which breakpoints stop.
-pub struct Hit {
-    pub position: Position,
-    pub breakpoints: Vec<u32>,
+    /// The marks, and then the user's in the order in which they were set.
+    pub all: Vec<Breakpoint>,
+    latest_id: BreakpointId,
+    has_marks: bool,
+    state_hits: OnceCell<Vec<StateChange>>,
 }
 
 impl Breakpoints {
-    pub fn add(&mut self, breakpoint: Breakpoint) -> u32 {
+    pub fn next_id(&mut self) -> BreakpointId {
         self.latest_id += 1;
-        self.all.insert(self.latest_id, breakpoint);
         self.latest_id
     }
 
-    /// The next hit in any strand. What went wrong with conditions on the way is added to `troubles`.
-    pub fn next_hit(
-        &mut self,
-        timeline: &Timeline,
-        origin: Position,
-        direction: Direction,
-        troubles: &mut Troubles,
-    ) -> Result<Option<Hit>> {
-        for (&id, breakpoint) in &mut self.all {
-            if let Some(trouble) = breakpoint.count_hits(timeline, id)? {
-                troubles.insert(id, trouble);
-            }
-        }
-        let ahead = direction.beyond(origin, timeline.whole());
-        for chunk in direction.walk(timeline.trace.chunks(ahead.clone())) {
-            let mut nearest = Vec::new();
-            for (&id, breakpoint) in &mut self.all {
-                let stops = breakpoint.stops_in(timeline, chunk)?;
-                let stops = &stops[..stops.partition_point(|&stop| stop < ahead.end)];
-                let stops = &stops[stops.partition_point(|&stop| stop < ahead.start)..];
-                nearest.extend(direction.walk(stops.iter()).next().map(|&stop| (id, stop)));
-            }
-            let stop = nearest.iter().map(|&(_, stop)| stop);
-            let stop = stop.reduce(|a, b| direction.reversed().further(a, b));
-            let passed = stop.map_or(ahead.clone(), |stop| up_to(stop, &ahead, direction));
-            for (&id, breakpoint) in &self.all {
-                breakpoint.report(id, chunk, &passed, troubles);
-            }
-            if let Some(position) = stop {
-                let there = nearest.into_iter().filter(|&(_, stop)| stop == position);
-                return Ok(Some(Hit { position, breakpoints: there.map(|(id, _)| id).collect() }));
-            }
-        }
-        Ok(None)
+    /// Where in [`all`](Self::all) the breakpoint is whose id was typed.
+    pub fn index_of(&self, typed: &str) -> Result<usize> {
+        let (id, ids) = (typed.parse().ok(), self.all.iter().map(|breakpoint| breakpoint.id));
+        ids.clone().position(|other| Some(other) == id).ok_or_else(|| no_such_id("breakpoint", typed, ids))
     }
 }
 
-/// The part of `ahead` that is passed on the way to `stop`, which is included.
-fn up_to(stop: Position, ahead: &Range<Position>, direction: Direction) -> Range<Position> {
-    match direction {
-        Direction::Forward => ahead.start..stop + 1,
-        Direction::Backward => stop..ahead.end,
+impl Session {
+    /// Adds the program's marks to the breakpoints, the first time that those are needed.
+    pub(crate) fn load_marks(&mut self) -> Result<()> {
+        if !self.breakpoints.has_marks {
+            let marks = self.marks()?;
+            self.breakpoints.all.splice(..0, marks);
+            self.breakpoints.has_marks = true;
+        }
+        Ok(())
+    }
+
+    /// Every id, those of the marks too.
+    pub(crate) fn breakpoint_ids(&self) -> Result<Vec<BreakpointId>> {
+        let marks = if self.breakpoints.has_marks { Vec::new() } else { self.marks()? };
+        Ok(marks.iter().chain(&self.breakpoints.all).map(|breakpoint| breakpoint.id).collect())
+    }
+}
+
+/// How much of one reply the messages or the hits have taken.
+#[derive(Default)]
+pub struct Room {
+    rows: usize,
+    bytes: usize,
+}
+
+impl Room {
+    const ROWS: usize = 100_000;
+    const BYTES: usize = 32 << 20;
+
+    pub fn is_full(&self) -> bool {
+        self.rows >= Self::ROWS || self.bytes >= Self::BYTES
+    }
+
+    pub fn take(&mut self, bytes: usize) {
+        self.rows += 1;
+        self.bytes += bytes;
     }
 }

@@ -1,68 +1,118 @@
-//! `break`, `breakpoints` and `delete`.
+//! Setting, listing and changing breakpoints, and `hits`.
 
-use crate::breakpoints::{Breakpoint, Request};
-use crate::sources::line_counts;
-use crate::suggest::some_of;
-use crate::{BreakpointRow, Error, Reply, Result, Session};
+use std::collections::BTreeSet;
+
+use crate::breakpoints::request::{Setting, Typed, is_at_settings, split_word};
+use crate::breakpoints::{Breakpoint, Room, Values};
+use crate::{ConditionTrouble, Error, HitRow, Hits, Reading, Reason, Reply, Result, Session, Stop};
 
 pub fn set(session: &mut Session, text: &str) -> Result<Reply> {
     if text.is_empty() {
         return list(session, text);
     }
-    let request = Request::parse(text)?;
-    let (trace, source) = (&session.timeline.trace, session.file(request.file)?);
-    let (counts, line) = (line_counts(trace, source), request.line);
-    if !counts.contains_key(&line) {
-        let around = [counts.range(..line).next_back(), counts.range(line..).next()];
-        let remedy = match around.map(|entry| entry.map(|(line, _)| line)) {
-            [Some(above), Some(below)] => {
-                format!("the nearest lines that did are {above} and {below}")
-            }
-            [Some(only), None] | [None, Some(only)] => {
-                format!("the nearest line that did is {only}")
-            }
-            [None, None] => "nor did any other line of that file".into(),
-        };
-        let file = session.texts.short_name(trace, source)?;
-        let unless = if trace.metadata().gaps.is_empty() { "" } else { ", unless in a gap of this trace" };
-        return Err(Error::NotFound(format!("{file}:{line} never ran{unless}; {remedy}")));
-    }
-    let breakpoint = Breakpoint::new(source, &request)?;
-    let described = row(session, 0, &breakpoint)?;
-    Ok(Reply::Breakpoint(BreakpointRow { id: session.breakpoints.add(breakpoint), ..described }))
+    let mut breakpoint = session.breakpoint(text)?;
+    breakpoint.id = session.breakpoints.next_id();
+    let row = breakpoint.row(&session.timeline);
+    session.breakpoints.all.push(breakpoint);
+    Ok(Reply::Breakpoint(row.into()))
 }
 
 pub fn list(session: &mut Session, _: &str) -> Result<Reply> {
-    let rows = session.breakpoints.all.iter().map(|(&id, breakpoint)| row(session, id, breakpoint));
-    Ok(Reply::Breakpoints { breakpoints: rows.collect::<Result<_>>()? })
+    change(session, "", |_| {})
 }
 
-pub fn delete(session: &mut Session, text: &str) -> Result<Reply> {
-    let all = &mut session.breakpoints.all;
-    let known = |word: &str| {
-        word.parse().ok().filter(|id| all.contains_key(id)).ok_or_else(|| {
-            let remedy = match &all.keys().map(u32::to_string).collect::<Vec<_>>()[..] {
-                [] => "none is set".into(),
-                ids => format!("the ids are {}", some_of(ids)),
+pub fn enable(session: &mut Session, ids: &str, enabled: bool) -> Result<Reply> {
+    change(session, ids, |breakpoint| breakpoint.enabled = enabled)
+}
+
+pub fn edit(session: &mut Session, text: &str) -> Result<Reply> {
+    let mut rest = text;
+    while !is_at_settings(rest) {
+        (_, rest) = split_word(rest);
+    }
+    let (ids, settings) = (text[..text.len() - rest.len()].trim_end(), Setting::parse_all(rest)?);
+    if ids.is_empty() || settings.is_empty() {
+        return Err(Error::usage("say which breakpoints, and what to change"));
+    }
+    change(session, ids, |breakpoint| settings.iter().for_each(|setting| breakpoint.set(setting.clone())))
+}
+
+pub fn condition(session: &mut Session, text: &str) -> Result<Reply> {
+    let (id, expression) = split_id(text)?;
+    let setting = Setting::condition(expression)?;
+    change(session, id, |breakpoint| breakpoint.set(setting.clone()))
+}
+
+pub fn delete(session: &mut Session, ids: &str) -> Result<Reply> {
+    let (chosen, all) = (choose(session, ids)?, &mut session.breakpoints.all);
+    let mut indexes = 0..;
+    let deleted = all.extract_if(.., |_| indexes.next().is_some_and(|index| chosen.contains(&index)));
+    Ok(Reply::Deleted { deleted: deleted.map(|breakpoint| breakpoint.id).collect() })
+}
+
+pub fn hits(session: &mut Session, text: &str) -> Result<Reply> {
+    let (id, expression) = split_id(text)?;
+    let expression = (!expression.is_empty()).then(|| Typed::expression(expression)).transpose()?;
+    session.load_marks()?;
+    let (index, timeline) = (session.breakpoints.index_of(id)?, &session.timeline);
+    let row = session.breakpoints.all[index].row(timeline);
+    let default = if row.log.is_some() { Values::None } else { Values::Telling };
+    let values = expression.as_ref().map_or(default, Values::Of);
+
+    let (mut hits, mut omitted, mut room, mut trouble) = (Vec::new(), 0, Room::default(), ConditionTrouble::default());
+    for chunk in timeline.trace.chunks(timeline.whole()) {
+        for position in session.breakpoints.all[index].hits_in(timeline, chunk)?.to_vec() {
+            if room.is_full() {
+                omitted += 1;
+                continue;
+            }
+            timeline.check_interrupt()?;
+            timeline.trace.renew_allowance();
+            let hit = HitRow {
+                number: row.hit.unwrap_or(hits.len() as u64 + 1),
+                stop: Stop { breakpoints: vec![row.id], ..session.stop(position, Reason::Breakpoint)? },
+                log: session.breakpoints.all[index].message(timeline, position)?,
+                happening: session.happening(&row.trigger, position, values)?,
             };
-            Error::NotFound(format!("there is no breakpoint {word}; {remedy}"))
-        })
-    };
-    let deleted: Vec<u32> = match text {
-        "" => all.keys().copied().collect(),
-        _ => text.split_whitespace().map(known).collect::<Result<_>>()?,
-    };
-    all.retain(|id, _| !deleted.contains(id));
-    Ok(Reply::Deleted { deleted })
+            room.take(size_of_text(&hit));
+            hits.push(hit);
+        }
+        session.breakpoints.all[index].report(chunk, &timeline.whole(), &mut trouble);
+    }
+    let conditions = Vec::from_iter(session.breakpoints.all[index].explain(timeline, trouble));
+    Ok(Reply::Hits(Hits { breakpoint: row, hits, omitted, conditions }.into()))
 }
 
-fn row(session: &Session, id: u32, breakpoint: &Breakpoint) -> Result<BreakpointRow> {
-    let Breakpoint { source, line, hit, .. } = *breakpoint;
-    Ok(BreakpointRow {
-        id,
-        location: session.locate_line(source, line)?,
-        runs: line_counts(&session.timeline.trace, source).get(&line).copied().unwrap_or(0),
-        hit: hit.map(Into::into),
-        condition: breakpoint.condition.as_ref().map(|(text, _)| text.clone()),
-    })
+/// The bytes of the parts of a hit that the trace can make long.
+fn size_of_text(HitRow { stop, log, happening, .. }: &HitRow) -> usize {
+    let readings = happening
+        .values
+        .iter()
+        .flat_map(|Reading { value, missing, .. }| [value.as_ref().map(|value| &value.repr), missing.as_ref()]);
+    let others = [&stop.name, &stop.node, &stop.location.file, &stop.location.source].map(Option::as_ref);
+    readings.chain(others).chain([log.as_ref().map(|log| &log.text)]).flatten().map(String::len).sum()
+}
+
+fn split_id(text: &str) -> Result<(&str, &str)> {
+    Some(split_word(text))
+        .filter(|(id, _)| !id.is_empty())
+        .ok_or_else(|| Error::usage("the breakpoint's id is missing"))
+}
+
+/// Changes some breakpoints, and lists them.
+fn change(session: &mut Session, ids: &str, change: impl Fn(&mut Breakpoint)) -> Result<Reply> {
+    let rows = choose(session, ids)?.into_iter().map(|index| {
+        change(&mut session.breakpoints.all[index]);
+        session.breakpoints.all[index].row(&session.timeline)
+    });
+    Ok(Reply::Breakpoints { breakpoints: rows.collect() })
+}
+
+/// The indexes of the breakpoints that some ids name. No id, or `all`, names them all.
+fn choose(session: &mut Session, ids: &str) -> Result<BTreeSet<usize>> {
+    session.load_marks()?;
+    match ids {
+        "" | "all" => Ok((0..session.breakpoints.all.len()).collect()),
+        ids => ids.split_whitespace().map(|id| session.breakpoints.index_of(id)).collect(),
+    }
 }

@@ -1,12 +1,12 @@
 //! `help`, `info` and the command reference.
 
 use super::table::TOPICS;
-use super::{Command, breakpoints, variables};
+use super::{Command, breakpoints, variables, without_slash};
 use crate::scope::GRAPH_NAMES;
 use crate::{CommandHelp, Error, NameHelp, Reply, Result, Session};
 
 pub fn help(_: &mut Session, name: &str) -> Result<Reply> {
-    let wanted = (!name.is_empty()).then(|| Command::named(name)).transpose()?;
+    let wanted = (!name.is_empty()).then(|| Command::named(without_slash(name))).transpose()?;
     let commands = rows().filter(|row| wanted.is_none_or(|command| command.name == row.name));
     let names = GRAPH_NAMES.iter().filter(|_| wanted.is_none_or(|command| command.name == "print"));
     Ok(Reply::Help {

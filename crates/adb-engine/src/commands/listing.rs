@@ -1,8 +1,9 @@
 //! `list`.
 
 use adb_trace::SourceId;
+use rustc_hash::FxHashSet;
 
-use crate::breakpoints::split_location;
+use crate::breakpoints::request::split_location;
 use crate::sources::line_counts;
 use crate::{Error, ListedLine, Listing, Reply, Result, Session};
 
@@ -10,6 +11,7 @@ use crate::{Error, ListedLine, Listing, Reply, Result, Session};
 const CONTEXT: u32 = 5;
 
 pub fn list(session: &mut Session, text: &str) -> Result<Reply> {
+    session.load_marks()?;
     let trace = &session.timeline.trace;
     let current = match session.timeline.nearest_frame(session.cursor.entry, session.cursor.position)? {
         Some(place) => Some((trace.code(place.code)?.source, place.line)),
@@ -18,7 +20,9 @@ pub fn list(session: &mut Session, text: &str) -> Result<Reply> {
     let (source, first, last) = choose(session, text, current)?;
     let (file, texts) = (trace.source(source)?, session.texts.lines(trace, source)?);
     let counts = line_counts(trace, source);
-    let breakpoints = || session.breakpoints.all.values();
+    let places = session.breakpoints.all.iter().filter(|it| it.enabled).map(|it| &it.trigger.location);
+    let broken: FxHashSet<_> =
+        places.filter(|it| it.file.as_ref() == Some(&file.path)).flat_map(|it| it.line).collect();
     let lines: Vec<_> = (first.max(1)..=last)
         .zip(texts.from(first.max(1)))
         .map(|(line, text)| ListedLine {
@@ -26,7 +30,7 @@ pub fn list(session: &mut Session, text: &str) -> Result<Reply> {
             source: text.into(),
             runs: counts.get(&line).copied().unwrap_or(0),
             current: current == Some((source, line)),
-            breakpoint: breakpoints().any(|it| (it.source, it.line) == (source, line)),
+            breakpoint: broken.contains(&line),
         })
         .collect();
     if lines.is_empty() {

@@ -20,6 +20,7 @@ mod state;
 mod table;
 mod tasks;
 mod variables;
+mod watches;
 
 use std::num::NonZeroUsize;
 
@@ -62,6 +63,12 @@ enum Completion {
     Commands,
     Expression,
     Location,
+    Breakpoint,
+    Goal,
+    Breakpoints,
+    BreakpointAndExpression,
+    Edit,
+    Watches,
     Names(adb_trace::SpanKind),
     Words(&'static [&'static str]),
 }
@@ -104,9 +111,9 @@ pub fn execute(session: &mut Session, line: &str) -> Result<Reply> {
     Ok(reply)
 }
 
-/// A command's name and the rest. No space is needed before punctuation, as in `print(x)`.
+/// A command's name, without any `/` before it, and the rest. No space is needed before punctuation, as in `print(x)`.
 fn split(line: &str) -> (&str, &str) {
-    let line = line.trim();
+    let line = without_slash(line.trim());
     let is_in_name = |letter: char| letter.is_alphanumeric() || "-_?".contains(letter);
     let end = match line.find(|letter| !is_in_name(letter)) {
         Some(0) => line.find(char::is_whitespace),
@@ -114,6 +121,11 @@ fn split(line: &str) -> (&str, &str) {
     };
     let (name, rest) = line.split_at(end.unwrap_or(line.len()));
     (name, rest.trim_start())
+}
+
+/// People who are used to chat tools begin a command with one.
+fn without_slash(line: &str) -> &str {
+    line.strip_prefix('/').unwrap_or(line)
 }
 
 /// An optional count, which is 1 by default.
@@ -144,6 +156,7 @@ mod tests {
         assert_eq!(split("print(x)"), ("print", "(x)"));
         assert_eq!(split("p$state"), ("p", "$state"));
         assert_eq!(split("$state x"), ("$state", "x"));
+        assert_eq!(split("/b /app/a.py:3"), ("b", "/app/a.py:3"));
         assert_eq!(split(""), ("", ""));
     }
 

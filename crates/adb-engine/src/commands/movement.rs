@@ -1,12 +1,13 @@
 //! The commands that change the position.
 
-use adb_trace::{Position, SpanId, StepKind};
+use adb_trace::{EventKind, Position, SpanId, StepKind};
 
 use super::count;
-use crate::breakpoints::Troubles;
+use crate::breakpoints::{Met, Passage};
+use crate::scope::View;
 use crate::session::Cursor;
 use crate::timeline::{Direction, Entry, Timeline};
-use crate::{Error, Failure, Movement, Reason, Reply, Result, Session, Shown, Stop};
+use crate::{Error, Failure, Movement, Reason, Reply, Result, Session, Shown, Stop, Trigger};
 
 pub fn step(session: &mut Session, times: &str, direction: Direction) -> Result<Reply> {
     repeat(session, times, direction, Reason::Step, |timeline, from| timeline.step(from.position, direction))
@@ -34,17 +35,27 @@ pub fn finish(session: &mut Session, direction: Direction) -> Result<Reply> {
 }
 
 pub fn resume(session: &mut Session, times: &str, direction: Direction) -> Result<Reply> {
-    let (mut troubles, mut ids) = (Troubles::new(), Vec::new());
-    let mut target = Some(session.cursor.position);
-    for _ in 0..count(times)? {
-        let Some(from) = target else { break };
-        let hit = session.breakpoints.next_hit(&session.timeline, from, direction, &mut troubles)?;
-        (target, ids) = hit.map(|hit| (Some(hit.position), hit.breakpoints)).unwrap_or_default();
-    }
+    session.load_marks()?;
+    let heeded = session.breakpoints.all.iter_mut().filter(|breakpoint| breakpoint.enabled);
+    let (target, met) =
+        Passage::new(&session.timeline, direction, heeded).run(session.cursor.position, count(times)?)?;
     let mut movement = session.movement(target, direction, Reason::Breakpoint)?;
-    movement.stop.breakpoints = ids;
-    movement.conditions = troubles.into_values().collect();
-    session.arrive(movement)
+    movement.stop.breakpoints.clone_from(&met.stoppers);
+    let stoppers = session.breakpoints.all.iter().filter(|it| movement.stop.breakpoints.contains(&it.id));
+    let triggers = Vec::from_iter(stoppers.map(|breakpoint| &breakpoint.trigger));
+    session.arrive(session.telling_of(movement, met, &triggers)?)
+}
+
+pub fn until(session: &mut Session, text: &str, direction: Direction) -> Result<Reply> {
+    if text.is_empty() {
+        return Err(Error::usage("the place is missing"));
+    }
+    let mut goal = session.goal(text)?;
+    let loggers = session.breakpoints.all.iter_mut().filter(|breakpoint| breakpoint.enabled && breakpoint.logs());
+    let passage = Passage::new(&session.timeline, direction, loggers.chain([&mut goal]));
+    let (target, met) = passage.run(session.cursor.position, 1)?;
+    let movement = session.movement(target, direction, Reason::Until)?;
+    session.arrive(session.telling_of(movement, met, target.and(Some(&goal.trigger)).as_slice())?)
 }
 
 pub fn to_the_edge(session: &mut Session, direction: Direction) -> Result<Reply> {
@@ -80,12 +91,27 @@ impl Session {
     fn movement(&self, target: Option<Position>, direction: Direction, reason: Reason) -> Result<Movement> {
         let position = target.unwrap_or(direction.further(0, self.timeline.trace.end()));
         let (returned, raised) = self.ending(self.timeline.innermost(position)?, position)?;
-        Ok(Movement { stop: self.stop(position, reason)?, returned, raised, conditions: Vec::new() })
+        let (conditions, hits, logs, logs_omitted) = Default::default();
+        Ok(Movement { stop: self.stop(position, reason)?, returned, raised, conditions, hits, logs, logs_omitted })
+    }
+
+    /// Adds what a movement met on its way, and what the breakpoints that stopped it have to say.
+    fn telling_of(&self, movement: Movement, met: Met, triggers: &[&Trigger]) -> Result<Movement> {
+        let hits = triggers.iter().map(|it| self.happening(it, movement.stop.position, it.values_at_a_stop()));
+        let Met { logs, logs_omitted, conditions, .. } = met;
+        Ok(Movement { hits: hits.collect::<Result<_>>()?, logs, logs_omitted, conditions, ..movement })
     }
 
     fn arrive(&mut self, movement: Movement) -> Result<Reply> {
-        self.cursor = Cursor::at(&self.timeline, movement.stop.position)?;
-        Ok(Reply::Moved(movement.into()))
+        Ok(Reply::Moved(Movement { stop: self.settle(movement.stop)?, ..movement }.into()))
+    }
+
+    /// Moves to a stop, and adds the watches to it. Nothing changes if that fails.
+    fn settle(&mut self, stop: Stop) -> Result<Stop> {
+        let cursor = Cursor::at(&self.timeline, stop.position)?;
+        self.watches.all = self.watches_at(View::new(&self.timeline, cursor.position, cursor.entry))?;
+        self.cursor = cursor;
+        Ok(Stop { watches: self.watches.rows(), ..stop })
     }
 
     /// Moves to the start of a span.
@@ -96,9 +122,7 @@ impl Session {
 
     /// Moves to a position.
     pub(crate) fn go_to(&mut self, position: Position, reason: Reason) -> Result<Stop> {
-        let stop = self.stop(position, reason)?;
-        self.cursor = Cursor::at(&self.timeline, stop.position)?;
-        Ok(stop)
+        self.settle(self.stop(position, reason)?)
     }
 
     /// What is at a position.
@@ -108,6 +132,10 @@ impl Session {
         let is_event = step.is_some_and(|step| step.kind == StepKind::Event);
         let event = if is_event { trace.event(position)? } else { None };
         let entry = timeline.innermost(position)?;
+        let location = match (timeline.working_frame(entry, position)?.and_then(Entry::place), &event) {
+            (None, Some(mark)) if mark.kind == EventKind::Mark => self.locate_mark(mark)?,
+            (place, _) => self.locate(place)?,
+        };
         Ok(Stop {
             reason: match step {
                 Some(_) => reason,
@@ -117,10 +145,11 @@ impl Session {
             position,
             kind: event.as_ref().map(|event| event.kind.into()).or(step.map(|s| s.kind.into())),
             name: event.map(|event| event.name),
-            location: self.locate(timeline.working_frame(entry, position)?.and_then(Entry::place))?,
+            location,
             node: timeline.node(entry.span())?,
             task: timeline.strands.task(entry.span()).and_then(|task| self.task_number(task)),
             breakpoints: Vec::new(),
+            watches: Vec::new(),
         })
     }
 
@@ -132,7 +161,10 @@ impl Session {
             Entry::Span(span) if trace.span(span)?.end == Some(position) => {
                 return Ok((self.output(span)?, self.error(span)?));
             }
-            Entry::Span(_) => return Ok((None, None)),
+            Entry::Span(_) => {
+                let retry = trace.event(position)?.filter(|event| event.kind == EventKind::NodeRetry);
+                return Ok((None, self.show_error(retry.as_ref())?));
+            }
         };
         let is_own = |step: &adb_trace::Step| step.place.is_some_and(|at| at.frame == place.frame);
         let result = || {

@@ -1,9 +1,9 @@
-//! Replies about places in the code: stops, breakpoints, the stack and listings.
+//! Replies about places in the code: stops, the stack and listings.
 
 use adb_trace::Position;
 use serde::Serialize;
 
-use super::{Failure, Shown};
+use super::{BreakpointId, ConditionTrouble, Failure, Happening, Logged, Shown, WatchRow};
 
 /// Where a movement ended, and what it met.
 #[derive(Clone, Debug, Serialize)]
@@ -19,6 +19,13 @@ pub struct Movement {
     /// The conditions that failed or were uncertain on the way.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<ConditionTrouble>,
+    /// What happened here, for each breakpoint that stopped it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hits: Vec<Happening>,
+    /// The messages of the breakpoints that it ran over, in that order.
+    pub logs: Vec<Logged>,
+    /// How many more there were, past the limit of one reply.
+    pub logs_omitted: u64,
 }
 
 /// Why a movement ended.
@@ -31,6 +38,8 @@ pub enum Reason {
     End,
     /// It reached a breakpoint's hit.
     Breakpoint,
+    /// It reached the place that `until` named.
+    Until,
     /// It took its steps.
     Step,
     /// It left a frame.
@@ -68,7 +77,10 @@ pub struct Stop {
     /// That task's number, for `task N`.
     pub task: Option<usize>,
     /// The ids of the breakpoints that stopped the movement.
-    pub breakpoints: Vec<u32>,
+    pub breakpoints: Vec<BreakpointId>,
+    /// The watches, if the session has moved here.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub watches: Vec<WatchRow>,
 }
 
 /// A line of user code. Where there is none, every field is empty.
@@ -86,39 +98,6 @@ pub struct Location {
     pub source: Option<String>,
     /// Whether the file was saved after the program started, so that `source` may not be what ran.
     pub modified: bool,
-}
-
-/// The hits at which a breakpoint's condition could not be relied on.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct ConditionTrouble {
-    /// The breakpoint's id.
-    pub breakpoint: u32,
-    /// At how many hits it could not be evaluated. Those do not stop.
-    pub failed: u64,
-    /// The earliest of them.
-    pub first_failed: Option<Position>,
-    /// Why it failed there.
-    pub error: Option<String>,
-    /// At how many hits it read an uncertain value.
-    pub uncertain: u64,
-    /// The earliest of them.
-    pub first_uncertain: Option<Position>,
-}
-
-/// A breakpoint.
-#[derive(Clone, Debug, Serialize)]
-pub struct BreakpointRow {
-    /// Its id, for `delete`.
-    pub id: u32,
-    /// Its line.
-    #[serde(flatten)]
-    pub location: Location,
-    /// How many times the line ran.
-    pub runs: u64,
-    /// The one hit that it stops at.
-    pub hit: Option<u64>,
-    /// Its condition.
-    pub condition: Option<String>,
 }
 
 /// One level of the mixed stack.

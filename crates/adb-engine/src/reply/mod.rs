@@ -1,5 +1,6 @@
 //! What commands return. Serialized, this is the JSON that scripts rely on: add fields, and rename none.
 
+mod breakpoints;
 mod code;
 mod drawing;
 mod find;
@@ -14,6 +15,7 @@ mod values;
 
 use serde::Serialize;
 
+pub use self::breakpoints::*;
 pub use self::code::*;
 pub use self::drawing::*;
 pub use self::find::*;
@@ -35,11 +37,19 @@ pub enum Reply {
     /// To any movement.
     Moved(Box<Movement>),
     /// To `break`: the new breakpoint.
-    Breakpoint(BreakpointRow),
-    /// To `breakpoints`.
+    Breakpoint(Box<BreakpointRow>),
+    /// To `breakpoints`, and to the commands that change some: those.
     Breakpoints { breakpoints: Vec<BreakpointRow> },
     /// To `delete`: the ids that are gone.
-    Deleted { deleted: Vec<u32> },
+    Deleted { deleted: Vec<BreakpointId> },
+    /// To `hits`.
+    Hits(Box<Hits>),
+    /// To `watch`: the new watch.
+    Watch(Box<WatchRow>),
+    /// To a bare `watch`: each as it was at the last stop.
+    Watches { watches: Vec<WatchRow> },
+    /// To `unwatch`: the ids that are gone.
+    Unwatched { unwatched: Vec<u32> },
     /// To `where`: innermost first.
     Stack { position: u64, stack: Vec<Level> },
     /// To `up`, `down` and `frame`: the level that is now selected.

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use adb_expr::{Datum, Doubt, Heap};
-use adb_trace::{Event, EventKind, Position, SpanId, SpanKind};
+use adb_trace::{Event, EventKind, Position, SpanId, SpanKind, Step, StepKind};
 
 use super::View;
 use crate::timeline::Timeline;
 use crate::{Error, Result};
 
 /// Each `$` name, with what it means.
-pub const GRAPH_NAMES: [(&str, &str); 9] = [
+pub const GRAPH_NAMES: [(&str, &str); 10] = [
     ("$state", "The innermost graph's state at its latest checkpoint, with changes made in place since."),
     ("$input", "The current task's input."),
     ("$output", "What the current task's function returns, even before it has."),
@@ -18,6 +18,7 @@ pub const GRAPH_NAMES: [(&str, &str); 9] = [
     ("$step", "LangGraph's number for the current step."),
     ("$args", "The current tool's argument dict, model's prompt or retriever's query."),
     ("$result", "What the current tool, model or retriever returns, even before it has."),
+    ("$error", "The exception that is raised here, or else the one that ends the current call or task."),
     ("$store", "The store that was used last, as `{namespace: {key: value}}`."),
     ("$event", "The fields of the event at this position, as a dict."),
 ];
@@ -90,6 +91,7 @@ impl View<'_> {
                 self.first_field(heap, start, &["args", "messages", "prompts", "query"])?
             }
             "$result" => Some(self.result(heap, self.call()?)?),
+            "$error" => Some(self.error(heap)?),
             "$store" => Some(self.store_as_dict(heap)?),
             "$event" => {
                 let event = self.event()?;
@@ -165,6 +167,22 @@ impl View<'_> {
                 _ => "the trace ends before it does".into(),
             };
             Error::NotFound(format!("{} has no result: {ending}", span.name))
+        })
+    }
+
+    fn error(&self, heap: &Heap<'_>) -> Result<Datum> {
+        let (timeline, trace) = (self.timeline, &self.timeline.trace);
+        if let Some(Step { kind: StepKind::Raise | StepKind::Unwind, place: Some(place), .. }) =
+            trace.step(self.position)?
+        {
+            return Ok(heap.load(trace.frame(place.frame, self.position)?.result(), self.position)?);
+        }
+        let spans = [timeline.strands.call(self.entry.span()), timeline.strands.task(self.entry.span())];
+        let end = spans.into_iter().max().flatten().map(|span| timeline.end_event(span)).transpose()?.flatten();
+        let event =
+            [trace.event(self.position)?, end].into_iter().flatten().find(|event| event.field("error").is_some());
+        self.first_field(heap, event, &["error"])?.ok_or_else(|| {
+            Error::NotFound("nothing is raised here; `break exception` and `continue` go to a raise".into())
         })
     }
 

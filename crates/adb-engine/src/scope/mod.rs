@@ -38,6 +38,11 @@ impl<'t> View<'t> {
         Self { timeline, position, entry }
     }
 
+    /// The innermost level at a position.
+    pub fn at(timeline: &'t Timeline, position: Position) -> Result<Self> {
+        Ok(Self::new(timeline, position, timeline.innermost(position)?))
+    }
+
     /// Evaluates an expression. An unknown name is answered with the nearest ones.
     pub fn evaluate(&self, heap: &Heap<'_>, expression: &Expr) -> Result<Datum> {
         match expression.evaluate(heap, self) {
@@ -115,7 +120,8 @@ impl<'t> View<'t> {
         Ok(Some((trace.frame(place.frame, self.position)?, trace.code(place.code)?)))
     }
 
-    fn python_name(&self, heap: &Heap<'_>, name: &str) -> Result<Option<Datum>> {
+    /// What a name without a dollar means here.
+    pub fn python_name(&self, heap: &Heap<'_>, name: &str) -> Result<Option<Datum>> {
         let Some((frame, code)) = self.frame()? else { return Ok(None) };
         let unbound = |code: &Code| {
             Error::NotFound(format!(

@@ -32,7 +32,7 @@ def mark(caller: FrameType | None, *, paused: object) -> None:
     """The event names its own place, since the caller's lines may not be recorded."""
     try:
         if caller is not None:
-            fields = {"file": caller.f_code.co_filename, "line": caller.f_lineno, "paused": paused is not False}
-            _native.event("mark", caller.f_code.co_name, fields)
+            place = {"file": caller.f_code.co_filename, "line": caller.f_lineno, "function": caller.f_code.co_name}
+            _native.event("mark", "", {**place, "paused": paused is not False})
     except Exception as error:
         report("marks", error)

@@ -77,6 +77,26 @@ pub const ROWS: &[Command] = &[
         ..MOVEMENT
     },
     Command {
+        name: "until",
+        aliases: &["unt", "advance"],
+        arguments: "NODE | [FILE:]LINE",
+        summary: "Go to the next start of a node or run of a line, or to the end.",
+        details: "Breakpoints do not stop it, and those with a message log it. It also takes any other place or \
+                  condition that `break` does, as in `until tool search if $args['page'] > 3`.",
+        completion: Completion::Goal,
+        run: |session, place| movement::until(session, place, Forward),
+        ..MOVEMENT
+    },
+    Command {
+        name: "reverse-until",
+        aliases: &["ru"],
+        arguments: "NODE | [FILE:]LINE",
+        summary: "Go to the previous start of a node or run of a line, or to the start.",
+        completion: Completion::Goal,
+        run: |session, place| movement::until(session, place, Backward),
+        ..MOVEMENT
+    },
+    Command {
         name: "next-node",
         aliases: &["nn"],
         summary: "Go to the next start of a task, in any graph or subgraph.",

@@ -1,0 +1,119 @@
+//! Where the keys of a state changed, in any run.
+
+use adb_expr::Datum;
+use adb_trace::{Position, SpanId};
+use rustc_hash::FxHashSet;
+
+use super::sites::within_by;
+use crate::changes::{How, ROOT, StateChange, Write, Writer, state_keys};
+use crate::digest::digest;
+use crate::scope::View;
+use crate::timeline::Direction;
+use crate::{ChangedKey, Result, Session};
+
+impl Session {
+    /// Every change, in order, each at a position where `$state` is its run's and has the new value.
+    pub(super) fn state_hits(&self) -> Result<&[StateChange]> {
+        if let Some(hits) = self.breakpoints.state_hits.get() {
+            return Ok(hits);
+        }
+        let (timeline, mut hits, mut hidden) = (&self.timeline, Vec::new(), Vec::new());
+        for (&run, details) in &self.routes()?.runs {
+            timeline.trace.renew_allowance();
+            for change in self.real_changes(run, details.previous)? {
+                match timeline.strands.run(timeline.innermost(change.position)?.span()) == Some(run) {
+                    true => hits.push(change),
+                    false => hidden.push((run, change)),
+                }
+            }
+        }
+        // A subgraph that changes in place what it shares with its parent has made one change.
+        let shown: FxHashSet<_> = hits.iter().map(|hit| (hit.position, hit.key.clone())).collect();
+        for (run, change) in hidden.into_iter().filter(|(_, it)| !shown.contains(&(it.position, it.key.clone()))) {
+            hits.extend(self.next_step_of(run, change.position)?.map(|position| StateChange { position, ..change }));
+        }
+        hits.sort_by_key(|hit| hit.position);
+        Ok(self.breakpoints.state_hits.get_or_init(|| hits))
+    }
+
+    /// What a run finds at its start is no change, unless `update_state` has made it since the run before.
+    fn real_changes(&self, run: SpanId, previous: Option<SpanId>) -> Result<Vec<StateChange>> {
+        let mut changes = self.timeline.state_changes(run)?;
+        let commits = self.timeline.commits(&Vec::from_iter(previous.into_iter().chain([run])))?;
+        let first = commits.into_iter().find_map(|it| Some((it.checkpoint.filter(|it| it.span == run)?, it.writes)));
+        changes.retain_mut(|StateChange { key, position, how }| {
+            let How::Committed { writes, changed } = how else { return true };
+            let Some((_, taken)) = first.as_ref().filter(|(first, _)| first.position == *position) else {
+                return *changed;
+            };
+            *writes = taken.iter().filter(|write| write.is_for(key)).cloned().collect();
+            !writes.is_empty()
+        });
+        Ok(changes)
+    }
+
+    /// The first step from a position on that is a run's own, and no subgraph's.
+    fn next_step_of(&self, run: SpanId, from: Position) -> Result<Option<Position>> {
+        let is_own = |span| self.timeline.strands.run(span) == Some(run);
+        let found = self.timeline.find_step(
+            from..self.timeline.strands.extent(run).end,
+            Direction::Forward,
+            |chunk| chunk.summary().spans.iter().copied().any(is_own),
+            |_, step| is_own(step.span),
+        )?;
+        Ok(found.map(|(position, _)| position))
+    }
+
+    pub(super) fn key_changes(&self, key: Option<&str>) -> Result<Vec<Position>> {
+        Ok(self.state_hits()?.iter().filter(|hit| is_for(hit, key)).map(|hit| hit.position).collect())
+    }
+
+    /// Who changed a key, or any, at one of those positions.
+    pub(super) fn changed_keys(&self, key: Option<&str>, position: Position) -> Result<Vec<ChangedKey>> {
+        let hits = within_by(self.state_hits()?, &(position..position + 1), |hit| hit.position);
+        hits.iter().filter(|hit| is_for(hit, key)).map(|hit| self.changed_key(hit)).collect()
+    }
+
+    fn changed_key(&self, StateChange { key, how, .. }: &StateChange) -> Result<ChangedKey> {
+        let (mut by, line) = match how {
+            How::Committed { writes, .. } => (writes.iter().map(writer).collect(), None),
+            How::InPlace(edit) => {
+                // Of a change that was only bracketed, the line that was running is a guess.
+                let author = Some(self.timeline.author(edit)?).filter(|author| author.interval.is_none());
+                let line = author.and_then(|it| it.line).map(|line| self.timeline.innermost(line)).transpose()?;
+                (Vec::from_iter(line.map(|line| self.timeline.node(line.span())).transpose()?.flatten()), line)
+            }
+        };
+        by.sort_unstable();
+        by.dedup();
+        let location = self.locate(line.and_then(|line| line.place()))?;
+        Ok(ChangedKey { key: key.clone(), by, in_place: matches!(how, How::InPlace(_)), location })
+    }
+
+    /// The expressions that show a key's new value. What is new in a long list is mostly at its end.
+    pub(super) fn sights_of_key(&self, view: View<'_>, key: &str) -> Result<Vec<String>> {
+        const LONG: usize = 100;
+        let heap = self.heap();
+        let whole = if key == ROOT { "$state".into() } else { format!("$state[{}]", heap.repr(&Datum::str(key))?) };
+        let value = state_keys(&heap, &view.checkpoint()?, view.position)?.into_iter().find(|it| it.name == key);
+        if let Some(list) = value.map(|key| key.value)
+            && heap.is_instance(&list, "list")?
+            && digest(&heap, &list, LONG).is_ok_and(|text| text.chars().count() >= LONG)
+        {
+            return Ok(vec![format!("len({whole})"), format!("{whole}[-1]")]);
+        }
+        Ok(vec![whole])
+    }
+}
+
+fn is_for(hit: &StateChange, key: Option<&str>) -> bool {
+    key.is_none_or(|key| hit.key == key)
+}
+
+fn writer(write: &Write) -> String {
+    match &write.writer {
+        Writer::Node(node) => node.clone(),
+        Writer::Input => "__input__".into(),
+        Writer::Update => "update_state".into(),
+    }
+}

@@ -1,0 +1,201 @@
+//! From what the user typed to a breakpoint with its sites.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use adb_trace::{EventKind, Outcome, Position, Span, SpanKind};
+use rustc_hash::FxHashSet;
+
+use super::Breakpoint;
+use super::exceptions::{BUILT_IN, short_name};
+use super::request::{KINDS, Setting, split_kind, split_location, split_moment, split_name, split_word};
+use super::sites::Sites;
+use crate::info::is_user_task;
+use crate::routes::{START, Topology};
+use crate::sources::line_counts;
+use crate::suggest::{nearest_or, some_of};
+use crate::{BreakpointKind, Error, Location, Moment, Result, Session, Trigger};
+
+impl Session {
+    /// The breakpoint that the arguments of `break` describe.
+    pub(crate) fn breakpoint(&self, text: &str) -> Result<Breakpoint> {
+        let (mut breakpoint, rest) = match split_kind(text) {
+            Some((BreakpointKind::Line, rest)) => self.on_line(rest)?,
+            Some((kind, rest)) => self.on_name(kind, rest)?,
+            None => self.on_line(text)?,
+        };
+        for setting in Setting::parse_all(rest)? {
+            breakpoint.set(setting.with_value()?);
+        }
+        Ok(breakpoint)
+    }
+
+    /// The same for `until`, to which a name by itself is a node's.
+    pub(crate) fn goal(&self, text: &str) -> Result<Breakpoint> {
+        let is_other = split_kind(text).is_some() || split_location(text).is_some();
+        let nodes = self.names_of(BreakpointKind::Node)?;
+        let is_node = split_name(text, BreakpointKind::Node, &nodes).0.is_some_and(|name| nodes.contains(&name));
+        let goal = self.breakpoint(&if is_other && !is_node { text.into() } else { format!("node {text}") })?;
+        match goal.row(&self.timeline).warning {
+            Some(warning) => Err(Error::NotFound(warning)),
+            None if goal.logs() => Err(Error::usage("`log` belongs to `break`")),
+            None => Ok(goal),
+        }
+    }
+
+    /// The names that the trace has for a kind of breakpoint, in order.
+    pub(crate) fn names_of(&self, kind: BreakpointKind) -> Result<Vec<String>> {
+        let mut names: BTreeSet<_> = self.spans_of(kind, None).map(|span| span.name.as_str()).collect();
+        match kind {
+            BreakpointKind::Node => {
+                names.extend(self.topologies()?.flat_map(|it| &it.nodes).map(String::as_str).filter(|&it| it != START));
+            }
+            BreakpointKind::State => {
+                names.extend(self.topologies()?.flat_map(|it| &it.channels).map(|(key, _)| key.as_str()));
+                names.extend(self.state_hits()?.iter().map(|hit| hit.key.as_str()));
+            }
+            BreakpointKind::Exception => names.extend(self.timeline.raises()?.into_iter().flat_map(|it| it.lineage)),
+            _ => {}
+        }
+        Ok(names.into_iter().map(Into::into).collect())
+    }
+
+    fn topologies(&self) -> Result<impl Iterator<Item = &Topology>> {
+        let mut seen = FxHashSet::default();
+        let topologies = self.routes()?.runs.values().map(|run| &run.topology);
+        Ok(topologies.filter(move |it| seen.insert(Arc::as_ptr(it))).map(Arc::as_ref))
+    }
+
+    fn spans_of(&self, kind: BreakpointKind, name: Option<&str>) -> impl Iterator<Item = &Span> {
+        let spans = self.timeline.trace.spans().iter().filter(move |span| match kind {
+            BreakpointKind::Node => is_user_task(span),
+            BreakpointKind::Tool => span.kind == SpanKind::Tool,
+            BreakpointKind::Llm => span.kind == SpanKind::Model,
+            _ => false,
+        });
+        spans.filter(move |span| name.is_none_or(|name| span.name == name))
+    }
+
+    fn on_line<'a>(&self, text: &'a str) -> Result<(Breakpoint, &'a str)> {
+        let (file, line, rest) = split_location(text).ok_or_else(|| self.not_a_place(text))?;
+        let (trace, source) = (&self.timeline.trace, self.file(file)?);
+        let counts = line_counts(trace, source);
+        if !counts.contains_key(&line) {
+            let around = [counts.range(..line).next_back(), counts.range(line..).next()];
+            let remedy = match around.map(|entry| entry.map(|(line, _)| line)) {
+                [Some(above), Some(below)] => format!("the nearest lines that did are {above} and {below}"),
+                [Some(only), None] | [None, Some(only)] => format!("the nearest line that did is {only}"),
+                [None, None] => "nor did any other line of that file".into(),
+            };
+            let file = self.texts.short_name(trace, source)?;
+            return Err(Error::NotFound(format!("{file}:{line} never ran{}; {remedy}", self.unless_in_a_gap())));
+        }
+        let location = self.locate_line(source, line)?;
+        let trigger = Trigger { kind: BreakpointKind::Line, name: None, when: None, location };
+        Ok((Breakpoint::new(trigger, Sites::Line(source, line)), rest))
+    }
+
+    fn not_a_place(&self, text: &str) -> Error {
+        let (word, _) = split_word(text);
+        let has_it = |&kind: &BreakpointKind| self.spans_of(kind, Some(word)).next().is_some();
+        match KINDS.into_iter().find(has_it).map(<&str>::from) {
+            Some(kind) => Error::NotFound(format!("`{word}` is a {kind}, so write `break {kind} {text}`")),
+            None => match &adb_expr::nearest(word, KINDS.map(<&str>::from))[..] {
+                [kind, ..] => Error::NotFound(format!("`{word}` is no kind of breakpoint; did you mean `{kind}`?")),
+                [] => Error::usage(format!("`{text}` begins with neither a line nor a kind of breakpoint")),
+            },
+        }
+    }
+
+    fn on_name<'a>(&self, kind: BreakpointKind, text: &'a str) -> Result<(Breakpoint, &'a str)> {
+        let known = if kind == BreakpointKind::Exception { Vec::new() } else { self.names_of(kind)? };
+        let (name, rest) =
+            if kind == BreakpointKind::Transition { (None, text) } else { split_name(text, kind, &known) };
+        let (when, rest) = match (kind, split_moment(rest)) {
+            (BreakpointKind::Node, (when, rest)) => (when.or(Some(Moment::Before)), rest),
+            _ => (None, rest),
+        };
+        let trigger = Trigger { kind, name, when, location: Location::default() };
+        let name = trigger.name.as_deref();
+        let positions = match kind {
+            BreakpointKind::Exception => self.raises(name.map(short_name))?,
+            BreakpointKind::Transition => self.transitions()?,
+            BreakpointKind::State => self.key_changes(name)?,
+            _ => self.moments(&trigger)?,
+        };
+        let absence = positions.is_empty().then(|| self.absence(&trigger, &known)).transpose()?;
+        let mut breakpoint = Breakpoint::new(trigger, Sites::listed(positions));
+        breakpoint.absence = absence;
+        Ok((breakpoint, rest))
+    }
+
+    /// The start of each task or call, or a task's successes or failures.
+    fn moments(&self, &Trigger { kind, ref name, when, .. }: &Trigger) -> Result<Vec<Position>> {
+        let spans = self.spans_of(kind, name.as_deref());
+        let outcome = match when {
+            None | Some(Moment::Before) => return Ok(spans.map(|span| span.start).collect()),
+            Some(Moment::After) => Outcome::Done,
+            Some(Moment::Error) => Outcome::Failed,
+        };
+        let mut ends: Vec<_> = spans.filter(|span| span.outcome == Some(outcome)).filter_map(|span| span.end).collect();
+        let is_wanted = |kind| kind == EventKind::NodeRetry && outcome == Outcome::Failed;
+        for retry in self.timeline.events(self.timeline.whole(), is_wanted) {
+            let retry = retry?;
+            ends.extend(name.as_ref().is_none_or(|name| *name == retry.name).then_some(retry.position));
+        }
+        Ok(ends)
+    }
+
+    /// A type that was never raised is no mistake, unless it is near the name of another.
+    fn raises(&self, wanted: Option<&str>) -> Result<Vec<Position>> {
+        let raises = self.timeline.raises()?;
+        let known = || raises.iter().flat_map(|raised| raised.lineage.iter().copied()).chain(BUILT_IN.split(' '));
+        if let Some(name) = wanted.filter(|&name| !known().any(|known| known == name))
+            && let remedy = nearest_or(name, &Vec::from_iter(known()), "")
+            && !remedy.is_empty()
+        {
+            return Err(Error::NotFound(format!("no `{name}` was raised; {remedy}")));
+        }
+        Ok(raises.into_iter().filter(|raised| raised.matches(wanted)).flat_map(|raised| raised.positions).collect())
+    }
+
+    /// Why a breakpoint has no site, or an error if that is because of a wrong name.
+    fn absence(&self, &Trigger { kind, ref name, when, .. }: &Trigger, known: &[String]) -> Result<String> {
+        let noun = match kind {
+            BreakpointKind::Llm => "model",
+            BreakpointKind::State => "state key",
+            kind => kind.into(),
+        };
+        let has_run = self.spans_of(kind, name.as_deref()).next().is_some();
+        let absence = match (kind, name) {
+            (BreakpointKind::Exception, Some(name)) => format!("no `{name}` was raised"),
+            (BreakpointKind::Exception, None) => "no exception was raised".into(),
+            (_, Some(name)) if !known.contains(name) => {
+                let remedy = match known {
+                    [] => "nor any other".into(),
+                    known => nearest_or(name, known, &format!("it has {}", some_of(known))),
+                };
+                return Err(Error::NotFound(format!("this trace has no {noun} named `{name}`; {remedy}")));
+            }
+            (BreakpointKind::Node, Some(name)) if !has_run => {
+                format!("`{name}` is in the graph but never ran (`why node {name}` says why)")
+            }
+            _ => {
+                let verb = match (kind, when) {
+                    (BreakpointKind::State, _) => "changed",
+                    (BreakpointKind::Transition, _) => "was made",
+                    (_, None) => "was called",
+                    (_, Some(Moment::Before)) => "ran",
+                    (_, Some(Moment::After)) => "succeeded",
+                    (_, Some(Moment::Error)) => "failed",
+                };
+                name.as_ref().map_or_else(|| format!("no {noun} {verb}"), |name| format!("`{name}` never {verb}"))
+            }
+        };
+        Ok(absence + self.unless_in_a_gap())
+    }
+
+    fn unless_in_a_gap(&self) -> &'static str {
+        if self.timeline.trace.metadata().gaps.is_empty() { "" } else { ", unless in a gap of this trace" }
+    }
+}
