@@ -112,6 +112,9 @@ fn change(page: &mut Page, change: &ChangedKey) {
     if !change.by.is_empty() {
         page.put(PLAIN, " by ").put(GRAPH, change.by.join(", "));
     }
+    if let Some(since) = change.unseen_since {
+        page.put(WARNING, format!(" at some point after @{since}"));
+    }
     if change.location.line.is_some() {
         code::place(page.put(PLAIN, " at "), &change.location);
     }

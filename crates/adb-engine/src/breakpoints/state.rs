@@ -1,5 +1,7 @@
 //! Where the keys of a state changed, in any run.
 
+use std::collections::BTreeSet;
+
 use adb_expr::Datum;
 use adb_trace::{Position, SpanId};
 use rustc_hash::FxHashSet;
@@ -75,19 +77,21 @@ impl Session {
     }
 
     fn changed_key(&self, StateChange { key, how, .. }: &StateChange) -> Result<ChangedKey> {
-        let (mut by, line) = match how {
-            How::Committed { writes, .. } => (writes.iter().map(writer).collect(), None),
+        let mut change = ChangedKey { key: key.clone(), ..ChangedKey::default() };
+        match how {
+            How::Committed { writes, .. } => change.by = Vec::from_iter(BTreeSet::from_iter(writes.iter().map(writer))),
             How::InPlace(edit) => {
+                let author = self.timeline.author(edit)?;
+                (change.in_place, change.unseen_since) = (true, author.interval.map(|interval| interval.start));
                 // Of a change that was only bracketed, the line that was running is a guess.
-                let author = Some(self.timeline.author(edit)?).filter(|author| author.interval.is_none());
-                let line = author.and_then(|it| it.line).map(|line| self.timeline.innermost(line)).transpose()?;
-                (Vec::from_iter(line.map(|line| self.timeline.node(line.span())).transpose()?.flatten()), line)
+                if let (Some(line), None) = (author.line, change.unseen_since) {
+                    let entry = self.timeline.innermost(line)?;
+                    change.by.extend(self.timeline.node(entry.span())?);
+                    change.location = self.locate(entry.place())?;
+                }
             }
-        };
-        by.sort_unstable();
-        by.dedup();
-        let location = self.locate(line.and_then(|line| line.place()))?;
-        Ok(ChangedKey { key: key.clone(), by, in_place: matches!(how, How::InPlace(_)), location })
+        }
+        Ok(change)
     }
 
     /// The expressions that show a key's new value. What is new in a long list is mostly at its end.

@@ -33,7 +33,7 @@ impl Session {
     /// The same for `until`, to which a name by itself is a node's.
     pub(crate) fn goal(&self, text: &str) -> Result<Breakpoint> {
         let is_other = split_kind(text).is_some() || split_location(text).is_some();
-        let nodes = self.names_of(BreakpointKind::Node)?;
+        let nodes = Vec::from_iter(self.span_names(BreakpointKind::Node).into_iter().map(String::from));
         let is_node = split_name(text, BreakpointKind::Node, &nodes).0.is_some_and(|name| nodes.contains(&name));
         let goal = self.breakpoint(&if is_other && !is_node { text.into() } else { format!("node {text}") })?;
         match goal.row(&self.timeline).warning {
@@ -45,7 +45,7 @@ impl Session {
 
     /// The names that the trace has for a kind of breakpoint, in order.
     pub(crate) fn names_of(&self, kind: BreakpointKind) -> Result<Vec<String>> {
-        let mut names: BTreeSet<_> = self.spans_of(kind, None).map(|span| span.name.as_str()).collect();
+        let mut names = self.span_names(kind);
         match kind {
             BreakpointKind::Node => {
                 names.extend(self.topologies()?.flat_map(|it| &it.nodes).map(String::as_str).filter(|&it| it != START));
@@ -58,6 +58,10 @@ impl Session {
             _ => {}
         }
         Ok(names.into_iter().map(Into::into).collect())
+    }
+
+    fn span_names(&self, kind: BreakpointKind) -> BTreeSet<&str> {
+        self.spans_of(kind, None).map(|span| span.name.as_str()).collect()
     }
 
     fn topologies(&self) -> Result<impl Iterator<Item = &Topology>> {
@@ -178,7 +182,7 @@ impl Session {
                 return Err(Error::NotFound(format!("this trace has no {noun} named `{name}`; {remedy}")));
             }
             (BreakpointKind::Node, Some(name)) if !has_run => {
-                format!("`{name}` is in the graph but never ran (`why node {name}` says why)")
+                format!("`{name}` is in the graph but never ran, as `why node {name}` explains")
             }
             _ => {
                 let verb = match (kind, when) {

@@ -163,7 +163,7 @@ pub struct TransitionSource {
 }
 
 /// A change of one key of the state.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct ChangedKey {
     /// The key.
     pub key: String,
@@ -171,6 +171,8 @@ pub struct ChangedKey {
     pub by: Vec<String>,
     /// Whether it was made in place, and not by a step's writes.
     pub in_place: bool,
+    /// If all that is known is that it was made after some position, that position.
+    pub unseen_since: Option<Position>,
     /// The line that made it in place, if that is known.
     #[serde(flatten)]
     pub location: Location,

@@ -66,3 +66,17 @@ fn doubt_about_an_earlier_hit_is_reported_from_either_side() {
     let movement = replay.movement("reverse-continue");
     assert_eq!((movement.stop.position, movement.conditions[0].uncertain), (6, 2));
 }
+
+#[test]
+fn messages_hits_and_watches_carry_their_doubts() {
+    let mut replay = record();
+    let expected = [true, false, false, true];
+    replay.run("break main.py:1 log \"{n['a']}\"");
+    assert_eq!(Vec::from_iter(replay.movement("continue").logs.iter().map(|log| log.certainty.certain)), expected);
+    let Reply::Hits(hits) = replay.run("hits 1 n['a']") else { panic!("no hits") };
+    let values = hits.hits.iter().flat_map(|hit| &hit.happening.values[0].value);
+    assert_eq!(Vec::from_iter(values.map(|value| value.certainty.certain)), expected);
+    replay.run("watch n['a']");
+    let watched = (3..7).flat_map(|at| replay.movement(&format!("goto {at}")).stop.watches.remove(0).reading.value);
+    assert_eq!(Vec::from_iter(watched.map(|value| value.certainty.certain)), expected);
+}

@@ -12,9 +12,9 @@ const SPANS: [SpanKind; 6] = {
     [Thread, Run, Task, Chain, Model, Tool]
 };
 
-const EVENTS: [EventKind; 5] = {
+const EVENTS: [EventKind; 7] = {
     use EventKind::*;
-    [Checkpoint, NodeReturn, StoreSnapshot, StoreWrite, Log]
+    [Checkpoint, NodeReturn, StoreSnapshot, StoreWrite, Log, Mark, ToolError]
 };
 
 const FIELDS: [&str; 9] = ["state", "output", "error", "items", "namespace", "key", "value", "msg", "args"];
@@ -52,7 +52,13 @@ proptest! {
         let Reply::Help { commands, names } = replay.run("help") else { panic!("no help") };
         let lines = commands.iter().map(|command| command.name.to_owned());
         let lines: Vec<_> = lines.chain(names.iter().map(|it| format!("print {}", it.name))).collect();
-        let _ = replay.session.execute("break main.py:1 if n");
+        for kind in ["node it error", "tool", "llm", "state", "transition", "exception", "main.py:1 if n"] {
+            if let Ok(Reply::Breakpoint(row)) = replay.session.execute(&format!("break {kind}")) {
+                let _ = replay.session.execute(&format!("hits {}", row.id));
+            }
+        }
+        let _ = replay.session.execute("continue 9");
+        let _ = replay.session.execute("watch $error");
         for position in 0..=replay.session.info().end {
             for line in &lines {
                 let _ = replay.session.execute(&format!("goto {position}"));
@@ -64,9 +70,9 @@ proptest! {
 
     #[test]
     fn nonsense_in_a_command_gets_errors_and_completions(
-        name in proptest::sample::select(&["", "b ", "l ", "p ", "goto ", "f ", "task ", "del ", "s "][..]),
+        name in proptest::sample::select(&["", "b ", "l ", "p ", "goto ", "f ", "task ", "del ", "s ", "b node ", "until ", "edit ", "hits ", "/"][..]),
         words in vec(proptest::sample::select(
-            &["0", "1", "4294967295", "99999999999999999999", "-", ":", ",", ".", " ", " if ", " hit ", "é", "$", "main.py"][..]
+            &["0", "1", "4294967295", "99999999999999999999", "-", ":", ",", ".", " ", " if ", " hit ", " log ", "'", "{", "é", "$", "main.py"][..]
         ), 0..6),
     ) {
         let mut script = Script::new();

@@ -1,9 +1,11 @@
 //! Sessions over traces that are written here, without Python.
 #![cfg(test)]
 
+mod breakpoints;
 mod doubts;
 mod hostile;
 mod laws;
+mod program;
 mod script;
 
 use std::path::Path;

@@ -42,6 +42,27 @@ impl Script {
         self.log.splice(frame, Frame::VARIABLES..Frame::VARIABLES + 1, 1).push(&value);
     }
 
+    /// Makes a new `KeyError`.
+    pub fn exception(&mut self) -> Value {
+        let (name, module, bases) = ("KeyError".into(), "builtins".into(), vec!["builtins.LookupError".into()]);
+        let class = self.log.add_class(Class { name, module, bases, kind: Kind::Exception, ..Class::default() });
+        let exception = self.log.new_object();
+        self.log.snapshot(exception, class, 0);
+        Value::Object(exception)
+    }
+
+    pub fn raise(&mut self, exception: &Value, span: SpanId, frame: ObjectId, line: u32) -> Position {
+        self.log.splice(frame, Frame::RESULT..Frame::RESULT + 1, 1).push(exception);
+        self.step(StepKind::Raise, span, frame, line)
+    }
+
+    pub fn mark(&mut self, span: SpanId, frame: ObjectId, line: u32) -> Position {
+        let (position, place) = (self.log.position(), Place { frame, code: CodeId(0), line });
+        let fields = vec![("file".into(), Value::str("/app/main.py")), ("line".into(), Value::Int(line.into()))];
+        self.log.event(EventKind::Mark, String::new(), span, Some(place), fields);
+        position
+    }
+
     pub fn step(&mut self, kind: StepKind, span: SpanId, frame: ObjectId, line: u32) -> Position {
         let position = self.log.position();
         self.log.step(Step { kind, span, place: Some(Place { frame, code: CodeId(0), line }) });
@@ -111,4 +132,13 @@ impl Replay {
             other => panic!("{expression} gave no value: {other:?}"),
         }
     }
+}
+
+/// A movement visits these positions, and its reverse visits them on the way back.
+#[track_caller]
+pub fn check_both_ways(replay: &mut Replay, command: &str, mut expected: Vec<Position>) {
+    replay.go("start");
+    assert_eq!(replay.stops(command), expected);
+    expected.reverse();
+    assert_eq!(replay.stops(&format!("reverse-{command}")), expected);
 }
