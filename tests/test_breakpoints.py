@@ -45,7 +45,7 @@ def seen(replay, arguments, expression):
         ("node approve after", "$output", [{"approved": True}]),
         ("node pack", "$node, $input.approved", [("pack", False)]),
         ("node halve after", "$output", [0.5]),
-        ("tool weather if 'Rome' in $args.values()", "$node, $result", [("research", "Rome: mild")]),
+        ("tool weather if $args == {'city': 'Rome'}", "$node, $result", [("research", "Rome: mild")]),
         ("tool hit 3", "$node, $args", [("tools", {"town": "Oslo"})]),
         ("llm", "$node, $result.content", [(ASK, "Fine."), (ASK, "Fine."), ("agent", ""), ("parse", "no")]),
         ("state rounds", "$state['rounds']", [0, 1, 2, 3]),

@@ -45,9 +45,14 @@ impl Script {
     /// Makes a new `KeyError`.
     pub fn exception(&mut self) -> Value {
         let (name, module, bases) = ("KeyError".into(), "builtins".into(), vec!["builtins.LookupError".into()]);
-        let class = self.log.add_class(Class { name, module, bases, kind: Kind::Exception, ..Class::default() });
-        let exception = self.log.new_object();
-        self.log.snapshot(exception, class, 0);
+        let fields = ["args", "__cause__", "__context__", "__traceback__"].map(String::from).into();
+        let class = Class { name, module, bases, fields, kind: Kind::Exception, ..Class::default() };
+        let tuple = Class { name: "tuple".into(), module: "builtins".into(), kind: Kind::Tuple, ..Class::default() };
+        let [class, tuple] = [class, tuple].map(|class| self.log.add_class(class));
+        let (args, exception) = (self.log.new_object(), self.log.new_object());
+        self.log.snapshot(args, tuple, 0);
+        let values = self.log.snapshot(exception, class, 4);
+        [Value::Object(args), Value::None, Value::None, Value::None].iter().for_each(|value| values.push(value));
         Value::Object(exception)
     }
 
