@@ -1,10 +1,12 @@
 """Graphs with something for each kind of breakpoint to stop at."""
 
 import asyncio
+import contextlib
 import operator
 from dataclasses import dataclass, field
 from typing import Annotated, TypedDict
 
+import adb
 from langchain_core.language_models import FakeListChatModel, GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.output_parsers import JsonOutputParser
@@ -14,8 +16,6 @@ from langgraph.func import entrypoint, task
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command, RetryPolicy, Send, interrupt
-
-import adb
 
 
 class Trip(TypedDict):
@@ -76,10 +76,8 @@ chat.add_node("agent", operator.itemgetter("messages") | model | {"messages": la
 chat.add_node("tools", ToolNode([weather]))
 chat.add_node("parse", (operator.itemgetter("messages") | FakeListChatModel(responses=["no"])) | JsonOutputParser())
 chat.add_edge(START, "agent").add_edge("agent", "tools").add_edge("tools", "parse")
-try:
+with contextlib.suppress(ValueError):
     chat.compile().invoke({"messages": ["Weather?"]})
-except ValueError:
-    pass
 
 
 @dataclass
