@@ -18,9 +18,14 @@ impl Session {
     /// One of several values, so one that cannot be shown says why and spoils no other.
     /// `doubt` is what was met on the way to it.
     pub(crate) fn show(&self, value: &Datum, doubt: Option<Doubt>) -> Result<Shown> {
+        self.show_within(value, doubt, self.preview_length)
+    }
+
+    /// The same, cut to about a length if one is given.
+    pub(crate) fn show_within(&self, value: &Datum, doubt: Option<Doubt>, length: Option<usize>) -> Result<Shown> {
         self.timeline.check_interrupt()?;
         let heap = self.heap();
-        let repr = match self.preview_length {
+        let repr = match length {
             Some(length) => digest(&heap, value, length),
             None => heap.repr(value).map_err(Error::from),
         };

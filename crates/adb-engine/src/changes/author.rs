@@ -79,7 +79,8 @@ impl Timeline {
         Ok(frame.map(|place| (place.frame, entry.place().is_some())))
     }
 
-    fn line_before(&self, frame: ObjectId, position: Position) -> Result<Option<Position>> {
+    /// The step of the line that a frame is on just before a position.
+    pub fn line_before(&self, frame: ObjectId, position: Position) -> Result<Option<Position>> {
         let found = self.find_step(
             self.trace.birth(frame)?..position,
             Direction::Backward,

@@ -7,7 +7,7 @@ use adb_trace::{Event, EventKind, Position, SpanId};
 use rustc_hash::FxHashMap;
 
 use crate::Result;
-use crate::routes::{END, START};
+use crate::routes::{self, END, START};
 use crate::scope::{Binding, field, unread_keys};
 use crate::shown::part;
 use crate::timeline::Timeline;
@@ -147,16 +147,8 @@ fn writes(heap: &Heap<'_>, event: &Event, task: Option<SpanId>) -> Result<Vec<Wr
 
 /// The channels and values in a `writes` or an `update_state` event.
 fn pairs(heap: &Heap<'_>, event: &Event) -> Result<Vec<(String, Datum)>> {
-    let named = |(channel, value): (Datum, Datum)| Ok((heap.as_text(&channel)?.unwrap_or_default(), value));
     if event.kind == EventKind::Writes {
-        let writes = field(heap, event, "writes", 0)?.map(|writes| heap.items(&writes)).transpose()?;
-        let mut pairs = Vec::new();
-        for write in writes.flatten().unwrap_or_default() {
-            if let Some(Ok(pair)) = heap.items(&write)?.map(<[Datum; 2]>::try_from) {
-                pairs.push(named(pair.into())?);
-            }
-        }
-        return Ok(pairs);
+        return routes::writes(heap, event);
     }
     let values = match field(heap, event, "values", 0)? {
         Some(command) if heap.is_instance(&command, "Command")? => part(heap, &command, "update")?,
@@ -164,7 +156,7 @@ fn pairs(heap: &Heap<'_>, event: &Event) -> Result<Vec<(String, Datum)>> {
     };
     let Some(values) = values else { return Ok(Vec::new()) };
     match (heap.entries(&values)?, heap.attributes(&values)?) {
-        (Some(entries), _) => entries.into_iter().map(named).collect(),
+        (Some(entries), _) => entries.into_iter().map(|(key, value)| Ok((heap.str(&key)?, value))).collect(),
         (_, Some(attributes)) => Ok(attributes),
         _ => Ok(vec![(ROOT.into(), values)]),
     }

@@ -13,6 +13,7 @@
 
 mod author;
 mod commits;
+mod difference;
 mod follower;
 mod names;
 mod reach;
@@ -26,6 +27,7 @@ use adb_trace::{ObjectId, Position};
 
 pub use self::author::Author;
 pub use self::commits::{Commit, ROOT, Write, Writer, state_keys};
+pub use self::difference::Comparison;
 pub use self::follower::same;
 pub use self::names::Home;
 use self::reach::Reach;

@@ -113,6 +113,11 @@ impl<'t> Subject<'t> {
         Ok(heap.doubt().into_iter().chain(follower.reach.doubt(last)?).min())
     }
 
+    /// Whether one of its names comes to be at a position.
+    pub fn is_born_at(&self, position: Position) -> bool {
+        self.homes.iter().any(|(_, home)| home.birth() == Some(position))
+    }
+
     /// The latest commit at a position.
     pub fn commit_at(&self, position: Position) -> Option<(&Event, &Commit)> {
         let is_past = |commit: &Commit| commit.checkpoint.as_ref().is_some_and(|event| event.position <= position);

@@ -1,1 +1,0 @@
-//! `last` and `history`.

@@ -1,0 +1,300 @@
+//! What an expression given to `last` or `history` means: whose variables, and which threads' state.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use adb_expr::{Doubt, Expr};
+use adb_trace::{Code, CodeId, ObjectId, Position, SpanId, Step};
+use rustc_hash::FxHashMap;
+
+use crate::changes::{Commit, Home, ROOT, Subject, Write, state_keys};
+use crate::scope::View;
+use crate::suggest::{nearest_or, some_of};
+use crate::timeline::{Direction, Entry};
+use crate::{Error, Followed, Result, Session};
+
+pub struct Search<'a> {
+    pub session: &'a Session,
+    view: View<'a>,
+    text: &'a str,
+    expression: &'a Expr,
+    /// One for each call or thread that it may be about.
+    pub tracks: Vec<Track<'a>>,
+    /// The one whose state is at the cursor.
+    pub current: Option<usize>,
+    /// The key of the state that the expression is, and no more.
+    pub key: Option<&'a str>,
+    meaning: Option<String>,
+}
+
+pub struct Track<'a> {
+    pub subject: Subject<'a>,
+    /// From just before its variables come to be, until their call ends.
+    pub within: Range<Position>,
+}
+
+/// The runs that go on from each other's checkpoints.
+struct Thread {
+    runs: Vec<SpanId>,
+    keys: BTreeSet<String>,
+}
+
+type Homes = Vec<(String, Home)>;
+
+impl<'a> Search<'a> {
+    /// A name that is not in scope is a key of the state, or else a global, or else the one function's that has it.
+    pub fn new(session: &'a Session, view: View<'a>, text: &'a str, expression: &'a Expr) -> Result<Self> {
+        let mut search =
+            Self { session, view, text, expression, tracks: Vec::new(), current: None, key: None, meaning: None };
+        let (mut homes, threads) = (view.homes(expression)?, threads(session)?);
+        let is_key = |name: &str| threads.iter().any(|thread| thread.keys.contains(name));
+        let missing = Vec::from_iter(expression.names().into_iter().filter(|name| !is_among(&homes, name)));
+        let reads_state = is_among(&homes, "$state");
+        let is_plain_python = !expression.names().iter().any(|name| name.starts_with('$'));
+        if is_plain_python && missing.iter().any(|name| !is_key(name)) && search.look_elsewhere(&missing)? {
+            return Ok(search);
+        }
+        let keys = Vec::from_iter(missing.into_iter().filter(|name| is_key(name)));
+        homes.extend(keys.iter().map(|&key| (key.into(), Home::Key)));
+        if !reads_state && keys.is_empty() {
+            search.meaning = is_key(text).then(|| format!("the variable; the state's key is `$state['{text}']`"));
+            let end = search.end_of(&homes)?;
+            search.add(homes, Vec::new(), end);
+            return Ok(search);
+        }
+        search.key = key_in(text).or(keys.contains(&text).then_some(text));
+        search.meaning = keys.contains(&text).then(|| "a key of the state".into());
+        search.follow_threads(&homes, &threads)?;
+        Ok(search)
+    }
+
+    pub fn followed(&self, doubt: Option<Doubt>) -> Followed {
+        Followed { expression: self.text.into(), meaning: self.meaning.clone(), certainty: doubt.into() }
+    }
+
+    /// The writes of a commit that are to keys which the expression names, or all if it takes the state whole.
+    pub fn writes<'c>(&self, commit: &'c Commit) -> Vec<&'c Write> {
+        let matters = |write: &&Write| match self.key {
+            Some(key) => write.is_for(key),
+            None => write.key == ROOT || self.mentions(&write.key) || self.is_whole_state(),
+        };
+        commit.writes.iter().filter(matters).collect()
+    }
+
+    /// Where no change was found, fails with the reason if the expression makes no sense.
+    pub fn explain_silence(&self) -> Result<()> {
+        let Some(track) = self.tracks.get(self.current.unwrap_or(0)).filter(|_| self.key.is_none()) else {
+            return Ok(());
+        };
+        let last = track.within.end.saturating_sub(1);
+        let mut has_changed = false;
+        track.subject.changes(track.within.clone(), |_| has_changed = true)?;
+        match track.subject.evaluate(&self.session.heap(), last) {
+            Err(Error::Expression(adb_expr::Error::Name(name))) => Err(self.unknown(&name)?),
+            Err(error) if !has_changed => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn nothing_earlier(&self, doubt: Option<Doubt>) -> String {
+        let meaning = self.meaning.as_ref().map(|meaning| format!(" ({meaning})")).unwrap_or_default();
+        let caveat = doubt.map(|doubt| format!(" on record (uncertain: {})", doubt.as_str())).unwrap_or_default();
+        format!("`{0}`{meaning} has no earlier change{caveat}; `history {0}` lists them all", self.text)
+    }
+
+    fn add(&mut self, homes: Homes, commits: Vec<Commit>, end: Position) {
+        let start = homes.iter().map(|(_, home)| home.birth().unwrap_or(0)).min().unwrap_or(0).saturating_sub(1);
+        let subject = Subject::new(self.view.timeline, self.expression, homes, commits);
+        self.tracks.push(Track { subject, within: start..end });
+    }
+
+    /// The position after the first of the calls whose variables these are has ended.
+    fn end_of(&self, homes: &Homes) -> Result<Position> {
+        let timeline = self.view.timeline;
+        let mut end = timeline.trace.end();
+        for (_, home) in homes {
+            let &Home::Variable { frame, birth } = home else { continue };
+            let is_own = |_, step: &Step| step.place.is_some_and(|place| place.frame == frame);
+            let last = timeline.find_step(birth..end, Direction::Backward, |it| it.may_have_frame(frame), is_own)?;
+            end = last.map_or(end, |(position, _)| position);
+        }
+        Ok(end.max(self.view.position) + 1)
+    }
+
+    /// The cursor's own thread if it is in one that has the key, and otherwise the outermost ones that have it.
+    fn follow_threads(&mut self, homes: &Homes, threads: &[Thread]) -> Result<()> {
+        let timeline = self.view.timeline;
+        let has_key = |thread: &&Thread| match self.key {
+            Some(key) => thread.keys.contains(key),
+            None => thread.keys.iter().any(|key| self.mentions(key)),
+        };
+        let mut chosen = Vec::from_iter(threads.iter().filter(has_key));
+        match self.key {
+            _ if threads.is_empty() => _ = self.view.checkpoint()?,
+            Some(key) if chosen.is_empty() => return Err(unknown_key(key, threads)),
+            None if chosen.is_empty() || self.is_whole_state() => chosen = threads.iter().collect(),
+            _ => {}
+        }
+        let depth = |thread: &Thread| thread.runs.first().map(|&run| timeline.strands.depth(run));
+        let mut around = timeline.strands.lineage(self.view.entry.span());
+        match around.find_map(|span| chosen.iter().copied().find(|thread| thread.runs.contains(&span))) {
+            Some(own) => chosen = vec![own],
+            None => {
+                let outermost = chosen.iter().map(|thread| depth(thread)).min();
+                chosen.retain(|thread| Some(depth(thread)) == outermost);
+            }
+        }
+        let end = self.end_of(homes)?;
+        for thread in chosen {
+            self.add(homes.clone(), timeline.commits(&thread.runs)?, end);
+        }
+        let latest = |track: &Track| track.subject.commit_at(self.view.position).map(|(event, _)| event.position);
+        self.current = (0..self.tracks.len()).max_by_key(|&index| self.tracks.get(index).map(latest));
+        Ok(())
+    }
+
+    /// Follows names that are not in scope to the one module or function that has them, if any does.
+    fn look_elsewhere(&mut self, missing: &[&str]) -> Result<bool> {
+        let (timeline, trace) = (self.view.timeline, &self.view.timeline.trace);
+        let at_the_end = View::new(timeline, trace.end(), Entry::Span(SpanId::PROCESS));
+        let is_variable = |name: &str| trace.codes().iter().any(|code| declares(code, name));
+        let globals = at_the_end.homes(self.expression)?;
+        let locals = Vec::from_iter(missing.iter().filter(|name| !is_among(&globals, name) && is_variable(name)));
+        if locals.is_empty() {
+            let is_found = missing.iter().any(|name| is_among(&globals, name));
+            if is_found {
+                self.add(globals, Vec::new(), trace.end() + 1);
+            }
+            return Ok(is_found);
+        }
+        let owners = self.owners(|code| locals.iter().all(|name| declares(code, name)));
+        let [(id, code)] = owners[..] else { return Ok(false) };
+        let calls = self.calls(id)?;
+        self.meaning = Some(match calls.len() {
+            1 => format!("in {}", self.describe(code)?),
+            count => format!("in each of {count} calls of {}", self.describe(code)?),
+        });
+        for (position, step) in calls {
+            timeline.check_interrupt()?;
+            let homes = View::new(timeline, position, step.into()).homes(self.expression)?;
+            let outlives = !homes.iter().any(|(_, home)| matches!(home, Home::Variable { .. }));
+            self.add(homes, Vec::new(), if outlives { trace.end() } else { position } + 1);
+        }
+        Ok(true)
+    }
+
+    /// The functions that pass a test, but for closures that only share the variables of one that does.
+    fn owners(&self, test: impl Fn(&Code) -> bool) -> Vec<(CodeId, &'a Code)> {
+        let codes = (0..).map(CodeId).zip(self.view.timeline.trace.codes());
+        let mut owners = Vec::from_iter(codes.filter(|(_, code)| test(code)));
+        let outer: BTreeSet<_> = owners.iter().map(|(_, code)| (code.source, code.qualified_name.as_str())).collect();
+        owners.retain(|(_, code)| {
+            let shared = code.cells.iter().filter_map(|&index| code.variables.get(index as usize).cloned());
+            let name = &code.qualified_name;
+            let is_nested =
+                name.match_indices(".<locals>.").any(|(end, _)| outer.contains(&(code.source, &name[..end])));
+            !(is_nested && test(&Code { variables: shared.collect(), ..Code::default() }))
+        });
+        owners
+    }
+
+    /// The last step of each call of a function, in the order of the calls.
+    fn calls(&self, code: CodeId) -> Result<Vec<(Position, Step)>> {
+        let (timeline, mut calls) = (self.view.timeline, BTreeMap::<ObjectId, _>::new());
+        for chunk in timeline.trace.chunks(timeline.whole()) {
+            timeline.check_interrupt()?;
+            for (position, &step) in chunk.summary().positions().zip(chunk.steps()?.iter()) {
+                calls
+                    .extend(step.place.filter(|place| place.code == code).map(|place| (place.frame, (position, step))));
+            }
+        }
+        Ok(calls.into_values().collect())
+    }
+
+    fn describe(&self, code: &Code) -> Result<String> {
+        let file = self.session.texts.short_name(&self.view.timeline.trace, code.source)?;
+        Ok(format!("{} ({file}:{})", code.name, code.first_line))
+    }
+
+    fn unknown(&self, name: &str) -> Result<Error> {
+        let owners = self.owners(|code| declares(code, name));
+        let owners = owners.iter().map(|(_, code)| self.describe(code)).collect::<Result<Vec<_>>>()?;
+        if !owners.is_empty() {
+            let remedy = "go to the one that you mean, as with `until FILE:LINE`";
+            let owners = some_of(&owners);
+            return Ok(Error::NotFound(format!(
+                "`{name}` is not in scope here, but is a variable of {owners}; {remedy}"
+            )));
+        }
+        let (timeline, trace) = (self.view.timeline, &self.view.timeline.trace);
+        let mut names = BTreeSet::from_iter(self.view.names()?);
+        names.extend(View::new(timeline, trace.end(), Entry::Span(SpanId::PROCESS)).names()?);
+        names.extend(trace.codes().iter().flat_map(|code| code.variables.iter().cloned()));
+        names.extend(threads(self.session)?.into_iter().flat_map(|thread| thread.keys));
+        let fallback = match timeline.has_lines {
+            true => "`locals`, `globals` and `state` list the names",
+            false => "this trace has no variables, and `state` lists the keys",
+        };
+        names.remove(name);
+        let remedy = nearest_or(name, &Vec::from_iter(names), fallback);
+        Ok(Error::NotFound(format!("`{name}` is no variable in scope and no key of the state; {remedy}")))
+    }
+
+    /// Whether a word stands by itself in the expression, as a name, an attribute or a string.
+    fn mentions(&self, word: &str) -> bool {
+        self.text.match_indices(word).any(|(start, _)| {
+            !self.text[..start].ends_with(is_in_name) && !self.text[start + word.len()..].starts_with(is_in_name)
+        })
+    }
+
+    fn is_whole_state(&self) -> bool {
+        let is_key_next = |rest: &str| [".", "['", "[\""].iter().any(|start| rest.starts_with(start));
+        self.text.split("$state").skip(1).any(|rest| !is_key_next(rest))
+    }
+}
+
+fn threads(session: &Session) -> Result<Vec<Thread>> {
+    let (timeline, mut threads, mut of_run) = (&session.timeline, Vec::new(), FxHashMap::default());
+    for (&id, run) in &session.routes()?.runs {
+        let index = run.previous.and_then(|previous| of_run.get(&previous).copied()).unwrap_or(threads.len());
+        of_run.insert(id, index);
+        threads.extend((index == threads.len()).then(|| Thread { runs: Vec::new(), keys: BTreeSet::new() }));
+        let Some(thread) = threads.get_mut(index) else { continue };
+        thread.runs.push(id);
+        thread.keys.extend(run.topology.channels.iter().map(|(key, _)| key.clone()));
+        // A root channel that holds a dict declares none of its keys.
+        let end = timeline.trace.span(id)?.end.unwrap_or(timeline.trace.end());
+        if let Some(checkpoint) = timeline.checkpoint_before(id, end)? {
+            thread.keys.extend(state_keys(&session.heap(), &checkpoint, 0)?.into_iter().map(|key| key.name));
+        }
+    }
+    Ok(threads)
+}
+
+fn unknown_key(key: &str, threads: &[Thread]) -> Error {
+    let keys = Vec::from_iter(threads.iter().flat_map(|thread| &thread.keys).collect::<BTreeSet<_>>());
+    let remedy = nearest_or(key, &keys, &format!("the keys are {}", some_of(&keys)));
+    Error::NotFound(format!("the state has no key `{key}`; {remedy}"))
+}
+
+/// The key in `$state.key` or `$state['key']`.
+fn key_in(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix("$state")?;
+    let quoted = ['\'', '"'].into_iter().find_map(|quote| {
+        let key = rest.strip_prefix('[')?.strip_suffix(']')?.strip_prefix(quote)?.strip_suffix(quote)?;
+        (!key.contains([quote, '\\'])).then_some(key)
+    });
+    quoted.or(rest.strip_prefix('.').filter(|key| key.chars().all(is_in_name)))
+}
+
+fn is_in_name(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+fn is_among(homes: &Homes, name: &str) -> bool {
+    homes.iter().any(|(other, _)| other == name)
+}
+
+fn declares(code: &Code, name: &str) -> bool {
+    code.variables.iter().any(|variable| variable == name)
+}
