@@ -5,8 +5,8 @@ use adb_expr::{Datum, Heap};
 use crate::Result;
 use crate::shown::{part, text_of};
 
-/// How deep messages are looked for. A task's writes have them in a list, in a tuple, in a list.
-const DEPTH: usize = 3;
+/// How deep messages are looked for. An agent's node returns them in a list, in a dict, in a `Command`, in a list.
+const DEPTH: usize = 4;
 
 /// Longer containers are not searched for messages.
 const LONGEST: usize = 2_000;
@@ -48,8 +48,19 @@ impl Digest<'_> {
                     add_item(digest, value)
                 })
             }
+            "Command" if depth > 0 => self.add_command(value, depth - 1),
             _ => self.add_plain(value),
         }
+    }
+
+    fn add_command(&mut self, command: &Datum, depth: usize) -> Result<()> {
+        let heap = self.heap;
+        let mut given = heap.attributes(command)?.unwrap_or_default();
+        given.retain(|(name, value)| !(value.is_none() || name == "goto" && heap.len(value).is_ok_and(|it| it == 0)));
+        self.add_all(["Command(", ")"], &given, |digest, (name, value)| {
+            digest.text += &format!("{name}=");
+            digest.add(value, depth)
+        })
     }
 
     fn add_plain(&mut self, value: &Datum) -> Result<()> {
@@ -80,7 +91,8 @@ impl Digest<'_> {
         let heap = self.heap;
         self.has_message = true;
         self.text += &format!("{class}(");
-        self.add_plain(&part(heap, message, "content")?.unwrap_or(Datum::None))?;
+        let essence = if class == "RemoveMessage" { "id" } else { "content" };
+        self.add_plain(&part(heap, message, essence)?.unwrap_or(Datum::None))?;
         let calls = part(heap, message, "tool_calls")?.map(|calls| heap.items(&calls));
         if let Some(calls) = calls.transpose()?.flatten().filter(|calls| !calls.is_empty()) {
             self.add_all([", tool_calls=[", "]"], &calls, |digest, call| {

@@ -7,8 +7,8 @@ use super::page::*;
 use super::units::count;
 use super::values::{brief, mark};
 
-/// A raw return that is longer may hide the key, so the key's own value is shown too.
-const SHORT_RETURN: usize = 80;
+/// A write that begins further into a raw return may be cut off with it.
+const IN_SIGHT: usize = 60;
 
 pub fn last(page: &mut Page, reply: &LastChange) {
     stop(page, &reply.stop);
@@ -19,6 +19,7 @@ pub fn last(page: &mut Page, reply: &LastChange) {
         ChangeKind::Call => page.put(PLAIN, "is bound by this call"),
         ChangeKind::Unattributed => page.put(PLAIN, "is changed after this, by no line that the trace can name"),
         ChangeKind::Found => page.put(PLAIN, "is first seen with this value here"),
+        ChangeKind::Loaded => page.put(PLAIN, "has this value as the run begins"),
         _ => page.put(PLAIN, "is written here"),
     };
     page.put(FAINT, format!(", as @{} shows", reply.change.shown_at)).end();
@@ -27,10 +28,11 @@ pub fn last(page: &mut Page, reply: &LastChange) {
 }
 
 pub fn show(page: &mut Page, reply: &History) {
-    let has_writes = reply.changes.iter().any(|row| !row.change.changed);
-    let total = count(reply.total, if has_writes { "write or change" } else { "change" });
-    heading(page, &reply.followed).put(FAINT, format!(": {}", total.replace("write or changes", "writes and changes")));
-    page.end();
+    let mut total = count(reply.total, "change");
+    if reply.changes.iter().any(|row| !row.change.changed) {
+        total += ", counting writes that made none";
+    }
+    heading(page, &reply.followed).put(FAINT, format!(": {total}")).end();
     let (width, mut next) = (widest(reply.changes.iter().map(|row| row.number.to_string())), 1);
     for row in &reply.changes {
         gap(page, &reply.followed, next, row.number);
@@ -63,7 +65,7 @@ fn gap(page: &mut Page, followed: &Followed, first: usize, next: usize) {
 }
 
 fn summary(page: &mut Page, change: &ChangeRow) {
-    let is_shared = change.writes.len() > 1;
+    let is_shared = by_writer(change).count() > 1;
     page.put(STRONG, format!("@{}  ", if is_shared { change.shown_at } else { change.site.position }));
     if let Some(thread) = &change.thread_id {
         page.put(FAINT, format!("thread {thread}  "));
@@ -81,6 +83,7 @@ fn summary(page: &mut Page, change: &ChangeRow) {
         ChangeKind::Call => page.put(FAINT, "by the call  "),
         ChangeKind::Unattributed => page.put(FAINT, "by no line that the trace can name"),
         ChangeKind::Found => page.put(FAINT, "as first seen  "),
+        ChangeKind::Loaded => page.put(FAINT, "as the run began"),
         _ => page,
     };
     page.fit(FAINT, change.site.location.source.as_deref().unwrap_or_default().trim(), 0).end();
@@ -96,13 +99,14 @@ fn site(page: &mut Page, site: &ChangeSite, actor: Option<&String>) {
 }
 
 fn details(page: &mut Page, change: &ChangeRow, indent: usize) {
-    let is_shared = change.writes.len() > 1;
-    for row in &change.writes {
-        if is_shared {
+    let is_shared = by_writer(change).count() > 1;
+    for rows in by_writer(change) {
+        if let Some(row) = rows.first().filter(|_| is_shared) {
             site(page.tab(indent).put(STRONG, format!("@{}  ", row.site.position)), &row.site, Some(&row.writer));
-            page.put(WARNING, if row.changed_nothing && change.changed { "changed nothing" } else { "" }).end();
+            let is_idle = change.changed && rows.iter().all(|row| row.changed_nothing);
+            page.put(WARNING, if is_idle { "changed nothing" } else { "" }).end();
         }
-        write(page, row, indent + if is_shared { 2 } else { 0 });
+        writes(page, rows, indent + if is_shared { 2 } else { 0 });
     }
     if change.more_writes > 0 {
         page.tab(indent)
@@ -128,16 +132,21 @@ fn details(page: &mut Page, change: &ChangeRow, indent: usize) {
     }
 }
 
-fn write(page: &mut Page, write: &WriteRow, indent: usize) {
-    if let Some(returned) = &write.returned {
-        brief(
-            page.tab(indent).put(FAINT, if write.site.task.is_some() { "returned " } else { "gave " }),
-            PLAIN,
-            returned,
-        );
+fn by_writer(change: &ChangeRow) -> impl Iterator<Item = &[WriteRow]> {
+    change.writes.chunk_by(|one, other| (one.site.position, &one.writer) == (other.site.position, &other.writer))
+}
+
+/// One writer's raw return, and its writes unless that shows them plainly.
+fn writes(page: &mut Page, writes: &[WriteRow], indent: usize) {
+    let Some(WriteRow { returned, site, .. }) = writes.first() else { return };
+    if let Some(returned) = returned {
+        brief(page.tab(indent).put(FAINT, if site.task.is_some() { "returned " } else { "gave " }), PLAIN, returned);
     }
-    if write.returned.as_ref().is_none_or(|returned| returned.repr.len() > SHORT_RETURN + write.value.repr.len()) {
-        brief(page.tab(indent).put(FAINT, "wrote "), PLAIN, &write.value);
+    for write in writes {
+        let start = returned.as_ref().and_then(|returned| returned.repr.find(&write.value.repr));
+        if start.is_none_or(|start| start > IN_SIGHT) {
+            brief(page.tab(indent).put(FAINT, format!("wrote {} = ", write.key)), PLAIN, &write.value);
+        }
     }
 }
 

@@ -54,15 +54,20 @@ impl Timeline {
         let Some(task) = write.task else { return Ok(write.position) };
         let start = self.trace.span(task)?.start;
         let returned = self.result_event(task)?.filter(|event| event.kind == EventKind::NodeReturn);
+        let Some(returned) = returned else { return Ok(start) };
         let is_own =
             |span: SpanId| self.strands.task(span) == Some(task) && self.strands.call(span) == self.strands.call(task);
         let last_return = self.find_step(
-            start..returned.map_or(start, |event| event.position),
+            start..returned.position,
             Direction::Backward,
             |chunk| chunk.summary().spans.iter().any(|&span| is_own(span)),
             |_, step| step.kind == StepKind::Return && is_own(step.span),
         )?;
         let Some((position, Step { place: Some(place), .. })) = last_return else { return Ok(start) };
+        // A library's node may have called the user's code for something else.
+        if returned.field("output") != Some(self.trace.frame(place.frame, position)?.result()) {
+            return Ok(start);
+        }
         Ok(self.line_before(place.frame, position)?.unwrap_or(start))
     }
 

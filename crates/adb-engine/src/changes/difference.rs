@@ -7,6 +7,7 @@ use adb_trace::{Kind, ObjectId, Trace, Value};
 
 use super::same;
 use crate::Result;
+use crate::shown::text_of;
 
 /// How many levels are opened. Below that, a part is given whole.
 const DEPTH: usize = 8;
@@ -47,7 +48,7 @@ impl Comparison<'_> {
             if depth < DEPTH && same(heap, old, new)? {
                 return Ok(());
             }
-            if depth > 0 && heap.type_name(old)? == heap.type_name(new)? {
+            if depth > 0 && heap.type_name(old)? == heap.type_name(new)? && !self.are_strangers(old, new)? {
                 self.open(parts, &path, old, new, depth - 1)?;
             }
         }
@@ -56,6 +57,12 @@ impl Comparison<'_> {
             parts.push(Part { path, before, after });
         }
         Ok(())
+    }
+
+    /// Two objects with different ids, such as two messages, are not one that has changed.
+    fn are_strangers(&self, old: &Datum, new: &Datum) -> Result<bool> {
+        let ids = text_of(self.heap, old, "id")?.zip(text_of(self.heap, new, "id")?);
+        Ok(old.identity() != new.identity() && ids.is_some_and(|(old, new)| old != new))
     }
 
     fn open(&self, parts: &mut Vec<Part>, path: &str, old: &Datum, new: &Datum, depth: usize) -> Result<()> {

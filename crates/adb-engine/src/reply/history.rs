@@ -97,8 +97,10 @@ pub enum ChangeKind {
     Call,
     /// Library code changed it, or a line that the trace does not single out.
     Unattributed,
-    /// It was there when the recording first saw its frame, its module or its run.
+    /// It was there when the recording first saw its frame or its module.
     Found,
+    /// A run began with it: a reducer's empty value, or what a checkpointer had saved.
+    Loaded,
     /// A checkpoint took in writes.
     Write,
     /// The same, but what they add had been put in by a change in place, as by a reducer that changes its argument.

@@ -88,7 +88,7 @@ impl Search<'_> {
                 };
                 (kind, self.write_site(write)?, None)
             }
-            _ if commit.is_some() && entry.edit.objects.is_empty() => (ChangeKind::Found, self.site(position)?, None),
+            _ if commit.is_some() && entry.edit.objects.is_empty() => (ChangeKind::Loaded, self.site(position)?, None),
             _ => self.attribute(subject, &entry.edit, [&before.0, &after.0])?,
         };
         let (shown_before, shown_after) = (self.show_side(&before)?, self.show_side(&after)?);

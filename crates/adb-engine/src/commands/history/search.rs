@@ -157,18 +157,19 @@ impl<'a> Search<'a> {
     fn look_elsewhere(&mut self, missing: &[&str]) -> Result<bool> {
         let (timeline, trace) = (self.view.timeline, &self.view.timeline.trace);
         let at_the_end = View::new(timeline, trace.end(), Entry::Span(SpanId::PROCESS));
-        let is_variable = |name: &str| trace.codes().iter().any(|code| declares(code, name));
         let globals = at_the_end.homes(self.expression)?;
-        let locals = Vec::from_iter(missing.iter().filter(|name| !is_among(&globals, name) && is_variable(name)));
-        if locals.is_empty() {
+        let mut elsewhere = Vec::new();
+        for &name in missing.iter().filter(|name| !is_among(&globals, name)) {
+            elsewhere.extend((!self.owners(&[name])?.is_empty()).then_some(name));
+        }
+        if elsewhere.is_empty() {
             let is_found = missing.iter().any(|name| is_among(&globals, name));
             if is_found {
                 self.add(globals, Vec::new(), trace.end() + 1);
             }
             return Ok(is_found);
         }
-        let owners = self.owners(|code| locals.iter().all(|name| declares(code, name)));
-        let [(id, code)] = owners[..] else { return Ok(false) };
+        let [(id, code)] = self.owners(&elsewhere)?[..] else { return Ok(false) };
         let calls = self.calls(id)?;
         self.meaning = Some(match calls.len() {
             1 => format!("in {}", self.describe(code)?),
@@ -183,19 +184,35 @@ impl<'a> Search<'a> {
         Ok(true)
     }
 
-    /// The functions that pass a test, but for closures that only share the variables of one that does.
-    fn owners(&self, test: impl Fn(&Code) -> bool) -> Vec<(CodeId, &'a Code)> {
-        let codes = (0..).map(CodeId).zip(self.view.timeline.trace.codes());
-        let mut owners = Vec::from_iter(codes.filter(|(_, code)| test(code)));
+    /// The functions and modules that have all of some names, but for closures that only share them with one that does.
+    fn owners(&self, names: &[&str]) -> Result<Vec<(CodeId, &'a Code)>> {
+        let mut owners = Vec::new();
+        for (id, code) in (0..).map(CodeId).zip(self.view.timeline.trace.codes()) {
+            let declares = |name: &&str| code.variables.iter().any(|variable| variable == name);
+            if names.iter().all(declares) || (code.name == "<module>" && self.has_globals(id, names)?) {
+                owners.push((id, code));
+            }
+        }
         let outer: BTreeSet<_> = owners.iter().map(|(_, code)| (code.source, code.qualified_name.as_str())).collect();
-        owners.retain(|(_, code)| {
-            let shared = code.cells.iter().filter_map(|&index| code.variables.get(index as usize).cloned());
-            let name = &code.qualified_name;
-            let is_nested =
-                name.match_indices(".<locals>.").any(|(end, _)| outer.contains(&(code.source, &name[..end])));
-            !(is_nested && test(&Code { variables: shared.collect(), ..Code::default() }))
+        owners.retain(|(_, Code { source, qualified_name, variables, cells, .. })| {
+            let is_shared =
+                |name: &&str| cells.iter().any(|&at| variables.get(at as usize).is_some_and(|it| it == name));
+            let mut around = qualified_name.match_indices(".<locals>.").map(|(end, _)| &qualified_name[..end]);
+            !(names.iter().all(is_shared) && around.any(|name| outer.contains(&(*source, name))))
         });
-        owners
+        Ok(owners)
+    }
+
+    fn has_globals(&self, module: CodeId, names: &[&str]) -> Result<bool> {
+        let timeline = self.view.timeline;
+        let first = timeline.find_step(
+            timeline.whole(),
+            Direction::Forward,
+            |chunk| chunk.summary().lines.iter().any(|&(code, ..)| code == module),
+            |_, step| step.place.is_some_and(|place| place.code == module),
+        )?;
+        let homes = first.map(|(position, step)| View::new(timeline, position, step.into()).homes(self.expression));
+        Ok(homes.transpose()?.is_some_and(|homes| names.iter().all(|name| is_among(&homes, name))))
     }
 
     /// The last step of each call of a function, in the order of the calls.
@@ -217,7 +234,7 @@ impl<'a> Search<'a> {
     }
 
     fn unknown(&self, name: &str) -> Result<Error> {
-        let owners = self.owners(|code| declares(code, name));
+        let owners = self.owners(&[name])?;
         let owners = owners.iter().map(|(_, code)| self.describe(code)).collect::<Result<Vec<_>>>()?;
         if !owners.is_empty() {
             let remedy = "go to the one that you mean, as with `until FILE:LINE`";
@@ -256,8 +273,11 @@ impl<'a> Search<'a> {
 fn threads(session: &Session) -> Result<Vec<Thread>> {
     let (timeline, mut threads, mut of_run) = (&session.timeline, Vec::new(), FxHashMap::default());
     for (&id, run) in &session.routes()?.runs {
-        let index = run.previous.and_then(|previous| of_run.get(&previous).copied()).unwrap_or(threads.len());
-        of_run.insert(id, index);
+        // Graphs with different states can share a name and a thread's id, each in a checkpointer of its own.
+        let previous = run.previous.and_then(|previous| of_run.get(&previous).copied());
+        let previous = previous.filter(|&(_, channels)| channels == &run.topology.channels);
+        let index = previous.map_or(threads.len(), |(index, _)| index);
+        of_run.insert(id, (index, &run.topology.channels));
         threads.extend((index == threads.len()).then(|| Thread { runs: Vec::new(), keys: BTreeSet::new() }));
         let Some(thread) = threads.get_mut(index) else { continue };
         thread.runs.push(id);
@@ -293,8 +313,4 @@ fn is_in_name(letter: char) -> bool {
 
 fn is_among(homes: &Homes, name: &str) -> bool {
     homes.iter().any(|(other, _)| other == name)
-}
-
-fn declares(code: &Code, name: &str) -> bool {
-    code.variables.iter().any(|variable| variable == name)
 }
