@@ -26,14 +26,14 @@ def stacks_in_main(recording):
     (end,) = ask(recording, ["end"])
     replies = ask(recording, [command for at in range(end["stop"]["position"]) for command in (f"goto {at}", "where")])
     stacks = {reply["position"]: reply["stack"] for reply in replies[1::2]}
-    return {position: stack for position, stack in stacks.items() if any(it["name"] == "main" for it in stack)}
+    return {position: stack for position, stack in stacks.items() if any(it["function"] == "main" for it in stack)}
 
 
 def brute_force(recording, stacks):
     """For each expression, the positions at which it prints something else than at the one before."""
     commands = []
     for position, stack in stacks.items():
-        (level,) = [level["index"] for level in stack if level["name"] == "main"]
+        (level,) = [level["index"] for level in stack if level["function"] == "main"]
         commands += [f"goto {position}", f"frame {level}", *(f"print {it}" for it in EXPRESSIONS)]
     replies, stride = ask(recording, commands), 2 + len(EXPRESSIONS)
     changes = {}
