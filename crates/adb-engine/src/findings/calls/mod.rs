@@ -1,5 +1,73 @@
-//! The rules about models, tools and stores.
+//! The rules about models, tools and stores: a file for each, and a few that they share.
+
+mod history_lost;
+mod invalid_tool_call;
+mod letters;
+mod namespace;
+mod raises;
+mod repeated_on_resume;
+mod retries;
+mod sequels;
+mod store_miss;
+mod swallowed_error;
+mod unanswered_tool_call;
+mod unparsed_reply;
+mod words;
+
+use adb_expr::{Datum, Heap};
+use adb_trace::{Span, SpanId, SpanKind};
 
 use super::Rule;
+use crate::scope::field;
+use crate::{Result, Session};
 
-pub const RULES: &[Rule] = &[];
+pub const RULES: &[Rule] = &[
+    swallowed_error::RULE,
+    unanswered_tool_call::RULE,
+    invalid_tool_call::RULE,
+    repeated_on_resume::RULE,
+    unparsed_reply::RULE,
+    history_lost::RULE,
+    store_miss::RULE,
+];
+
+/// The spans of some kinds, in order of start.
+fn spans<'s>(session: &'s Session, kinds: &'s [SpanKind]) -> impl Iterator<Item = (SpanId, &'s Span)> {
+    (0..).map(SpanId).zip(session.timeline.trace.spans()).filter(|(_, span)| kinds.contains(&span.kind))
+}
+
+/// The spans around a span, innermost first, chains included.
+fn around(session: &Session, span: SpanId) -> Result<Vec<(SpanId, &Span)>> {
+    /// What the rules do for each, at most: a look-up in a table.
+    const LEVEL_WORK: usize = 256;
+    let (trace, mut all) = (&session.timeline.trace, Vec::new());
+    session.timeline.check_interrupt()?;
+    let mut parent = trace.span(span)?.parent.filter(|&parent| parent < span);
+    while let Some(id) = parent {
+        let outer = trace.span(id)?;
+        trace.spend(LEVEL_WORK)?;
+        all.push((id, outer));
+        parent = outer.parent.filter(|&parent| parent < id);
+    }
+    Ok(all)
+}
+
+/// A field of the event that starts a span.
+fn given(session: &Session, heap: &Heap<'_>, span: SpanId, name: &str) -> Result<Option<Datum>> {
+    session.timeline.start_event(span)?.map_or(Ok(None), |start| field(heap, &start, name, 0))
+}
+
+/// A field of the event that ends a span.
+fn ended_with(session: &Session, heap: &Heap<'_>, span: SpanId, name: &str) -> Result<Option<Datum>> {
+    session.timeline.end_event(span)?.map_or(Ok(None), |end| field(heap, &end, name, 0))
+}
+
+/// Whether a value is an instance of any of the classes with these names.
+fn is_any(heap: &Heap<'_>, value: &Datum, classes: &[&str]) -> Result<bool> {
+    for class in classes {
+        if heap.is_instance(value, class)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,126 @@
+//! `repeated-on-resume`.
+
+use std::collections::VecDeque;
+
+use adb_expr::Heap;
+use adb_trace::{CodeId, Outcome, Span, SpanId, SpanKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::sequels::Episodes;
+use super::{around, ended_with, given, letters, spans, words};
+use crate::findings::{Rule, Sighting};
+use crate::shown::part;
+use crate::timeline::Entry;
+use crate::{Result, Session, Severity};
+
+pub const RULE: Rule = Rule {
+    kind: "repeated-on-resume",
+    level: Severity::Problem,
+    summary: "A model or tool call before `interrupt()` ran again on resume.",
+    fix: "Move the call to an earlier node, or after `interrupt()`, or into a `@task`, whose result is kept.",
+    find,
+};
+
+/// What a call has in common with its repetition.
+#[derive(PartialEq, Eq, Hash)]
+struct Address<'s> {
+    episode: SpanId,
+    path: &'s str,
+    name: &'s str,
+    /// The lines that lead to it from its node, if they were recorded.
+    lines: Vec<(CodeId, u32)>,
+}
+
+/// A call that had ended when a task around it paused.
+struct Earlier {
+    call: SpanId,
+    paused: SpanId,
+    outermost_run: SpanId,
+}
+
+fn find(session: &Session) -> Result<Vec<Sighting>> {
+    if !spans(session, &[SpanKind::Task]).any(|(_, task)| task.outcome == Some(Outcome::Interrupted)) {
+        return Ok(Vec::new());
+    }
+    let episodes = Episodes::new(session)?;
+    let (mut earlier, mut sightings) = (FxHashMap::<_, VecDeque<Earlier>>::default(), Vec::new());
+    let mut repeating = FxHashSet::default();
+    for (call, span) in spans(session, &[SpanKind::Model, SpanKind::Tool]).filter(|(_, span)| is_done(span)) {
+        let outer = around(session, call)?;
+        let Some(&(run, _)) = outer.iter().rfind(|(_, span)| span.kind == SpanKind::Run) else { continue };
+        let mut tasks = outer.iter().filter(|(_, span)| span.kind == SpanKind::Task);
+        let Some(&(task, Span { path: Some(path), .. })) = tasks.clone().next() else { continue };
+        let address = Address { episode: episodes.of(run), path, name: &span.name, lines: lines(session, call)? };
+        let has_lines = !address.lines.is_empty();
+        let waiting = earlier.entry(address).or_default();
+        // Without lines, the task may have passed over that call and be making a later one.
+        if let Some(first) = waiting.front().filter(|first| first.outermost_run < run)
+            && (has_lines || repeating.contains(&task) || has_same_input(session, first.call, call)?)
+        {
+            repeating.insert(task);
+            sightings.push(sighting(session, first, call)?);
+            waiting.pop_front();
+        }
+        // A tool that ran to its end stands for all that it called.
+        if !outer.iter().any(|(_, span)| span.kind == SpanKind::Tool && is_done(span))
+            && let Some(&(paused, _)) = tasks.find(|(_, task)| task.outcome == Some(Outcome::Interrupted))
+        {
+            waiting.push_back(Earlier { call, paused, outermost_run: run });
+        }
+    }
+    Ok(sightings)
+}
+
+fn is_done(span: &Span) -> bool {
+    span.outcome == Some(Outcome::Done)
+}
+
+fn lines(session: &Session, call: SpanId) -> Result<Vec<(CodeId, u32)>> {
+    let (timeline, mut lines) = (&session.timeline, Vec::new());
+    for entry in timeline.stack(Entry::Span(call), timeline.trace.span(call)?.start) {
+        match entry? {
+            Entry::Frame(place, _) => lines.push((place.code, place.line)),
+            Entry::Span(span) if timeline.trace.span(span)?.kind == SpanKind::Task => break,
+            Entry::Span(_) => {}
+        }
+    }
+    Ok(lines)
+}
+
+/// A tool's arguments, or the last message of a prompt.
+fn input(session: &Session, heap: &Heap<'_>, call: SpanId) -> Result<Option<String>> {
+    let input = given(session, heap, call, "args")?.or(letters::prompt(session, heap, call)?.pop());
+    input.map(|input| words::said(heap, &input)).transpose()
+}
+
+fn has_same_input(session: &Session, first: SpanId, second: SpanId) -> Result<bool> {
+    let heap = session.heap();
+    Ok(input(session, &heap, first)? == input(session, &heap, second)?)
+}
+
+fn sighting(session: &Session, first: &Earlier, second: SpanId) -> Result<Sighting> {
+    let (trace, heap) = (&session.timeline.trace, session.heap());
+    let (callee, node) = (words::callee(session, second)?, &trace.span(first.paused)?.name);
+    let told = |call| -> Result<[String; 2]> {
+        let output = ended_with(session, &heap, call, "output")?.map(|output| words::said(&heap, &output));
+        Ok([input(session, &heap, call)?.unwrap_or_default(), output.transpose()?.unwrap_or_default()])
+    };
+    let ([input, output], [second_input, second_output]) = (told(first.call)?, told(second)?);
+    let again = match (input == second_input, output == second_output) {
+        (true, true) => "and on resume it did the same".into(),
+        (true, false) => format!("but on resume it gave {second_output}"),
+        (false, _) => format!("but on resume it was given {second_input} and gave {second_output}"),
+    };
+    let mut message = format!(
+        "The {callee} ran twice, since `{node}` starts again from its first line on resume. \
+         Before `interrupt()` (@{}) it was given {input} and gave {output}, {again}.",
+        trace.span(first.call)?.start
+    );
+    let interrupts = ended_with(session, &heap, first.paused, "interrupts")?.map(|all| heap.items(&all));
+    if let Some(interrupt) = interrupts.transpose()?.flatten().unwrap_or_default().first()
+        && let Some(value) = part(&heap, interrupt, "value")?
+    {
+        message += &format!(" The interrupt had shown {}.", words::quoted(&heap, &value)?);
+    }
+    Ok(Sighting { position: trace.span(second)?.start, message, subject: callee, doubt: heap.doubt() })
+}

@@ -1,0 +1,165 @@
+//! `swallowed-error`.
+
+use adb_expr::{Datum, Heap};
+use adb_trace::{Outcome, Span, SpanId, SpanKind};
+use rustc_hash::FxHashSet;
+
+use super::raises::Raises;
+use super::retries::Successes;
+use super::unparsed_reply::failed_in_parsing;
+use super::{around, ended_with, given, is_any, letters, spans, words};
+use crate::findings::{Rule, Sighting};
+use crate::shown::text_of;
+use crate::{Result, Session, Severity};
+
+pub const RULE: Rule = Rule {
+    kind: "swallowed-error",
+    level: Severity::Problem,
+    summary: "A tool or model call raised, was not retried with success, and the run went on.",
+    fix: "Fix what raised. Catch only the errors that you expect, and pass their text on, \
+          so that the model or the caller can act on it.",
+    find,
+};
+
+const CALLS: [SpanKind; 2] = [SpanKind::Tool, SpanKind::Model];
+
+/// What `handle_validation_error=True` and `handle_tool_error=True` answer with, which tells of an exception
+/// that no line of user code saw.
+const STOCK_ANSWERS: [(&str, &str); 2] =
+    [("Tool input validation error", "ValidationError"), ("Tool execution error", "ToolException")];
+
+/// What a call raised.
+enum Raised {
+    Exception(Datum),
+    /// Only its class is known.
+    Class(&'static str),
+}
+
+fn find(session: &Session) -> Result<Vec<Sighting>> {
+    if !spans(session, &CALLS).any(|(_, span)| span.kind == SpanKind::Tool || span.outcome == Some(Outcome::Failed)) {
+        return Ok(Vec::new());
+    }
+    let raises = Raises::new(session)?;
+    let (mut failures, mut troubled) = (Vec::new(), FxHashSet::default());
+    for (call, span) in spans(session, &CALLS) {
+        session.timeline.check_interrupt()?;
+        let heap = session.heap();
+        if has_error_status(session, &heap, call, span)? {
+            troubled.insert(call);
+        }
+        if let Some(raised) = raised(session, &heap, &raises, call, troubled.contains(&call))? {
+            troubled.insert(call);
+            failures.push((call, span.kind, raised));
+        }
+    }
+    if failures.is_empty() {
+        return Ok(Vec::new());
+    }
+    let done = spans(session, &CALLS).filter(|(_, span)| span.outcome == Some(Outcome::Done));
+    let successes = Successes::new(session, done.map(|(call, _)| call).filter(|call| !troubled.contains(call)))?;
+    let mut sightings = Vec::new();
+    for (call, kind, raised) in failures {
+        let Some(survivor) = survivor(session, call)? else { continue };
+        let is_excused = match kind {
+            SpanKind::Tool => successes.make_good_tool(call)?,
+            _ => failed_in_parsing(session, call)? || successes.make_good_model(call, |_| false)?,
+        };
+        if !is_excused {
+            sightings.push(sighting(session, &raises, &successes, call, &raised, survivor)?);
+        }
+    }
+    Ok(sightings)
+}
+
+fn has_error_status(session: &Session, heap: &Heap<'_>, call: SpanId, span: &Span) -> Result<bool> {
+    let output = if span.kind == SpanKind::Tool { ended_with(session, heap, call, "output")? } else { None };
+    let Some(output) = output else { return Ok(false) };
+    Ok(heap.is_instance(&output, "ToolMessage")? && text_of(heap, &output, "status")?.as_deref() == Some("error"))
+}
+
+/// A tool that handles its own errors ends well, and so does one that merely returns an error message.
+fn raised(session: &Session, heap: &Heap<'_>, raises: &Raises, call: SpanId, is_error: bool) -> Result<Option<Raised>> {
+    let span = session.timeline.trace.span(call)?;
+    match (span.outcome, span.kind) {
+        (Some(Outcome::Failed), _) => return Ok(ended_with(session, heap, call, "error")?.map(Raised::Exception)),
+        (Some(Outcome::Done), SpanKind::Tool) => {}
+        _ => return Ok(None),
+    }
+    if let Some(flight) = raises.out_of(call).filter(|flight| flight.catcher.is_none())
+        && (is_error || is_any(heap, &flight.exception, &["ToolException", "ValidationError"])?)
+    {
+        return Ok(Some(Raised::Exception(flight.exception.clone())));
+    }
+    let output = ended_with(session, heap, call, "output")?.filter(|_| is_error);
+    let answer = output.map(|message| text_of(heap, &message, "content")).transpose()?.flatten();
+    let stock = STOCK_ANSWERS.iter().find(|(stock, _)| answer.as_deref() == Some(stock));
+    Ok(stock.map(|&(_, class)| Raised::Class(class)))
+}
+
+/// The innermost task or run that outlived the error. There is none if the error also ended a tool, which then
+/// stands for it.
+fn survivor(session: &Session, call: SpanId) -> Result<Option<SpanId>> {
+    for (id, span) in around(session, call)? {
+        match (span.kind, span.outcome) {
+            (SpanKind::Tool, Some(Outcome::Failed)) => break,
+            (SpanKind::Task | SpanKind::Run, Some(Outcome::Done | Outcome::Interrupted)) => return Ok(Some(id)),
+            _ => {}
+        }
+    }
+    Ok(None)
+}
+
+fn sighting(
+    session: &Session,
+    raises: &Raises,
+    successes: &Successes<'_>,
+    call: SpanId,
+    raised: &Raised,
+    survivor: SpanId,
+) -> Result<Sighting> {
+    let (heap, span) = (session.heap(), session.timeline.trace.span(call)?);
+    let (class, error, flight) = match raised {
+        Raised::Exception(error) => (heap.type_name(error)?, words::exception(&heap, error)?, raises.of(error)),
+        Raised::Class(class) => ((*class).into(), (*class).into(), None),
+    };
+    let callee = words::callee(session, call)?;
+    let mut message = format!("The {callee} raised {error}");
+    // An exception that is raised again and again has the way of its first time.
+    let origin = flight.filter(|flight| (span.start..span.end.unwrap_or(span.start)).contains(&flight.position));
+    if let Some(flight) = origin {
+        message += &format!(" in {}", words::place(session, flight.origin)?);
+    }
+    if let Some(arguments) = given(session, &heap, call, "args")? {
+        message += &format!(", given {}", words::quoted(&heap, &arguments)?);
+    }
+    let catcher = match flight.and_then(|flight| flight.catcher) {
+        Some(place) => format!("{} caught it", words::place(session, place)?),
+        None => caught_unseen(session, successes, call, survivor)?,
+    };
+    message += &match told(session, &heap, call, survivor)? {
+        Some(answer) => format!(". {catcher}, and the model was told {answer}."),
+        None => format!(". {catcher}, and the run went on."),
+    };
+    let position = origin.map_or(span.end.unwrap_or(span.start), |flight| flight.position);
+    Ok(Sighting { position, message, subject: format!("{callee} {class}"), doubt: heap.doubt() })
+}
+
+/// What can be said of who caught an error, if no recorded line did.
+fn caught_unseen(session: &Session, successes: &Successes<'_>, call: SpanId, survivor: SpanId) -> Result<String> {
+    let (trace, node) = (&session.timeline.trace, words::node(session, survivor)?);
+    Ok(match (trace.span(call)?, trace.span(survivor)?.kind) {
+        (span, _) if span.outcome == Some(Outcome::Done) => "The tool's own error handling caught it".into(),
+        _ if successes.fallback_end(call)?.is_some() => "`with_fallbacks` caught it".into(),
+        (_, SpanKind::Run) => "The node's error handler took it".into(),
+        _ if !trace.metadata().lines => format!("It was caught in {node}"),
+        (Span { kind: SpanKind::Tool, .. }, _) => format!("Library code in {node}, such as `ToolNode`, caught it"),
+        _ => format!("Library code in {node} caught it"),
+    })
+}
+
+/// What the model got in place of a tool's result.
+fn told(session: &Session, heap: &Heap<'_>, call: SpanId, task: SpanId) -> Result<Option<String>> {
+    let id = given(session, heap, call, "tool_call_id")?.map(|id| heap.as_text(&id)).transpose()?.flatten();
+    let answer = id.map(|id| letters::answer_by(session, heap, task, &id)).transpose()?.flatten();
+    answer.map(|answer| words::quoted_text(heap, &answer.text(heap)?)).transpose()
+}
