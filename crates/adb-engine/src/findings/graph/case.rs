@@ -1,0 +1,202 @@
+//! Looking at one suspect at a time, and the words in which the rules tell what they saw.
+
+use std::cell::RefCell;
+
+use adb_expr::{Datum, Doubt, Heap};
+use adb_trace::{Event, EventKind, Kind, Place, Position, SpanId};
+use rustc_hash::FxHashMap;
+
+use crate::digest::digest;
+use crate::findings::Sighting;
+use crate::routes::{Routes, Run, START, Turn};
+use crate::scope::field;
+use crate::{Result, Session};
+
+/// About how many characters of a value a message shows.
+const VALUE_LENGTH: usize = 100;
+
+/// How many things a message lists before it only counts them.
+const LISTED: usize = 3;
+
+/// The examination of one suspect. Its heap gathers the doubts about that one alone.
+pub struct Case<'a> {
+    pub session: &'a Session,
+    pub routes: &'a Routes,
+    pub heap: Heap<'a>,
+    found: RefCell<Found>,
+}
+
+#[derive(Default)]
+struct Found {
+    sightings: Vec<Sighting>,
+    earliest: FxHashMap<String, Position>,
+}
+
+/// What `judge` reports of the suspects. One whose values cannot be read spoils no other.
+pub fn examine<'a, T>(
+    session: &'a Session,
+    suspects: impl IntoIterator<Item = T>,
+    mut judge: impl FnMut(&Case<'a>, T) -> Result<()>,
+) -> Result<Vec<Sighting>> {
+    let mut case = Case { session, routes: session.routes()?, heap: session.heap(), found: RefCell::default() };
+    for suspect in suspects {
+        session.timeline.check_interrupt()?;
+        case.heap = session.heap();
+        match judge(&case, suspect) {
+            Err(error) if error.is_about_a_value() => {}
+            outcome => outcome?,
+        }
+    }
+    Ok(case.found.into_inner().sightings)
+}
+
+impl<'a> Case<'a> {
+    /// Only a subject's earliest sighting is shown, so no other is put into words.
+    pub fn report(&self, position: Position, subject: String, tell: impl FnOnce() -> Result<String>) -> Result<()> {
+        let mut message = String::new();
+        if self.found.borrow().earliest.get(&subject).is_none_or(|&earliest| position < earliest) {
+            message = tell()?;
+            self.found.borrow_mut().earliest.insert(subject.clone(), position);
+        }
+        self.spend(size_of::<Sighting>() + subject.len() + message.len())?;
+        self.found.borrow_mut().sightings.push(Sighting { position, message, subject, doubt: self.heap.doubt() });
+        Ok(())
+    }
+
+    pub fn spend(&self, work: usize) -> Result<()> {
+        Ok(self.session.timeline.trace.spend(work)?)
+    }
+
+    pub fn run(&self, span: SpanId) -> Result<&'a Run> {
+        let missing = || self.session.timeline.trace.damaged(format!("span {} is not a run", span.0));
+        Ok(self.routes.runs.get(&span).ok_or_else(missing)?)
+    }
+
+    /// A field of an event, if there is such an event.
+    pub fn field(&self, event: Option<Event>, name: &str) -> Result<Option<Datum>> {
+        event.map_or(Ok(None), |event| field(&self.heap, &event, name, 0))
+    }
+
+    /// What a run, a task or a router was given.
+    pub fn input(&self, span: Option<SpanId>) -> Result<Option<Datum>> {
+        let Some(span) = span else { return Ok(None) };
+        self.field(self.session.timeline.start_event(span)?, "input")
+    }
+
+    /// What a run or a task returned.
+    pub fn output(&self, span: SpanId) -> Result<Option<Datum>> {
+        self.field(self.session.timeline.end_event(span)?, "output")
+    }
+
+    /// A run's state at its last checkpoint before a position.
+    pub fn state_before(&self, run: SpanId, position: Position) -> Result<Option<Datum>> {
+        self.field(self.session.timeline.checkpoint_before(run, position)?, "state")
+    }
+
+    /// A run's state at its first checkpoint after a position.
+    pub fn state_after(&self, run: SpanId, position: Position) -> Result<Option<Datum>> {
+        let timeline = &self.session.timeline;
+        let end = timeline.trace.span(run)?.end.unwrap_or(timeline.trace.end());
+        let mut checkpoints = timeline.events(position..end, |kind| kind == EventKind::Checkpoint);
+        let next = checkpoints.find(|event| !event.as_ref().is_ok_and(|event| event.span != run));
+        self.field(next.transpose()?, "state")
+    }
+
+    /// The end of a list, without reading the items before it.
+    pub fn last_item(&self, list: &Datum) -> Result<Option<Datum>> {
+        let (&Datum::Recorded(id, position), trace) = (list, &self.session.timeline.trace) else { return Ok(None) };
+        let object = trace.object(id, position)?;
+        let class = trace.class(object.class)?;
+        let last =
+            object.values.last().filter(|_| class.kind == Kind::List && object.values.len() > class.fields.len());
+        if !trace.is_certain(id, object.class, position)? {
+            self.heap.note(Doubt::Interval);
+        }
+        Ok(last.map(|last| self.heap.load(last, position)).transpose()?)
+    }
+
+    /// The line on which a node returned or the input was given, or else the event nearest to that.
+    pub fn return_of(&self, turn: &Turn) -> Result<Position> {
+        let timeline = &self.session.timeline;
+        if turn.node == START {
+            let run = timeline.trace.span(turn.run)?;
+            return Ok(run.called_at.filter(|&line| line > 0).unwrap_or(run.start));
+        }
+        let Some(task) = turn.task else { return Ok(turn.position) };
+        let returned = timeline.result_event(task)?.map_or(turn.position, |event| event.position);
+        let line = self.session.last_return(task, turn.position..returned)?;
+        // A node of a subgraph returns for its parent's only with a `Command`.
+        let is_command = self.heap.is_instance(&self.output(task)?.unwrap_or(Datum::None), "Command")?;
+        let line = line.filter(|(_, step)| is_command || timeline.strands.task(step.span) == Some(task));
+        Ok(line.map_or(returned, |(position, _)| position))
+    }
+
+    pub fn show(&self, value: &Datum) -> Result<String> {
+        match digest(&self.heap, value, VALUE_LENGTH) {
+            Err(error) if error.is_about_a_value() => {
+                self.heap.note(Doubt::Cut);
+                Ok("…".into())
+            }
+            shown => shown,
+        }
+    }
+
+    /// What happened to a value. Of a list that grew, the beginning may be all that `show` has room for.
+    pub fn change(&self, old: &Datum, new: &Datum) -> Result<String> {
+        let (before, after) = (self.show(old)?, self.show(new)?);
+        if let Some((old, new)) = self.heap.items(old)?.zip(self.heap.items(new)?)
+            && after.chars().count() >= VALUE_LENGTH
+            && let Some(last) = new.last().filter(|_| new.len() > old.len())
+        {
+            return Ok(format!("grew from {} to {} items, the last being {}", old.len(), new.len(), self.show(last)?));
+        }
+        Ok(format!("went from {before} to {after}"))
+    }
+
+    /// A turn's node, with its index if it is one of several `Send`s.
+    pub fn name(&self, turn: &Turn) -> Result<String> {
+        if turn.node == START {
+            return Ok("the input".into());
+        }
+        let span = turn.task.map(|task| self.session.timeline.trace.span(task)).transpose()?;
+        let path = span.and_then(|span| span.path.as_deref()).filter(|path| path.ends_with(']'));
+        let index = path.and_then(|path| path.rsplit_once('[')).map(|(_, index)| format!("[{index}"));
+        Ok(format!("`{}{}`", turn.node, index.unwrap_or_default()))
+    }
+
+    /// A line's file, number and text.
+    pub fn line(&self, place: Place) -> Result<String> {
+        let location = self.session.locate(Some(place))?;
+        let source = location.source.map(|source| format!(" (`{}`)", cut(source.trim()))).unwrap_or_default();
+        Ok(format!("{}:{}{source}", location.short_file.unwrap_or_default(), place.line))
+    }
+}
+
+pub fn cut(text: &str) -> String {
+    match text.char_indices().nth(VALUE_LENGTH) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
+/// The first few of some things, as a sentence lists them.
+pub fn listed<T>(things: &[T], tell: impl FnMut(&T) -> Result<String>) -> Result<String> {
+    let mut words = things.iter().take(LISTED).map(tell).collect::<Result<Vec<_>>>()?;
+    words.extend((things.len() > LISTED).then(|| format!("{} more", things.len() - LISTED)));
+    let last = words.pop().unwrap_or_default();
+    Ok(if words.is_empty() { last } else { format!("{} and {last}", words.join(", ")) })
+}
+
+/// Names, each once, as a sentence lists them.
+pub fn quoted<'n>(names: impl IntoIterator<Item = &'n String>) -> Result<String> {
+    let mut names = Vec::from_iter(names);
+    names.sort_unstable();
+    names.dedup();
+    listed(&names, |name| Ok(format!("`{name}`")))
+}
+
+/// Words that begin a sentence.
+pub fn capitalized(words: &str) -> String {
+    let mut letters = words.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}

@@ -1,0 +1,143 @@
+//! `crash`: an exception ended a run, and nothing around the run made up for it.
+
+use adb_trace::{ObjectId, Outcome, Place, Position, SpanId, SpanKind, StepKind, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::case::{Case, capitalized, examine, listed};
+use super::faults::{Fault, faults};
+use super::writes::calling_task;
+use crate::findings::{Rule, Sighting};
+use crate::shown::part;
+use crate::{Result, Session, Severity};
+
+pub const RULE: Rule = Rule {
+    kind: "crash",
+    level: Severity::Problem,
+    summary: "An exception ended a run.",
+    fix: "Look at the values where it was raised, and at any other finding of the same run. For a fault that passes, \
+          such as a timeout, give the node a `retry_policy`.",
+    find,
+};
+
+/// These stop a program because someone wants it to stop.
+const REQUESTS_TO_STOP: [&str; 2] = ["KeyboardInterrupt", "SystemExit"];
+
+/// By run and exception, the first line of user code that it reached.
+type Raises = FxHashMap<(SpanId, ObjectId), (Position, Place)>;
+
+fn find(session: &Session) -> Result<Vec<Sighting>> {
+    let (recovered, mut fatal) = (recovered_by_chains(session)?, Vec::new());
+    for fault in faults(session)? {
+        if !recovered.contains(&fault.exception) && is_fatal(session, &fault)? {
+            fatal.push(fault);
+        }
+    }
+    let raises = raises(session, &fatal)?;
+    examine(session, &fatal, |case, fault| judge(case, fault, raises.get(&(fault.run, fault.exception)).copied()))
+}
+
+/// It is not if work around the run went on, as a retry or a handler does, or if that failed in another way.
+fn is_fatal(session: &Session, fault: &Fault) -> Result<bool> {
+    let trace = &session.timeline.trace;
+    let mut span = trace.span(fault.outermost)?;
+    if span.kind != SpanKind::Run {
+        return Ok(false);
+    }
+    while let Some(parent) = span.parent.filter(|&parent| parent != SpanId::PROCESS) {
+        trace.spend(size_of::<SpanId>())?;
+        span = trace.span(parent)?;
+        match (span.kind, span.outcome) {
+            (SpanKind::Thread | SpanKind::Coroutine, _) => {}
+            (SpanKind::Run, Some(Outcome::Failed)) | (_, Some(Outcome::Done | Outcome::Interrupted)) => {
+                return Ok(false);
+            }
+            _ => {}
+        }
+    }
+    Ok(true)
+}
+
+/// The exceptions that a runnable outside any graph got over, as `with_retry` and `with_fallbacks` do.
+/// A run is no child of such a chain, so only the exception connects the two.
+fn recovered_by_chains(session: &Session) -> Result<FxHashSet<ObjectId>> {
+    let (timeline, mut recovered) = (&session.timeline, FxHashSet::default());
+    for (id, span) in (0..).map(SpanId).zip(timeline.trace.spans()) {
+        if (span.kind, span.outcome, timeline.strands.run(id)) == (SpanKind::Chain, Some(Outcome::Failed), None)
+            && let outer = timeline.trace.span(span.parent.unwrap_or_default())?
+            && (outer.kind, outer.outcome) == (SpanKind::Chain, Some(Outcome::Done))
+            && let Some(&Value::Object(exception)) = timeline.end_event(id)?.as_ref().and_then(|it| it.field("error"))
+        {
+            recovered.insert(exception);
+        }
+    }
+    Ok(recovered)
+}
+
+fn raises(session: &Session, faults: &[Fault]) -> Result<Raises> {
+    let (timeline, trace) = (&session.timeline, &session.timeline.trace);
+    let mut extents = FxHashMap::default();
+    for fault in faults {
+        extents.insert((fault.run, fault.exception), trace.span(fault.origin)?.start..fault.position);
+    }
+    let start = extents.values().map(|extent| extent.start).min().unwrap_or(0);
+    let end = extents.values().map(|extent| extent.end).max().unwrap_or(0);
+
+    let mut raises = Raises::default();
+    for chunk in trace.chunks(start..end).filter(|chunk| chunk.summary().raises > 0) {
+        timeline.check_interrupt()?;
+        let steps = chunk.steps()?;
+        for (position, step) in chunk.summary().positions().zip(steps.iter()) {
+            if step.kind == StepKind::Raise
+                && let Some((run, place)) = timeline.strands.run(step.span).zip(step.place)
+                && let Value::Object(exception) = *trace.frame(place.frame, position)?.result()
+                && extents.get(&(run, exception)).is_some_and(|extent| extent.contains(&position))
+            {
+                raises.entry((run, exception)).or_insert((position, place));
+            }
+        }
+    }
+    Ok(raises)
+}
+
+fn judge(case: &Case<'_>, fault: &Fault, raised: Option<(Position, Place)>) -> Result<()> {
+    let (error, trace) = (fault.error(), &case.session.timeline.trace);
+    for request in REQUESTS_TO_STOP {
+        if case.heap.is_instance(&error, request)? {
+            return Ok(());
+        }
+    }
+    let (origin, place) = (trace.span(fault.origin)?, raised.map(|(_, place)| (place.code, place.line)));
+    let subject = format!("{} {} {place:?}", origin.name, case.heap.type_name(&error)?);
+    case.report(raised.map_or(fault.position, |(position, _)| position), subject, || {
+        let place = match raised {
+            Some((_, place)) if trace.code(place.code)?.name == origin.name => format!(" at {}", case.line(place)?),
+            Some((_, place)) => format!(" in `{}` at {}", trace.code(place.code)?.name, case.line(place)?),
+            None => place_in_traceback(case, fault)?.unwrap_or_default(),
+        };
+        let (exception, turns) = (case.exception(&error)?, case.last_step(fault)?);
+        let nodes = listed(&turns, |turn| case.name(turn))?;
+        let caller = calling_task(case.session, fault.run).map(|task| trace.span(task)).transpose()?;
+        let run = caller.map_or("the run".into(), |task| format!("the subgraph of `{}`", task.name));
+        let mut message = match turns.first() {
+            Some(turn) if turn.task == Some(fault.origin) => {
+                format!("{} raised {exception}{place}, which ended the run.", capitalized(&nodes))
+            }
+            Some(turn) => format!("{exception}{place} ended {run} after {nodes} in step {}.", turn.step),
+            None => format!("{exception}{place} ended {run} before any node had finished."),
+        };
+        if let Some(cause) = part(&case.heap, &error, "__cause__")? {
+            message += &format!(" Its cause was {}.", case.exception(&cause)?);
+        }
+        Ok(message)
+    })
+}
+
+/// The innermost line outside installed packages and the standard library, for code whose lines were not recorded.
+fn place_in_traceback(case: &Case<'_>, fault: &Fault) -> Result<Option<String>> {
+    let is_library = |file: &str| ["/lib/python", "-packages/", "/adb/_", "<frozen"].iter().any(|it| file.contains(it));
+    let traceback = case.session.show_exception(&fault.error())?.traceback;
+    Ok(traceback.iter().rfind(|entry| !is_library(&entry.file)).map(|entry| {
+        let file = entry.file.rsplit('/').next().unwrap_or_default();
+        format!(" in `{}` at {file}:{}", entry.function, entry.line)
+    }))
+}

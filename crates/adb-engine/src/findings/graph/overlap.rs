@@ -1,0 +1,61 @@
+//! What a write has in common with the list that it is for.
+
+use adb_expr::Datum;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::case::Case;
+use crate::Result;
+use crate::conversation::Envelope;
+
+#[derive(PartialEq, Eq)]
+pub enum Overlap {
+    /// It has all the list's items and something new.
+    Extended,
+    /// It has all of them and nothing new, or some of the very same objects.
+    Reused,
+    /// The list is one value however many times, and so is the write.
+    OneValue,
+}
+
+impl Overlap {
+    pub fn of(case: &Case<'_>, items: &[Datum], held: &[Datum]) -> Result<Option<Self>> {
+        if items.len() >= held.len() {
+            let (new, old) = (tally(case, items)?, tally(case, held)?);
+            if old.iter().all(|(item, count)| new.get(item).is_some_and(|other| other >= count)) {
+                let repeated = if old.len() > 1 { Self::Reused } else { Self::OneValue };
+                return Ok(Some(if new.len() > old.len() { Self::Extended } else { repeated }));
+            }
+        }
+        let trace = &case.session.timeline.trace;
+        case.spend(size_of_val(held))?;
+        let objects: FxHashSet<_> = held.iter().filter_map(Datum::identity).collect();
+        for item in items {
+            // Tuples and members of enums are shared without being taken from anywhere.
+            if let Datum::Recorded(id, position) = *item
+                && objects.contains(&id)
+                && !trace.class(trace.object(id, position)?.class)?.kind.is_frozen()
+            {
+                return Ok(Some(Self::Reused));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// How often each item occurs. A message is the same in each of its forms, and under any id.
+fn tally(case: &Case<'_>, items: &[Datum]) -> Result<FxHashMap<String, usize>> {
+    let mut tally = FxHashMap::default();
+    for item in items {
+        let message = Envelope::read(&case.heap, item)?;
+        let likeness = match message.speaker() {
+            Some(speaker) => {
+                let calls = Vec::from_iter(message.requests.iter().map(|request| &request.id));
+                format!("{speaker:?} {:?} {calls:?} {}", message.tool_call_id, message.text(&case.heap)?)
+            }
+            None => case.heap.repr(item)?,
+        };
+        case.spend(likeness.len())?;
+        *tally.entry(likeness).or_default() += 1;
+    }
+    Ok(tally)
+}

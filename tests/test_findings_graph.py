@@ -1,0 +1,110 @@
+"""The rules about state and routes, each on graphs that have its fault and on healthy twins of those.
+
+A case is a function in `programs/findings_graph`. Its docstring is `Healthy…`, or else has a line `KIND: TEXT` for each
+finding, where `…` in the text stands for anything. The first finding is on the case's line that ends in `# look`.
+"""
+
+import ast
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from driver import PROGRAMS, ROOT, adb, json_lines, record, run
+
+CASES = PROGRAMS / "findings_graph"
+OLDEST = Path(sys.prefix, "oldest/site-packages")
+KINDS = [
+    "dropped-key",
+    "write-conflict",
+    "state-mutated",
+    "duplicated-items",
+    "endless-loop",
+    "invalid-state",
+    "crash",
+    "goto-and-edge",
+    "join-ran-twice",
+]
+MODULES = [kind.replace("-", "_") for kind in KINDS]
+
+
+def cases():
+    for module in MODULES:
+        source = (CASES / f"{module}.py").read_text(encoding="utf-8")
+        marked = [number for number, line in enumerate(source.split("\n"), 1) if line.endswith("# look")]
+        for case in ast.parse(source).body:
+            if isinstance(case, ast.FunctionDef | ast.AsyncFunctionDef) and (doc := ast.get_docstring(case)):
+                expected = [] if doc.startswith("Healthy") else [line.split(": ", 1) for line in doc.split("\n")]
+                line = next((line for line in marked if case.lineno <= line <= case.end_lineno), None)
+                yield pytest.param(f"{module}.{case.name}", expected, line, id=f"{module}.{case.name}")
+
+
+def assert_found(findings, expected):
+    assert sorted(finding["kind"] for finding in findings) == sorted(kind for kind, _ in expected), findings
+    for kind, text in expected:
+        (finding,) = (finding for finding in findings if finding["kind"] == kind)
+        told = finding["message"] + (f" ({finding['doubt']})" if finding["doubt"] else "")
+        assert re.search(".*".join(map(re.escape, text.split("…"))), told), told
+        assert finding["certain"] != text.endswith("(redacted)"), finding
+
+
+@pytest.fixture(scope="module", params=["newest", "oldest"])
+def outcomes(request, tmp_path_factory):
+    """For each case, the type of the exception that it raised, and its findings."""
+    assert OLDEST.is_dir(), "make test-python installs the oldest LangGraph"
+    environment = {"PYTHONPATH": str(OLDEST)} if request.param == "oldest" else {}
+    folder = tmp_path_factory.mktemp(request.param)
+    result = run(sys.executable, CASES / "record.py", *MODULES, cwd=folder, env=environment)
+    assert result.returncode == 0, result.stderr
+    assert " was not checked: " not in result.stderr
+    outcomes = {}
+    for row in json_lines(result):
+        if "case" in row:
+            outcomes[row["case"]] = (row["raised"], findings := [])
+        else:
+            findings.append(row)
+    return outcomes
+
+
+@pytest.mark.parametrize(("name", "expected", "line"), list(cases()))
+def test_a_case_gives_its_findings_and_no_others(outcomes, name, expected, line):
+    if ".newest" in name and name not in outcomes:
+        pytest.skip("the oldest LangGraph lacks what this needs")
+    raised, findings = outcomes[name]
+    assert raised is None or raised in dict(expected).get("crash", ""), "the case itself is broken"
+    assert_found(findings, expected)
+    if line is not None:
+        assert [finding["line"] for finding in findings if finding["kind"] == expected[0][0]] == [line]
+
+
+@pytest.mark.parametrize(
+    ("bug", "status", "expected"),
+    [
+        (
+            "dropped_key",
+            0,
+            {"dropped-key": "`triage`…`severity` = 'urgent'…no value for `priority` and chose `backlog`"},
+        ),
+        ("goto_plus_edge", 0, {"goto-and-edge": "`moderate` chose `reject`…static edge to `publish`"}),
+        (
+            "mutating_reducer",
+            0,
+            {
+                "state-mutated": "`merge_cart` changed `cart`…`current.extend(added)`…`add_item` twice…['desk', 'lamp', 'lamp']"
+            },
+        ),
+        (
+            "retry_loop",
+            1,
+            {
+                "endless-loop": "write_sql → validate → write_sql…`errors` = ['unknown table: order']"
+                "…`validate` last wrote [] to it, and its reducer merged",
+                "crash": "GraphRecursionError",
+            },
+        ),
+        ("send_uneven_join", 0, {"join-ran-twice": "`digest` ran in step 3…step 4…through `translate`…2 to 3 items"}),
+    ],
+)
+def test_the_message_gives_the_cause_of_a_known_bug(tmp_path, bug, status, expected):
+    recording = record(tmp_path, ROOT / f"fixtures/bugs/{bug}.py", status=status)
+    assert_found(json_lines(adb("check", recording.trace, "--json")), expected.items())
