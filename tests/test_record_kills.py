@@ -62,7 +62,8 @@ def last_turn(trace):
     commands = ["break busy.py:9", "end", "reverse-continue", "print turn", "print text", "print recent"]
     result = adb("replay", trace, "--json", stdin="\n".join(commands))
     if result.returncode == 2:
-        assert "is damaged" in result.stderr
+        # A commit writes the header before it lengthens the file, so one that was cut short can look like either.
+        assert "is damaged" in result.stderr or ("is truncated" in result.stderr and "-journal" in result.stderr)
         return None
     assert "unfinished" in result.stderr
     _, _, moved, turn, text, recent = replies = json_lines(result)
