@@ -51,9 +51,9 @@ impl Timeline {
         let mut by_class = FxHashMap::<ClassId, Vec<_>>::default();
         let mut last_seen = FxHashMap::default();
         for chunk in self.trace.chunks(self.whole()) {
+            // The user asked about every raise of the run, and can interrupt between them.
+            self.trace.renew_allowance();
             for (position, step, exception) in self.sightings(chunk)? {
-                // The user asked about every raise, and can interrupt between them.
-                self.trace.renew_allowance();
                 self.check_interrupt()?;
                 let earlier = last_seen.insert(exception, (position, step.span));
                 if earlier.map_or(Ok(true), |earlier| self.is_raised_anew(position, step, earlier))? {
@@ -103,8 +103,11 @@ impl Timeline {
     fn is_raised_anew(&self, position: Position, step: Step, (seen, seen_in): (Position, SpanId)) -> Result<bool> {
         let strand = self.strands.strand(step.span);
         let Some(place) = step.place else { return Ok(seen < self.trace.span(step.span)?.start) };
-        if self.strands.lineage(seen_in).skip(1).any(|outer| outer == strand) {
-            return Ok(false);
+        for outer in self.strands.lineage(seen_in).skip(1) {
+            self.trace.spend(size_of::<SpanId>())?;
+            if outer == strand {
+                return Ok(false);
+            }
         }
         let line = self.find_step(
             seen..position,

@@ -7,7 +7,7 @@ use super::Breakpoint;
 use super::sites::Sites;
 use crate::scope::field;
 use crate::sources::file_name;
-use crate::{BreakpointKind, Location, Result, Session, Trigger};
+use crate::{BreakpointId, BreakpointKind, Location, Result, Session, Trigger};
 
 impl Session {
     /// A breakpoint for each line that made marks, in the order of their first ones.
@@ -21,10 +21,10 @@ impl Session {
                 None => lines.push((self.locate_mark(&event)?, vec![event.position])),
             }
         }
-        let marks = (1..).zip(lines).map(|(number, (location, positions))| {
+        let marks = (BreakpointId::MIN..0).rev().zip(lines).map(|(id, (location, positions))| {
             let trigger = Trigger { kind: BreakpointKind::Mark, name: None, when: None, location };
             let mut mark = Breakpoint::new(trigger, Sites::listed(positions));
-            mark.id -= number;
+            mark.id = id;
             mark
         });
         Ok(marks.collect())

@@ -1,8 +1,10 @@
 //! A run's moves: to each node that has a turn, and at last to its end.
 
+use std::collections::BTreeSet;
+
 use adb_trace::{Outcome, Position, SpanId};
 
-use crate::routes::{END, Routes, START, Way};
+use crate::routes::{Arrival, END, Routes, START, Way};
 use crate::{Result, Session, Transition, TransitionSource};
 
 impl Session {
@@ -17,29 +19,29 @@ impl Session {
     pub(super) fn transition_at(&self, position: Position) -> Result<Transition> {
         let routes = self.routes()?;
         let index = routes.turns().binary_search_by_key(&position, |turn| turn.position);
-        let (mut from, to) = match index.ok().and_then(|index| routes.turns().get(index)) {
+        let (from, to): (BTreeSet<_>, _) = match index.ok().and_then(|index| routes.turns().get(index)) {
             Some(turn) => {
-                let source =
-                    |from: Option<_>, way| TransitionSource { node: from.map(|id| routes[id].node.clone()), way };
-                (turn.arrivals.iter().map(|it| source(it.from, name_of(it.way))).collect(), turn.node.as_str())
+                let node = |arrival: &Arrival| arrival.from.map(|id| routes[id].node.as_str());
+                (
+                    turn.arrivals.iter().map(|arrival| (node(arrival), name_of(arrival.way))).collect(),
+                    turn.node.as_str(),
+                )
             }
-            None => (endings(routes, self.timeline.innermost(position)?.span()), END),
+            None => (endings(routes, self.timeline.innermost(position)?.span()).collect(), END),
         };
-        from.sort_unstable();
-        from.dedup();
-        Ok(Transition { from, to: to.into() })
+        let from = from.into_iter().map(|(node, way)| TransitionSource { node: node.map(Into::into), way });
+        Ok(Transition { from: from.collect(), to: to.into() })
     }
 }
 
-/// The nodes that sent a run to its end, or nowhere.
-fn endings(routes: &Routes, run: SpanId) -> Vec<TransitionSource> {
+/// The nodes that sent a run to its end, or nowhere, and how.
+fn endings(routes: &Routes, run: SpanId) -> impl Iterator<Item = (Option<&str>, Option<&'static str>)> {
     let turns = routes.runs.get(&run).into_iter().flat_map(|run| &run.turns).map(|&id| &routes[id]);
-    let endings = turns.filter_map(|turn| {
+    turns.filter_map(|turn| {
         let way = turn.departures.iter().find(|departure| departure.to == END).map(|departure| departure.way);
-        let source = || TransitionSource { node: Some(turn.node.clone()), way: way.and_then(name_of) };
-        (way.is_some() || turn.departures.is_empty() && turn.written_at.is_some()).then(source)
-    });
-    endings.collect()
+        let leads_nowhere = turn.departures.is_empty() && turn.written_at.is_some();
+        (way.is_some() || leads_nowhere).then(|| (Some(turn.node.as_str()), way.and_then(name_of)))
+    })
 }
 
 fn name_of(way: Way) -> Option<&'static str> {

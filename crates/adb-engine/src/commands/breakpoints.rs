@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::breakpoints::request::{Setting, Typed, is_at_settings, split_word};
 use crate::breakpoints::{Breakpoint, Room, Values};
-use crate::{ConditionTrouble, Error, HitRow, Hits, Reading, Reason, Reply, Result, Session, Stop};
+use crate::{ConditionTrouble, Error, HitRow, Hits, Reason, Reply, Result, Session, Stop};
 
 pub fn set(session: &mut Session, text: &str) -> Result<Reply> {
     if text.is_empty() {
@@ -85,12 +85,11 @@ pub fn hits(session: &mut Session, text: &str) -> Result<Reply> {
 
 /// The bytes of the parts of a hit that the trace can make long.
 fn size_of_text(HitRow { stop, log, happening, .. }: &HitRow) -> usize {
-    let readings = happening
-        .values
-        .iter()
-        .flat_map(|Reading { value, missing, .. }| [value.as_ref().map(|value| &value.repr), missing.as_ref()]);
-    let others = [&stop.name, &stop.node, &stop.location.file, &stop.location.source].map(Option::as_ref);
-    readings.chain(others).chain([log.as_ref().map(|log| &log.text)]).flatten().map(String::len).sum()
+    let values = happening.values.iter().flat_map(|it| it.value.iter().map(|it| &it.repr).chain(&it.missing));
+    let sources = happening.transition.iter().flat_map(|it| &it.from).flat_map(|source| &source.node);
+    let changes = happening.changes.iter().flat_map(|it| it.by.iter().chain([&it.key]).chain(&it.location.source));
+    let place = [&stop.name, &stop.node, &stop.location.file, &stop.location.source].into_iter().flatten();
+    values.chain(sources).chain(changes).chain(place).chain(log.iter().map(|log| &log.text)).map(String::len).sum()
 }
 
 fn split_id(text: &str) -> Result<(&str, &str)> {

@@ -154,7 +154,7 @@ pub struct Transition {
 }
 
 /// One thing that led to a node.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct TransitionSource {
     /// The node that it came from; none from outside the graph.
     pub node: Option<String>,
