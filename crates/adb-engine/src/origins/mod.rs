@@ -1,7 +1,149 @@
 //! Following a value back to where it entered.
+//!
+//! A [`Walker`] holds one [`Part`] of a value at one [`Site`], and asks the site where it had that part from. The source
+//! says which sites are possible, and the recorded values choose among them and confirm the choice. A link is exact
+//! only if the structure of the code or of the graph leaves no choice, or an object's identity makes it.
 
-use crate::{Origin, Result, Session};
+mod arguments;
+mod calls;
+mod chain;
+mod execution;
+mod in_place;
+mod likeness;
+mod operands;
+mod part;
+mod results;
+mod spans;
+mod state;
+mod store;
+mod terms;
+mod variables;
 
-pub fn explain(_session: &Session, _expression: &str) -> Result<Origin> {
-    Ok(Origin {})
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use adb_expr::flow::{Module, Statement, Term};
+use adb_expr::{Expr, Heap};
+use adb_trace::{Position, SourceId, SpanId, Trace};
+use rustc_hash::FxHashMap;
+
+use self::chain::Chain;
+use self::execution::Execution;
+use self::part::Part;
+use crate::changes::Commit;
+use crate::timeline::Timeline;
+use crate::{Error, Origin, Result, Session, Source, SourceKind};
+
+/// How many sites one chain may visit. A counter that a graph raises at each step takes about eight for a step.
+const SITE_LIMIT: usize = 50_000;
+
+/// Somewhere that held a value.
+#[derive(Clone)]
+enum Site {
+    /// An expression, in one run of its statement.
+    Term(Execution, Rc<Term>),
+    /// The result of the return or the yield at a position.
+    Return(Position),
+    /// What a run, a task or a call was given.
+    Input(SpanId),
+    /// What it gave back.
+    Output(SpanId),
+    /// Whatever a span had in hand before a position, where no line of user code says what it did with that.
+    Inside(SpanId, Position),
+    /// A run's state at a position.
+    State(SpanId, Position),
+    /// The output of the `store_read` at a position.
+    StoreRead(Position),
+    /// The piece of a reply that a model streamed at a position.
+    Token(Position),
+}
+
+/// What a site answers.
+enum Next {
+    Follow(Site, Part),
+    End(Source),
+}
+
+struct Walker<'s> {
+    session: &'s Session,
+    timeline: &'s Timeline,
+    trace: &'s Trace,
+    chain: Chain,
+    /// Each file that was needed, or why it cannot be read.
+    modules: RefCell<FxHashMap<SourceId, Result<Rc<Module>, String>>>,
+    /// For each run that was met, the commits of its thread.
+    commits: FxHashMap<SpanId, Rc<[Commit]>>,
+    /// How many evaluations are under way, each within the one before.
+    depth: Cell<usize>,
+}
+
+pub fn explain(session: &Session, text: &str) -> Result<Origin> {
+    if text.is_empty() {
+        return Err(Error::usage("the expression is missing"));
+    }
+    let (expression, heap) = (Expr::parse(text)?, session.heap());
+    let question = Execution::of_question(Statement::of_expression(text)?, session.cursor);
+    let (timeline, trace) = (&session.timeline, &session.timeline.trace);
+    let (chain, modules, commits, depth) = Default::default();
+    let mut walker = Walker { session, timeline, trace, chain, modules, commits, depth };
+    let value = walker.answer(&heap, &question, &expression)?;
+    let shown = session.show(&value, heap.doubt())?;
+
+    let term = question.statement.results.first().cloned();
+    let start = term.map(|term| Next::Follow(Site::Term(question, term), Part::whole(value)));
+    let source = walker.walk(start.unwrap_or_else(|| stop("the expression is empty")))?;
+    walker.chain.finish(session, text, shown, source)
+}
+
+impl Walker<'_> {
+    fn walk(&mut self, mut next: Next) -> Result<Source> {
+        for _ in 0..SITE_LIMIT {
+            self.timeline.check_interrupt()?;
+            next = match next {
+                Next::End(source) => return Ok(source),
+                Next::Follow(site, part) => match self.visit(site, part) {
+                    // What has been found so far still stands.
+                    Err(error) if error.is_about_a_value() => stop(error.to_string()),
+                    next => next?,
+                },
+            };
+        }
+        let detail = "the chain is too long; `goto` its last link and ask again".into();
+        Ok(Source { kind: SourceKind::Stopped, detail, missing: None })
+    }
+
+    fn visit(&mut self, site: Site, part: Part) -> Result<Next> {
+        match site {
+            Site::Term(execution, term) => self.term(&execution, &term, part),
+            Site::Return(position) => self.returned(position, part),
+            Site::Input(span) => self.input(span, part),
+            Site::Output(span) => self.output(span, part),
+            Site::Inside(span, before) => self.inside(span, before, part),
+            Site::State(run, position) => self.state(run, position, part),
+            Site::StoreRead(position) => self.store_read(position, part),
+            Site::Token(position) => self.token(position, &part),
+        }
+    }
+
+    /// A new one each time, since a heap's budget is meant for one operation.
+    fn heap(&self) -> Heap<'_> {
+        self.session.heap()
+    }
+}
+
+fn end(kind: SourceKind, detail: impl Into<String>) -> Next {
+    Next::End(Source { kind, detail: detail.into(), missing: None })
+}
+
+fn stop(reason: impl Into<String>) -> Next {
+    end(SourceKind::Stopped, reason)
+}
+
+/// What a reading gives, or nothing if the trace does not tell. A fault of the trace itself is still an error.
+fn known<T>(reading: Result<T, impl Into<Error>>) -> Result<Option<T>> {
+    match reading.map_err(Into::into) {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if error.is_about_a_value() => Ok(None),
+        Err(error) => Err(error),
+    }
 }

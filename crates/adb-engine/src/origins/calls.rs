@@ -1,0 +1,202 @@
+//! Following the result of a call: into what was called if that was recorded, and else to what it was given.
+
+use std::rc::Rc;
+
+use adb_expr::Datum;
+use adb_expr::flow::{Entry, Form, Label, Term};
+use adb_trace::Kind;
+
+use super::execution::Execution;
+use super::operands::is_constant;
+use super::part::{Key, Part};
+use super::results::{Produced, Producer};
+use super::{Next, Site, Walker, end};
+use crate::{Result, SourceKind};
+
+/// The modules whose functions make their results of their arguments alone.
+const PURE_MODULES: [&str; 13] = [
+    "ast",
+    "base64",
+    "collections",
+    "copy",
+    "dataclasses",
+    "decimal",
+    "functools",
+    "itertools",
+    "json",
+    "math",
+    "operator",
+    "re",
+    "statistics",
+];
+
+/// The builtins that bring something in from outside.
+const IMPURE_BUILTINS: [&str; 4] = ["id", "input", "open", "object"];
+
+/// The types whose methods make their results of the object and their arguments alone.
+const PLAIN_TYPES: [&str; 10] = ["str", "bytes", "int", "float", "list", "tuple", "dict", "set", "deque", "Match"];
+
+impl Walker<'_> {
+    pub(super) fn call(
+        &mut self,
+        execution: &Execution,
+        call: &Term,
+        callee: &Rc<Term>,
+        arguments: &[Entry],
+        part: Part,
+    ) -> Result<Next> {
+        let results = self.results(execution, callee)?;
+        if !results.is_empty() {
+            return self.one_result(results, part);
+        }
+        // A constructor of the program's own fills its object in place.
+        if let Some(next) = self.altered(&part, execution.positions.start)? {
+            return Ok(next);
+        }
+        if let Some(next) = self.passed_through(execution, callee, arguments, &part)? {
+            return Ok(next);
+        }
+        let receiver = if let Form::Attribute(receiver, _) = &callee.form { Some(receiver) } else { None };
+        let terms: Vec<_> = receiver.into_iter().chain(arguments.iter().map(|it| &it.value)).cloned().collect();
+        let operands = self.operands(execution, &terms, true)?;
+        let given = self.best(&part, operands.known.iter().cloned())?.map(|(_, found)| found);
+        // A library may hand on what it had called back, as `map` and `gather` do.
+        if !given.as_ref().is_some_and(|found| found.is_whole()) {
+            let is_unclaimed = |it: &&Produced| it.by != Producer::Earlier || !operands.known.is_empty();
+            let produced = self.produced(execution)?.iter().filter(is_unclaimed).cloned().collect();
+            if let Some(next) = self.holding(produced, &part.clone().or_last_item(&self.heap())?)? {
+                return Ok(next);
+            }
+        }
+        if callee.last_name() == Some("len") {
+            return self.infer(execution, &terms, Part::default());
+        }
+        let continues_a_call = receiver.is_some_and(|it| operands.unknown.iter().any(|other| Rc::ptr_eq(it, other)));
+        if !continues_a_call && !given.is_some_and(|found| found.is_telling()) && !self.is_pure(execution, callee)? {
+            arguments.iter().try_for_each(|argument| self.note_reads(execution, &argument.value))?;
+            return Ok(end(SourceKind::Library, format!("{}(…)", callee.text())));
+        }
+        match terms.iter().all(|term| is_constant(term)) || operands.known.len() + operands.unknown.len() == 0 {
+            true => Ok(end(SourceKind::Literal, call.text())),
+            false => self.infer(execution, &terms, part),
+        }
+    }
+
+    /// Follows the one of a call's possible results that has the part.
+    fn one_result(&mut self, results: Vec<Produced>, part: Part) -> Result<Next> {
+        let best = self.best(&part, results.iter().map(|it| (&it.site, it.value.clone())))?;
+        if let Some((site, found)) = best {
+            return Ok(Next::Follow(site.clone(), self.accept(found)));
+        }
+        // The end of a generator is none of its items.
+        let yielded = results.iter().find(|it| matches!(it.by, Producer::Generator(_)));
+        let Some(Produced { site, value, .. }) = yielded.or(results.first()) else {
+            return Ok(end(SourceKind::Library, ""));
+        };
+        if results.len() > 1 {
+            self.chain.note_guess();
+        }
+        Ok(Next::Follow(
+            site.clone(),
+            part.in_value(&self.heap(), value)?.unwrap_or_else(|| Part::whole(value.clone())),
+        ))
+    }
+
+    /// The calls that are known to give one of their arguments, or a part of one, as it is.
+    fn passed_through(
+        &mut self,
+        execution: &Execution,
+        callee: &Term,
+        arguments: &[Entry],
+        part: &Part,
+    ) -> Result<Option<Next>> {
+        let values: Vec<_> = arguments.iter().map(|argument| &argument.value).collect();
+        match (&callee.form, callee.last_name(), &values[..]) {
+            (_, Some("interrupt"), _) => self.resumed(execution, part.clone()).map(Some),
+            (Form::Attribute(owner, _), Some("get" | "pop" | "setdefault"), [key, default @ ..]) => {
+                self.looked_up(execution, [owner, key], default.first().copied(), part)
+            }
+            (Form::Name(_), Some("getattr"), [owner, key, default @ ..]) => {
+                self.looked_up(execution, [owner, key], default.first().copied(), part)
+            }
+            _ => self.constructed(execution, callee, arguments, part),
+        }
+    }
+
+    /// `owner.get(key, default)` and its like.
+    fn looked_up(
+        &mut self,
+        execution: &Execution,
+        [owner, key]: [&Rc<Term>; 2],
+        default: Option<&Rc<Term>>,
+        part: &Part,
+    ) -> Result<Option<Next>> {
+        let follow = |term: &Rc<Term>, part| Ok(Some(Next::Follow(Site::Term(execution.clone(), term.clone()), part)));
+        let (Some(whole), Some(name)) = (self.value(execution, owner)?, self.value(execution, key)?) else {
+            return Ok(None);
+        };
+        let heap = self.heap();
+        let (is_dict, key_text) = (heap.is_instance(&whole, "dict")?, heap.preview(&name, 40)?);
+        if Key::Item(name.clone()).of(&heap, &whole)?.is_some() {
+            self.note_reads(execution, key)?;
+            return follow(owner, part.clone().under(Key::Item(name)));
+        }
+        if !is_dict && default.is_none() {
+            return Ok(None);
+        }
+        [owner, key].into_iter().try_for_each(|term| self.note_reads(execution, term))?;
+        self.chain.note_missing(format!("{} has no {key_text}", owner.text()));
+        default.map_or(Ok(Some(end(SourceKind::Literal, "None"))), |default| follow(default, part.clone()))
+    }
+
+    /// The argument that a constructor kept as the attribute that the part lies in.
+    fn constructed(
+        &mut self,
+        execution: &Execution,
+        callee: &Term,
+        arguments: &[Entry],
+        part: &Part,
+    ) -> Result<Option<Next>> {
+        let Some(key) = part.first_key() else { return Ok(None) };
+        let class = match self.value(execution, callee)? {
+            Some(Datum::Class(class, _)) => Some(self.trace.class(class)?),
+            _ => None,
+        };
+        let by_name = arguments.iter().any(|it| matches!(it.label, Label::Keyword(_) | Label::Entries));
+        let mut entry = (by_name && key.as_index().is_none()).then(|| self.entry(execution, arguments, key, 0));
+        if entry.as_ref().is_none_or(|entry| matches!(entry, Ok(None)))
+            && let Some(class) = class
+            && let Some(name) = key.as_name(&self.heap())?
+        {
+            let is_message = class.bases.iter().any(|base| base.ends_with(".BaseMessage"));
+            let index = match &class.name[..] {
+                "Send" => ["node", "arg"].iter().position(|field| *field == name),
+                _ if is_message => (name == "content").then_some(0),
+                _ => class.declared.iter().position(|field| *field == name).filter(|_| class.kind != Kind::Model),
+            };
+            entry = index.map(|index| self.entry(execution, arguments, &Key::index(index), 0));
+        }
+        let Some((term, key)) = entry.transpose()?.flatten() else { return Ok(None) };
+        let inner = key.into_iter().fold(part.after(1), Part::under);
+        let agrees = match self.value(execution, &term)? {
+            Some(value) => self.at_same_keys(&inner, &value)?.is_some(),
+            None => class.is_some() || callee.last_name() == Some("dict"),
+        };
+        Ok(agrees.then(|| Next::Follow(Site::Term(execution.clone(), term), inner)))
+    }
+
+    /// Whether a call brings in nothing but what it is given.
+    fn is_pure(&self, execution: &Execution, callee: &Term) -> Result<bool> {
+        let receiver = if let Form::Attribute(receiver, _) = &callee.form { Some(&**receiver) } else { None };
+        Ok(match self.value(execution, receiver.unwrap_or(callee))? {
+            None => callee.last_name().is_some_and(|name| !IMPURE_BUILTINS.contains(&name)),
+            Some(Datum::Class(..)) => receiver.is_none(),
+            Some(Datum::Opaque { class, .. }) => {
+                let class = self.trace.class(class)?;
+                let module = if class.kind == Kind::Module { &class.name } else { &class.module };
+                PURE_MODULES.contains(&module.trim_start_matches('_').split('.').next().unwrap_or_default())
+            }
+            Some(value) => PLAIN_TYPES.iter().any(|name| self.heap().is_instance(&value, name).unwrap_or(false)),
+        })
+    }
+}

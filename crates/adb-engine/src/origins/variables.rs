@@ -1,0 +1,235 @@
+//! Where a name had its value from, and the lines that hand a value out of a frame.
+
+use std::rc::Rc;
+
+use adb_expr::flow::{Binding, Form, Term};
+use adb_expr::{Datum, Expr};
+use adb_trace::{EventKind, ObjectId, Position, Step, StepKind, Value};
+
+use super::chain::Draft;
+use super::execution::Execution;
+use super::part::{Key, Part};
+use super::{Next, Site, Walker, end, known, stop};
+use crate::changes::Home;
+use crate::timeline::Direction;
+use crate::{LinkKind, Result, SourceKind};
+
+impl Walker<'_> {
+    pub(super) fn variable(&mut self, execution: &Execution, name: &str, part: Part) -> Result<Next> {
+        let view = self.view(execution, name);
+        let (position, heap) = (view.position, self.heap());
+        let home = view.homes(&Expr::parse(name)?)?.pop().map(|(_, home)| home);
+        let is_bound = home.as_ref().map(|home| home.read(self.trace, &heap, name, position)).transpose()?.flatten();
+        if is_bound.is_none() && self.key(&heap, execution, name)?.is_some() {
+            return Ok(Next::Follow(Site::State(view.checkpoint()?.span, position), part.under(Key::text(name))));
+        }
+        // Stopped within a comprehension, the user can ask about its variable.
+        if let Some(place) = view.place()?.filter(|_| execution.is_question())
+            && let Some(running) = self.execution(place.frame, position)?.filter(|it| it.positions.start < position)
+            && let Some(alias) = running.statement.any_alias(name).cloned()
+        {
+            self.chain.push(running.link(LinkKind::Assigned, name, &part));
+            return Ok(Next::Follow(Site::Term(running, alias), part));
+        }
+        match home {
+            Some(Home::Variable { frame, .. }) => self.local(frame, name, position, part),
+            Some(Home::Entry { dict, .. }) => self.shared(Datum::object(dict, position), Key::text(name), name, part),
+            Some(Home::Cell { cell, .. }) => {
+                self.shared(Datum::object(cell, position), Key::Attribute("cell_contents".into()), name, part)
+            }
+            _ => Ok(stop(format!("`{name}` is not in the trace"))),
+        }
+    }
+
+    /// A frame's own variable, which is followed by its lines, since one may assign the value that it already had.
+    fn local(&mut self, frame: ObjectId, name: &str, position: Position, part: Part) -> Result<Next> {
+        let code = self.trace.frame(frame, position)?.code;
+        // A lambda shares its line with a statement that is not its own.
+        let module = Some(self.module(code)?).filter(|_| self.trace.code(code).is_ok_and(|it| it.name != "<lambda>"));
+        let mut before = position;
+        for line in self.lines_back(frame, position)? {
+            let (at, place, _) = line?;
+            let statement = module.as_ref().and_then(|module| module.statement(place.line));
+            if at < before
+                && statement.is_some_and(|statement| statement.bindings.iter().any(|binding| binding.name == name))
+                && let Some(execution) = self.execution(frame, at)?
+            {
+                before = execution.positions.start;
+                if let Some(value) = self.bound(&execution, name, position)? {
+                    return self.assigned(execution, name, value, part);
+                }
+            }
+        }
+        self.parameter(self.trace.birth(frame)?, name, part)
+    }
+
+    /// A global or a closure's variable, which any frame may set, and so is followed by its changes.
+    pub(super) fn shared(&mut self, home: Datum, key: Key, name: &str, part: Part) -> Result<Next> {
+        let Some(edit) = self.last_put(&home, &key, 0)? else {
+            let birth = home.identity().map(|id| self.trace.birth(id)).transpose()?;
+            return self.parameter(birth.unwrap_or(0), name, part);
+        };
+        let line = self.timeline.author(&edit)?.line;
+        if let Some(execution) = line.map(|line| self.execution_at(line)).transpose()?.flatten()
+            && let Some(binding) = execution.statement.bindings.iter().rfind(|binding| binding.name == name)
+        {
+            let value = binding.value.clone();
+            return self.assigned(execution, name, value, part);
+        }
+        match self.altered(&part, edit.position)? {
+            Some(next) => Ok(next),
+            None => self.changed(&edit, name, &part, 0),
+        }
+    }
+
+    /// The term that an execution gave a name by a position, unless it was cut short or its loop had run out.
+    fn bound(&self, execution: &Execution, name: &str, position: Position) -> Result<Option<Rc<Term>>> {
+        let past = self.trace.step(execution.positions.end)?.filter(|_| execution.positions.end <= position);
+        let Some(Step { kind: StepKind::Line | StepKind::Return, place: Some(next), .. }) = past else {
+            return Ok(None);
+        };
+        let took_effect = |binding: &&Binding| binding.body.as_ref().is_none_or(|body| body.contains(&next.line));
+        let mut bindings = execution.statement.bindings.iter().filter(took_effect);
+        Ok(bindings.rfind(|binding| binding.name == name).map(|binding| binding.value.clone()))
+    }
+
+    fn assigned(&mut self, mut execution: Execution, name: &str, value: Rc<Term>, part: Part) -> Result<Next> {
+        if let Some(next) = self.altered(&part, execution.positions.end)? {
+            return Ok(next);
+        }
+        let mut link = execution.link(LinkKind::Assigned, name, &part);
+        let is_itself = |term: &&Rc<Term>| matches!(&term.form, Form::Name(read) if read == name);
+        if part.steps.is_empty() && execution.statement.all_terms().iter().any(is_itself) {
+            let first;
+            (link.times, first) = self.repetitions(&execution, name)?;
+            execution.accumulator = Some((name.into(), first));
+        }
+        execution.round = self.round(&execution)?;
+        self.chain.push(link);
+        Ok(Next::Follow(Site::Term(execution, value), part))
+    }
+
+    /// How many rounds a `for` had made before, which tells equal items apart.
+    fn round(&self, execution: &Execution) -> Result<Option<usize>> {
+        let statement = &execution.statement;
+        let body = statement.bindings.iter().find_map(|binding| binding.body.as_ref());
+        let Some((place, body)) = execution.entry.place().zip(body) else { return Ok(None) };
+        let (mut rounds, mut is_within) = (0, false);
+        for line in self.lines_back(place.frame, execution.positions.start)? {
+            let line = line?.1.line;
+            if !(statement.first_line..=*body.end()).contains(&line) {
+                break;
+            }
+            let was_within = std::mem::replace(&mut is_within, statement.has(line) && !body.contains(&line));
+            rounds += usize::from(statement.has(line) && !was_within);
+        }
+        Ok(Some(rounds))
+    }
+
+    /// How often a statement has run since another of its frame last bound a name, and where it first did.
+    fn repetitions(&self, execution: &Execution, name: &str) -> Result<(u64, Position)> {
+        let (mut times, mut first, mut is_within) = (1, execution.positions.start, false);
+        let Some(place) = execution.entry.place() else { return Ok((times, first)) };
+        let module = self.module(place.code)?;
+        let is_one_line = execution.statement.bindings.iter().any(|binding| binding.body.is_some());
+        for line in self.lines_back(place.frame, first)? {
+            let (position, place, _) = line?;
+            let was_within = std::mem::replace(&mut is_within, execution.statement.has(place.line));
+            if is_within {
+                (times, first) = (times + u64::from(is_one_line || !was_within), position);
+            } else if module.statement(place.line).is_some_and(|it| it.bindings.iter().any(|it| it.name == name)) {
+                break;
+            }
+        }
+        Ok((times, first))
+    }
+
+    /// A name of the module that an import statement names, if that is user code.
+    pub(super) fn imported(&mut self, position: Position, module: &str, name: &str, part: Part) -> Result<Next> {
+        let stem = module.replace('.', "/");
+        let is_it = |code| {
+            let code = self.trace.code(code).ok().filter(|code| code.name == "<module>");
+            let path = code.and_then(|code| self.trace.source(code.source).ok()).map(|it| it.path.replace('\\', "/"));
+            path.is_some_and(|path| [".py", "/__init__.py"].iter().any(|end| path.ends_with(&format!("/{stem}{end}"))))
+        };
+        let ended = self.timeline.find_step(
+            0..position,
+            Direction::Backward,
+            |_| true,
+            |_, step| step.kind == StepKind::Return && step.place.is_some_and(|place| is_it(place.code)),
+        )?;
+        let Some((ended, Step { place: Some(place), .. })) = ended else {
+            return Ok(end(SourceKind::Library, format!("{module}.{name}")));
+        };
+        let globals = self.trace.frame(place.frame, ended)?.globals;
+        self.shared(Datum::object(globals, position), Key::text(name), name, part)
+    }
+
+    pub(super) fn returned(&mut self, position: Position, part: Part) -> Result<Next> {
+        if let Some(next) = self.altered(&part, position)? {
+            return Ok(next);
+        }
+        let Some(Step { kind, span, place: Some(place) }) = self.trace.step(position)? else {
+            return Ok(stop("the return was not recorded"));
+        };
+        let (code, module) = (self.trace.code(place.code)?, self.module(place.code)?);
+        let kind = if kind == StepKind::Yield { LinkKind::Yielded } else { LinkKind::Returned };
+        let lambdas = module.functions.iter().filter(|it| (&it.name, it.first_line) == (&code.name, code.first_line));
+        let bodies: Vec<_> = lambdas.filter_map(|function| function.body.clone()).collect();
+        // A `finally` or the end of a `with` runs after the line that returned.
+        let is_none = part.root().is_some_and(Datum::is_none);
+        for line in self.lines_back(place.frame, position)?.take(if is_none { 1 } else { usize::MAX }) {
+            let (at, place, _) = line?;
+            let Some(statement) = module.statement(place.line) else { continue };
+            let terms = if bodies.is_empty() { &statement.results } else { &bodies };
+            if let Some(execution) = terms.first().map(|_| self.execution(place.frame, at)).transpose()?.flatten() {
+                let link = Draft::new(kind, position, span, "", &part).at(execution.entry.place());
+                self.chain.push(link.named(&code.name));
+                return self.one_of(&execution, terms, part);
+            }
+        }
+        self.chain.push(Draft::new(kind, position, span, "", &part).at(Some(place)).named(&code.name));
+        Ok(end(SourceKind::Literal, "None"))
+    }
+
+    /// Follows an exception that had been raised by a position to the first frame that it was in.
+    pub(super) fn raised(&mut self, position: Position, part: Part) -> Result<Next> {
+        let exception = part.root().and_then(Datum::identity);
+        let birth = exception.map(|id| self.trace.birth(id)).transpose()?.unwrap_or(position);
+        let mut first = None;
+        for step in self.steps_back(birth..position + 1, |chunk| chunk.summary().raises > 0) {
+            if let (at, Step { kind: StepKind::Raise, span, place: Some(place) }) = step?
+                && Some(self.trace.frame(place.frame, at)?.result()) == exception.map(Value::Object).as_ref()
+            {
+                first = Some((at, span, place));
+            }
+        }
+        let Some((at, span, place)) = first else { return Ok(end(SourceKind::Library, "")) };
+        self.chain.push(Draft::new(LinkKind::Raised, at, span, "", &part).at(Some(place)));
+        let Some(execution) = self.execution(place.frame, at)? else { return Ok(end(SourceKind::Library, "")) };
+        let terms = execution.statement.terms.clone();
+        self.infer(&execution, &terms, part)
+    }
+
+    /// A `$` name.
+    pub(super) fn graph_name(&mut self, question: &Execution, name: &str, part: Part) -> Result<Next> {
+        let view = self.view(question, name);
+        let site = match (name, self.timeline.strands.call(question.entry.span())) {
+            ("$state", _) => Site::State(view.checkpoint()?.span, view.position),
+            ("$input", _) => Site::Input(view.task()?),
+            ("$output", _) => Site::Output(view.task()?),
+            ("$args", Some(call)) => Site::Input(call),
+            ("$result", Some(call)) => Site::Output(call),
+            ("$store", _) => return self.store_contents(view.position, part),
+            ("$event", _) if let Some(event) = known(view.event())? => match event.kind {
+                EventKind::Checkpoint => {
+                    return Ok(Next::Follow(Site::State(event.span, event.position), part.after(1)));
+                }
+                _ if self.trace.span(event.span)?.start == event.position => Site::Input(event.span),
+                _ => Site::Inside(event.span, event.position),
+            },
+            _ => return Ok(end(SourceKind::Library, "LangGraph")),
+        };
+        Ok(Next::Follow(site, part))
+    }
+}
