@@ -50,28 +50,48 @@ pub fn messages(page: &mut Page, source: &str, messages: &[Message], certainty: 
     page.put(FAINT, heading).put(WARNING, mark(certainty)).end();
     let width = messages.len().to_string().len() + 3;
     for (index, message) in messages.iter().enumerate() {
-        let style = match message.role.as_str() {
-            "human" | "user" => GOOD,
-            "ai" | "assistant" => NAME,
-            _ => GRAPH,
-        };
-        page.put(FAINT, format!("[{index}]")).tab(width).put(style.bold(), &message.role);
-        if let Some(name) = &message.name {
-            page.put(style, format!(" {name}"));
-        }
-        if let Some(id) = &message.tool_call_id {
-            page.put(FAINT, format!("  answers {id}"));
-        }
-        page.put(WARNING, mark(message.certainty)).end();
-        if !message.text.is_empty() {
-            page.tab(width).block(PLAIN, &message.text);
-        }
-        for call in &message.tool_calls {
-            let [name, args, id] = [&call.name, &call.args, &call.id].map(|part| part.as_deref().unwrap_or(""));
-            page.tab(width).put(GRAPH, format!("→ {name} ")).put(PLAIN, args);
-            page.put(FAINT, format!("  {id}")).put(BAD, if call.invalid { "  invalid" } else { "" });
-            page.end();
-        }
+        self::message(page.put(FAINT, format!("[{index}]")).tab(width), message, &message.text);
+    }
+}
+
+/// A message whose lines all begin at the current column, with `text` for its content.
+pub fn message(page: &mut Page, message: &Message, text: &str) {
+    let indent = page.column();
+    sender(page, message).end();
+    if !text.is_empty() {
+        page.tab(indent).block(PLAIN, text);
+    }
+    attachments(page, message, indent);
+}
+
+/// Who a message is from, and what it answers.
+pub fn sender<'a>(page: &'a mut Page, message: &Message) -> &'a mut Page {
+    let style = match message.role.as_str() {
+        "human" | "user" => GOOD,
+        "ai" | "assistant" => NAME,
+        _ => GRAPH,
+    };
+    page.put(style.bold(), &message.role);
+    if let Some(name) = &message.name {
+        page.put(style, format!(" {name}"));
+    }
+    if let Some(id) = &message.tool_call_id {
+        page.put(FAINT, format!("  answers {id}"));
+    }
+    page.put(BAD, if message.status.as_deref() == Some("error") { "  error" } else { "" });
+    page.put(WARNING, mark(message.certainty))
+}
+
+/// What a message has beside its content.
+pub fn attachments(page: &mut Page, message: &Message, indent: usize) {
+    for call in &message.tool_calls {
+        let [name, args, id] = [&call.name, &call.args, &call.id].map(|part| part.as_deref().unwrap_or(""));
+        page.tab(indent).put(GRAPH, format!("→ {name} ")).put(PLAIN, args);
+        page.put(FAINT, format!("  {id}")).put(BAD, if call.invalid { "  invalid" } else { "" }).end();
+        call.error.iter().for_each(|error| _ = page.tab(indent + 2).block(BAD, error.trim_end()));
+    }
+    if let Some(extras) = &message.extras {
+        page.tab(indent).put(FAINT, "additional_kwargs ").flow(PLAIN, extras).end();
     }
 }
 

@@ -86,6 +86,24 @@ impl Page {
         self.end()
     }
 
+    /// Adds all of a text, going on at the current column of the next line wherever a line is full.
+    pub fn flow(&mut self, style: Style, text: &str) -> &mut Self {
+        let indent = self.column.min(self.width.saturating_sub(LEAST_ROOM));
+        let (text, room) = (on_one_line(text), self.width.max(indent + LEAST_ROOM));
+        for word in text.split_inclusive(' ') {
+            // A word is never broken, so that it can be copied and searched for.
+            if self.column > indent && self.column + word.trim_end().width() > room {
+                self.end().tab(indent);
+            }
+            self.put(style, word);
+        }
+        self
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
     pub fn column(&self) -> usize {
         self.column
     }

@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use adb_engine::{Progress, RunDetails, RunRow, Shown, TaskDetails, TaskRow, ToolRow, Work};
+use adb_engine::{Progress, RunDetails, RunRow, Shown, TaskRow, ToolRow, Work};
 use anstyle::Style;
 
+pub use super::node::task;
 use super::none_if;
 use super::page::*;
 use super::units::{count, duration};
 use super::values::{brief, failure, mark};
 
 /// Deeper tasks are indented no further.
-const DEEPEST_INDENT: usize = 8;
+pub const DEEPEST_INDENT: usize = 8;
 
 /// The column at which the details of a run or a task begin.
-const DETAILS: usize = 12;
+pub const DETAILS: usize = 12;
 
 pub fn runs(page: &mut Page, runs: &[RunRow]) {
     /// A list of more runs than this has scrolled away, so it ends with a tally.
@@ -73,17 +74,6 @@ pub fn tasks(page: &mut Page, tasks: &[TaskRow]) {
     }
 }
 
-pub fn task(page: &mut Page, task: &TaskDetails) {
-    let (row, work) = (&task.row, &task.row.work);
-    heading(page, "node", work, &row.step.map(|step| format!(" in step {step}")).unwrap_or_default());
-    values(
-        page,
-        [("triggers", &task.triggers), ("input", &task.input), ("output", &row.output), ("writes", &task.writes)],
-    );
-    task.retries.iter().for_each(|error| failure(label(page, "retried"), error, DETAILS + 2));
-    work.error.iter().for_each(|error| failure(label(page, "raised"), error, DETAILS + 2));
-}
-
 pub fn tools(page: &mut Page, tools: &[ToolRow]) {
     none_if(page, tools.is_empty(), "No tool was called in this trace.");
     let indent = widest(tools.iter().map(|call| format!("> @{}  ", call.work.position)));
@@ -102,18 +92,18 @@ pub fn tools(page: &mut Page, tools: &[ToolRow]) {
 }
 
 /// The widths of a table's columns. After them comes one more, which takes the rest of the line.
-struct Columns<const N: usize>([usize; N]);
+pub struct Columns<const N: usize>([usize; N]);
 
 impl<const N: usize> Columns<N> {
     /// Measures the rows, and writes the headings.
-    fn new(page: &mut Page, headings: [&str; N], rows: impl Iterator<Item = [String; N]>, last: &str) -> Self {
+    pub fn new(page: &mut Page, headings: [&str; N], rows: impl Iterator<Item = [String; N]>, last: &str) -> Self {
         let rows: Vec<_> = [headings.map(String::from)].into_iter().chain(rows).collect();
         let columns = Self(std::array::from_fn(|index| widest(rows.iter().map(|row| &row[index]))));
         columns.put(page.tab(2), FAINT, &rows[0]).put(FAINT, last).end();
         columns
     }
 
-    fn row<'a>(&self, page: &'a mut Page, work: &Work, cells: &[String; N]) -> &'a mut Page {
+    pub fn row<'a>(&self, page: &'a mut Page, work: &Work, cells: &[String; N]) -> &'a mut Page {
         let style = progress(page, work);
         self.put(page, style, cells)
     }
@@ -128,7 +118,7 @@ impl<const N: usize> Columns<N> {
 }
 
 /// Ends a row with what was raised, or else with what was returned.
-fn result(page: &mut Page, work: &Work, output: Option<&Shown>) {
+pub fn result(page: &mut Page, work: &Work, output: Option<&Shown>) {
     match work.error.as_ref().map(|error| &error.exception).or(output) {
         Some(value) => brief(page, PLAIN, value),
         None => _ = page.end(),
@@ -136,20 +126,25 @@ fn result(page: &mut Page, work: &Work, output: Option<&Shown>) {
 }
 
 /// The first lines of the details: what it is, where, and how it ended.
-fn heading(page: &mut Page, title: &str, work: &Work, place: &str) {
+pub fn heading(page: &mut Page, title: &str, work: &Work, place: &str) {
     let took = work.duration_micros.map(|micros| format!(" after {}", duration(micros)));
     let end = work.end.map(|end| format!(" to @{end}")).unwrap_or_default();
     label(page, title).put(GRAPH, &work.name).put(PLAIN, format!("{place}, from @{}{end}", work.position)).end();
     label(page, "status").put(status_style(work), work.status).put(PLAIN, took.unwrap_or_default()).end();
 }
 
-fn values<const N: usize>(page: &mut Page, values: [(&str, &Option<Shown>); N]) {
+pub fn values<const N: usize>(page: &mut Page, values: [(&str, &Option<Shown>); N]) {
     for (name, value) in values {
-        value.iter().for_each(|value| brief(label(page, name), PLAIN, value));
+        value.iter().for_each(|value| flowing(label(page, name), value));
     }
 }
 
-fn label<'a>(page: &'a mut Page, label: &str) -> &'a mut Page {
+/// Ends the current line with a value, which goes on in the lines below if it is long.
+pub fn flowing(page: &mut Page, value: &Shown) {
+    page.flow(PLAIN, &value.repr).put(WARNING, mark(value.certainty)).end();
+}
+
+pub fn label<'a>(page: &'a mut Page, label: &str) -> &'a mut Page {
     page.tab(2).put(FAINT, label).put(PLAIN, " ").tab(DETAILS)
 }
 
@@ -157,7 +152,7 @@ fn thread(run: &RunRow) -> Option<String> {
     Some(run.thread_id.clone()? + mark(run.certainty))
 }
 
-fn took(work: &Work) -> String {
+pub fn took(work: &Work) -> String {
     work.duration_micros.map(duration).unwrap_or_default()
 }
 
@@ -174,7 +169,7 @@ fn progress(page: &mut Page, work: &Work) -> Style {
 }
 
 /// Names any outcome but the usual one.
-fn status<'a>(page: &'a mut Page, work: &Work) -> &'a mut Page {
+pub fn status<'a>(page: &'a mut Page, work: &Work) -> &'a mut Page {
     match work.status {
         "done" => page,
         status => page.put(status_style(work), status).put(PLAIN, " "),

@@ -3,10 +3,12 @@
 use adb_trace::{EventKind, Span, SpanId, SpanKind};
 use rustc_hash::FxHashSet;
 
+use super::node::{langsmith, tokens};
 use super::numbered;
 use crate::info::is_user_task;
+use crate::routes::writes;
 use crate::suggest::{nearest_or, some_of};
-use crate::{Error, Progress, Reason, Reply, Result, Session, TaskDetails, TaskRow, ToolRow, Work};
+use crate::{Error, Progress, Reason, Reply, Result, Session, TaskDetails, TaskRow, ToolRow, Work, Written};
 
 /// The spans that the selected level of the stack is in.
 pub type Lineage = FxHashSet<SpanId>;
@@ -55,7 +57,7 @@ fn spans(session: &Session, kind: SpanKind) -> impl Iterator<Item = (SpanId, &Sp
 }
 
 /// The spans of a kind that have a name, or all of them.
-fn named(session: &Session, kind: SpanKind, name: &str) -> Result<Vec<SpanId>> {
+pub fn named(session: &Session, kind: SpanKind, name: &str) -> Result<Vec<SpanId>> {
     let found = spans(session, kind).filter(|(_, span)| name.is_empty() || span.name == name);
     let found: Vec<_> = found.map(|(id, _)| id).collect();
     if found.is_empty() && !name.is_empty() {
@@ -103,18 +105,25 @@ fn task_row(session: &Session, id: SpanId, lineage: &Lineage) -> Result<TaskRow>
     })
 }
 
-fn details(session: &Session, id: SpanId, lineage: &Lineage) -> Result<TaskDetails> {
+pub fn details(session: &Session, id: SpanId, lineage: &Lineage) -> Result<TaskDetails> {
     let timeline = &session.timeline;
     let (start, end) = (timeline.start_event(id)?, timeline.end_event(id)?);
     let mut retries = Vec::new();
     for event in timeline.events(timeline.strands.extent(id), |kind| kind == EventKind::NodeRetry) {
         retries.extend(session.show_error(Some(&event?).filter(|event| event.span == id))?);
     }
+    let heap = session.heap();
+    let written = end.as_ref().map(|end| writes(&heap, end)).transpose()?.unwrap_or_default().into_iter();
+    let written = written.map(|(channel, value)| Ok(Written { channel, value: session.show(&value, heap.doubt())? }));
     Ok(TaskDetails {
         row: task_row(session, id, lineage)?,
         input: session.show_field(start.as_ref(), "input")?,
         triggers: session.show_field(start.as_ref(), "triggers")?,
         writes: session.show_field(end.as_ref(), "writes")?,
+        written: written.collect::<Result<_>>()?,
+        interrupts: session.show_field(end.as_ref(), "interrupts")?,
         retries,
+        tokens: tokens(timeline, id)?,
+        langsmith: langsmith(timeline, id)?,
     })
 }

@@ -114,18 +114,33 @@ impl Envelope {
 
     /// Its content. Blocks that are not text are described in brackets.
     pub fn text(&self, heap: &Heap<'_>) -> Result<String> {
+        self.join_blocks(heap, block_text)
+    }
+
+    /// The message as one reads it in a conversation, with all the doubt that the heap has met.
+    pub fn show(&self, heap: &Heap<'_>) -> Result<Message> {
+        self.show_with(heap, self.text(heap)?, None)
+    }
+
+    /// The same with nothing left out that a model may get.
+    pub fn show_whole(&self, heap: &Heap<'_>) -> Result<Message> {
+        let extras = part(heap, &self.body, "additional_kwargs")?.unwrap_or(Datum::None);
+        self.show_with(heap, self.join_blocks(heap, whole_block)?, all_but(heap, &extras, &[])?)
+    }
+
+    fn join_blocks(&self, heap: &Heap<'_>, read: fn(&Heap<'_>, &Datum) -> Result<Option<String>>) -> Result<String> {
         let Some(content) = self.content(heap)? else { return Ok(String::new()) };
         let blocks = heap.items(&content)?.unwrap_or_else(|| vec![content]);
-        let pieces = blocks.iter().filter_map(|block| block_text(heap, block).transpose());
+        let pieces = blocks.iter().filter_map(|block| read(heap, block).transpose());
         Ok(pieces.collect::<Result<Vec<_>>>()?.join("\n"))
     }
 
-    /// The whole message, with all the doubt that the heap has met.
-    pub fn show(&self, heap: &Heap<'_>) -> Result<Message> {
+    fn show_with(&self, heap: &Heap<'_>, text: String, extras: Option<String>) -> Result<Message> {
         Ok(Message {
             role: self.role.clone(),
             name: text_of(heap, &self.body, "name")?,
-            text: self.text(heap)?,
+            text,
+            extras,
             tool_calls: self.requests.iter().map(|request| request.show(heap)).collect::<Result<_>>()?,
             tool_call_id: self.tool_call_id.clone(),
             id: self.id.clone(),
@@ -170,6 +185,29 @@ fn block_text(heap: &Heap<'_>, block: &Datum) -> Result<Option<String>> {
         Some(text) => format!("[{kind}] {text}"),
         None => format!("[{kind}] {}", heap.preview(block, BLOCK_LENGTH)?),
     }))
+}
+
+/// A block's text, and after it in brackets whatever else the block has.
+fn whole_block(heap: &Heap<'_>, block: &Datum) -> Result<Option<String>> {
+    let Some(kind) = text_of(heap, block, "type")? else { return Ok(Some(heap.str(block)?)) };
+    Ok(Some(match text_of(heap, block, "text")?.filter(|_| kind == "text") {
+        Some(text) => match all_but(heap, block, &["type", "text"])? {
+            Some(rest) => format!("{text}\n[text] {rest}"),
+            None => text,
+        },
+        None => format!("[{kind}] {}", all_but(heap, block, &["type"])?.unwrap_or_default()),
+    }))
+}
+
+/// The `repr` of a dict without some keys and without its `None`s, if anything is left.
+fn all_but(heap: &Heap<'_>, dict: &Datum, keys: &[&str]) -> Result<Option<String>> {
+    let mut rest = Vec::new();
+    for (key, value) in heap.entries(dict)?.unwrap_or_default() {
+        if !value.is_none() && heap.as_text(&key)?.is_none_or(|key| !keys.contains(&key.as_str())) {
+            rest.push((key, value));
+        }
+    }
+    Ok((!rest.is_empty()).then(|| heap.repr(&Datum::dict(rest))).transpose()?)
 }
 
 impl Request {

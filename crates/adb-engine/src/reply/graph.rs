@@ -3,7 +3,7 @@
 use adb_trace::{EventKind, Position};
 use serde::Serialize;
 
-use super::{Certainty, Failure, Named, Shown};
+use super::{Certainty, Failure, LangSmithRun, Named, Shown, Tokens};
 
 /// A graph's state, compared with its checkpoint before the latest.
 #[derive(Clone, Debug, Serialize)]
@@ -49,7 +49,7 @@ pub enum Change {
 }
 
 /// A chat message.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Message {
     /// Its `type` or `role`, as it has it.
     pub role: String,
@@ -57,6 +57,8 @@ pub struct Message {
     pub name: Option<String>,
     /// Its content. Blocks that are not text are described in brackets.
     pub text: String,
+    /// Its `additional_kwargs`, if it is shown whole and has some.
+    pub extras: Option<String>,
     /// The tools that it asks for.
     pub tool_calls: Vec<ToolCall>,
     /// The call that it answers.
@@ -71,7 +73,7 @@ pub struct Message {
 }
 
 /// A model's request for a tool.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ToolCall {
     /// The tool's name.
     pub name: Option<String>,
@@ -195,8 +197,26 @@ pub struct TaskDetails {
     pub triggers: Option<Shown>,
     /// What it wrote, as `(channel, value)` pairs.
     pub writes: Option<Shown>,
+    /// The same, one by one.
+    pub written: Vec<Written>,
+    /// What it paused for.
+    pub interrupts: Option<Shown>,
     /// The errors after which it was tried again.
     pub retries: Vec<Failure>,
+    /// What its model calls used, those of its subgraphs too.
+    pub tokens: Tokens,
+    /// Its run in LangSmith, if it was traced there.
+    pub langsmith: Option<LangSmithRun>,
+}
+
+/// One write of a task.
+#[derive(Clone, Debug, Serialize)]
+pub struct Written {
+    /// A key of the state, or a channel of LangGraph's own such as `branch:to:tools`.
+    pub channel: String,
+    /// What was written.
+    #[serde(flatten)]
+    pub value: Shown,
 }
 
 /// What one store holds.

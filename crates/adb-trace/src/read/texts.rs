@@ -1,1 +1,66 @@
-//! The texts that the heap holds, for a search of the whole trace.
+//! All that the heap ever holds, piece by piece, for a search of the whole trace.
+
+use super::Trace;
+use crate::codec::heap::Body;
+use crate::{Bytes, Error, ObjectId, Position, Text, Value};
+
+/// What it costs to look at one record, or at one of its values.
+const VISIT_WORK: usize = 16;
+
+/// What one record says of an object. Nothing is rebuilt for it.
+pub enum Addition<'a> {
+    /// The object is a long text.
+    Text(Text),
+    /// The object is a long text that goes on from another.
+    Continuation {
+        /// That other text.
+        base: ObjectId,
+        /// What follows it.
+        tail: &'a Bytes,
+    },
+    /// The object has these values. A keyframe gives again those that it already had.
+    Values {
+        /// The object with which it shares some values before these.
+        base: Option<ObjectId>,
+        /// The index of the first.
+        start: usize,
+        /// The values.
+        values: &'a [Value],
+    },
+}
+
+impl Trace {
+    /// Goes once through the heap's records, in order of position.
+    pub fn visit_additions<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(Position, ObjectId, Addition<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for index in 0..self.catalog.summaries.len() {
+            let chunk = self.heap_chunk(index)?;
+            for record in &chunk.decoded.records {
+                let values = |base, start: u32, range| {
+                    let values = chunk.values(range);
+                    self.spend(values.len() * VISIT_WORK).map(|()| Addition::Values {
+                        base,
+                        start: start as usize,
+                        values,
+                    })
+                };
+                self.spend(VISIT_WORK)?;
+                let addition = match &record.body {
+                    Body::Snapshot { values: range, .. } => values(None, 0, range)?,
+                    Body::Derived { base, shared, values: range } => values(Some(*base), *shared, range)?,
+                    Body::Splice { start, values: range, .. } => values(None, *start, range)?,
+                    Body::Text { base: Some(base), tail, .. } => Addition::Continuation { base: *base, tail },
+                    Body::Text { kind, tail, .. } => {
+                        Addition::Text(Text { kind: *kind, bytes: tail.clone(), cut_from: None })
+                    }
+                    Body::Blob { .. } => Addition::Text(self.text(record.object)?),
+                    Body::Doubt { .. } => continue,
+                };
+                visit(record.position, record.object, addition)?;
+            }
+        }
+        Ok(())
+    }
+}

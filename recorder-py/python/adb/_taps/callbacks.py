@@ -12,7 +12,7 @@ import langchain_core
 from langchain_core.callbacks.base import BaseCallbackHandler
 
 from adb import _native
-from adb._taps import outcomes, quiet
+from adb._taps import outcomes, quiet, traced
 from adb._taps.credentials import without_credentials
 from adb._taps.like_importlib_bootstrap import Watch
 from adb._taps.patches import Patches, find
@@ -42,6 +42,7 @@ def tap_managers(patches: Patches, context: ModuleType) -> None:
     context.register_configure_hook(variable, True, Handler)
     (hook,) = (hook for hook in hooks if hook[0] is variable)
     patches.on_undo(lambda: hooks.remove(hook))
+    traced.tap_tracer(patches, sys.modules["langchain_core.tracers.langchain"])
 
 
 def tap_prompts(patches: Patches, chat_models: ModuleType) -> None:
@@ -74,12 +75,12 @@ class Handler(BaseCallbackHandler):
 
     @_guarded
     def on_chain_start(self, serialized: Any, inputs: Any, *, run_id: UUID, **details: Any) -> None:
-        name = _name(serialized, details)
-        _native.begin("chain", name, {"input": inputs}, parent=details.get("parent_run_id"), run_id=run_id)
+        name, fields = _name(serialized, details), {"input": inputs, **traced.fields(run_id)}
+        _native.begin("chain", name, fields, parent=details.get("parent_run_id"), run_id=run_id)
 
     @_guarded
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **details: Any) -> None:
-        fields = {"output": outputs}
+        fields = {"output": outputs, **traced.fields(run_id)}
         # A chain that streams its input knows it only at its end.
         if details.get("inputs") is not None:
             fields["input"] = details["inputs"]
@@ -216,7 +217,8 @@ def _reply(response: Any) -> dict[str, object]:
 
 def _end_call(run_id: UUID, error: BaseException) -> None:
     outcome = outcomes.outcome_of(error)
-    _native.end(run_id, outcome, {"output": quiet.arguments_of(error)[0]} if outcome == "done" else {"error": error})
+    fields = {"output": quiet.arguments_of(error)[0]} if outcome == "done" else {"error": error}
+    _native.end(run_id, outcome, fields | traced.fields(run_id))
 
 
 def _calling_tool_class() -> str | None:

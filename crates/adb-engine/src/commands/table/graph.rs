@@ -29,6 +29,50 @@ pub const ROWS: &[Command] = &[
         ..ROW
     },
     Command {
+        name: "prompt",
+        arguments: "[N] [diff]",
+        summary: "Show exactly what a model received and returned, and what changed since its previous call.",
+        details: "That is the call at this position, or else the current task's, the latest before, or the first. \
+                  `prompt N` goes to the Nth call, and `prompt diff` shows only the changes. The previous call is \
+                  the same model's in the same node, also in an earlier run of the same thread, and never a \
+                  parallel task's or another subagent's. A message is marked `+` if it is new, `~` if it changed \
+                  and `-` if it was dropped.",
+        completion: Completion::Words(&["diff"]),
+        run: prompt::prompt,
+        ..ROW
+    },
+    Command {
+        name: "prompts",
+        arguments: "[NODE]",
+        summary: "List the model calls of the whole trace, or one node's.",
+        details: "Each has the number of its messages, and of those that were added, replaced and dropped since \
+                  its previous call.",
+        completion: Completion::Names(SpanKind::Task),
+        run: prompt::prompts,
+        ..ROW
+    },
+    Command {
+        name: "graph",
+        arguments: "[NAME]",
+        summary: "Draw the graph with the path that its run took.",
+        details: "That is the run at this position, or else the latest before or the first, together with the runs \
+                  that it resumes or that resume it. NAME is a graph, or a node that ran one.",
+        completion: Completion::Names(SpanKind::Run),
+        run: drawing::graph,
+        ..ROW
+    },
+    Command {
+        name: "node",
+        arguments: "[NAME]",
+        summary: "Show a node's status, input, raw return, writes, tokens and errors.",
+        details: "That is its task at this position, or else its latest before or its first. It does not move. \
+                  A task that was traced in LangSmith has its run's id there. It has a link too if the program \
+                  looked the project up, as `get_run_url` and `evaluate` do, since a link needs the project's id.",
+        completion: Completion::Names(SpanKind::Task),
+        run: node::node,
+        ..ROW
+    },
+    Command {
         name: "runs",
         arguments: "[THREAD | GRAPH | OUTCOME]",
         summary: "List the graph runs of the whole trace, with their thread ids.",
@@ -82,6 +126,32 @@ pub const ROWS: &[Command] = &[
         summary: "Show the fields of the event at this position.",
         details: "For one whole field, use `$event`, as in `print $event['input']`.",
         run: output::event,
+        ..ROW
+    },
+    Command {
+        name: "find",
+        arguments: "TEXT",
+        summary: "Go to where a text or a number first appears in a value, a prompt or the output.",
+        details: "It also lists the later appearances, and Enter goes on to the next. Case matters only if TEXT has \
+                  a capital letter. A number finds equal numbers, and the texts that have it as a word. In quotes, \
+                  TEXT is a Python string, and finds any part of a text. The pieces of a streamed reply or of the output \
+                  are searched as one text.",
+        run: find::first,
+        ..ROW
+    },
+    Command {
+        name: "find-next",
+        arguments: "[TEXT]",
+        summary: "Go to the next appearance of a text.",
+        details: "Right after a search, TEXT can be left out.",
+        run: find::next,
+        ..ROW
+    },
+    Command {
+        name: "reverse-find",
+        arguments: "[TEXT]",
+        summary: "Go to the previous appearance of a text.",
+        run: find::previous,
         ..ROW
     },
 ];
