@@ -6,7 +6,7 @@ use std::hash::Hash;
 use adb_expr::{Datum, Heap};
 use rustc_hash::FxHashMap;
 
-use super::Envelope;
+use super::{Envelope, Speaker};
 use crate::timeline::Timeline;
 use crate::{Message, Result};
 
@@ -34,8 +34,8 @@ pub struct Alignment {
 }
 
 impl Alignment {
-    /// Pairs messages that are one object, then those with one id, then those with one wording, and last those with
-    /// one role in one place. Each pass reads only what those before it have left.
+    /// Pairs messages that are one object, then those with one id, then those with one wording, and last those that
+    /// are alike in one place. Each pass reads only what those before it have left.
     pub fn of(timeline: &Timeline, heap: &Heap<'_>, earlier: &[Datum], later: &[Datum]) -> Result<Self> {
         timeline.trace.spend((earlier.len() + later.len()) * MESSAGE_WORK)?;
         // A conversation mostly grows at its end.
@@ -52,7 +52,7 @@ impl Alignment {
             timeline.trace.spend(message.text.len())?;
             Ok(Some(Wording::from(message)))
         })?;
-        alignment.pair_in_place(earlier, later, envelope)?;
+        alignment.pair_in_place(earlier, later, |old, new| is_revision(heap, &envelope(old)?, &envelope(new)?))?;
         Ok(alignment)
     }
 
@@ -93,19 +93,32 @@ impl Alignment {
         &mut self,
         earlier: &[Datum],
         later: &[Datum],
-        envelope: impl Fn(&Datum) -> Result<Envelope>,
+        is_revision: impl Fn(&Datum, &Datum) -> Result<bool>,
     ) -> Result<()> {
         let mut next = 0;
         for (origin, message) in self.origins.iter_mut().zip(later) {
-            if origin.is_none() && self.dropped.contains(&next) {
-                let (old, new) = (envelope(&earlier[next])?, envelope(message)?);
-                if (old.role, old.id, old.tool_call_id) == (new.role, new.id, new.tool_call_id) {
-                    self.dropped.remove(&next);
-                    *origin = Some(next);
-                }
+            if origin.is_none() && self.dropped.contains(&next) && is_revision(&earlier[next], message)? {
+                self.dropped.remove(&next);
+                *origin = Some(next);
             }
             next = origin.map_or(next, |index| index + 1);
         }
         Ok(())
     }
+}
+
+/// Whether a message is another version of one that it stands in for. Their ids say nothing, since LangChain makes one
+/// up for each message that has none.
+fn is_revision(heap: &Heap<'_>, old: &Envelope, new: &Envelope) -> Result<bool> {
+    let asked = |message: &Envelope| Vec::from_iter(message.requests.iter().map(|request| request.id.clone()));
+    if (&old.role, &old.tool_call_id, asked(old)) != (&new.role, &new.tool_call_id, asked(new)) {
+        return Ok(false);
+    }
+    if old.speaker() == Some(Speaker::System) || old.tool_call_id.is_some() {
+        return Ok(true);
+    }
+    let (old, new) = (old.text(heap)?, new.text(heap)?);
+    let same_start = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let same_end = old.bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b).count();
+    Ok(2 * (same_start + same_end) >= old.len().min(new.len()))
 }

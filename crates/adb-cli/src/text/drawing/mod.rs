@@ -2,6 +2,8 @@
 
 mod layout;
 mod picture;
+#[cfg(test)]
+mod tests;
 mod tracks;
 
 use std::collections::BTreeSet;
