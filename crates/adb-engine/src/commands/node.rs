@@ -62,7 +62,9 @@ fn never_ran(session: &Session, name: &str) -> Result<Error> {
              `goto {}` and `event` show them",
             turn.position
         ),
-        None if nodes.contains(&name) => format!("the node `{name}` never ran; `graph` shows the path that was taken"),
+        None if nodes.contains(&name) => {
+            format!("the node `{name}` never ran; `why node {name}` says where the run went instead")
+        }
         None if nodes.is_empty() => "this trace has no nodes, as no graph ran; try `step`".into(),
         None => {
             let remedy = nearest_or(name, &nodes, &format!("the nodes are {}", some_of(&nodes)));

@@ -1,6 +1,6 @@
 //! Which texts and objects of the heap have a match, as far as the records read so far tell.
 
-use adb_trace::{Addition, Bytes, ClassId, Frame, Object, ObjectId, Position, Trace, Value};
+use adb_trace::{Addition, Bytes, ClassId, Frame, Kind, ObjectId, Position, Trace, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pattern;
@@ -30,6 +30,7 @@ pub struct Matches<'a> {
     texts: FxHashMap<ObjectId, ObjectId>,
     /// The end of each text that has been continued, until it is continued again.
     ends: FxHashMap<ObjectId, Vec<u8>>,
+    /// The matching values so far, and the same by owner, which a keyframe lists again.
     seen: FxHashSet<Identity>,
     owned: FxHashSet<(ObjectId, Identity)>,
     /// The objects that may lead to a match. One that took a match in after it was itself taken in is missed.
@@ -37,15 +38,32 @@ pub struct Matches<'a> {
     /// The carriers that are new at this position, and each object that was taken in at it, with its owner.
     fresh: Vec<ObjectId>,
     taken_in: Vec<(ObjectId, ObjectId)>,
-    hit: Option<Hit>,
+    /// The matching values that were taken in at this position, each with its owner and its index there.
+    candidates: Vec<(ObjectId, usize, Value)>,
+    /// The dicts that hold variables or attributes.
+    namespaces: FxHashSet<ObjectId>,
     /// Whether only the beginning of some text could be searched.
     pub has_cut_texts: bool,
 }
 
 impl<'a> Matches<'a> {
     pub fn new(trace: &'a Trace, pattern: &'a Pattern) -> Self {
-        let (texts, ends, seen, owned, carriers, fresh, taken_in, hit, has_cut_texts) = Default::default();
-        Self { trace, pattern, texts, ends, seen, owned, carriers, fresh, taken_in, hit, has_cut_texts }
+        let (texts, ends, seen, owned, carriers, fresh, taken_in, candidates, namespaces, has_cut_texts) =
+            Default::default();
+        Self {
+            trace,
+            pattern,
+            texts,
+            ends,
+            seen,
+            owned,
+            carriers,
+            fresh,
+            taken_in,
+            candidates,
+            namespaces,
+            has_cut_texts,
+        }
     }
 
     pub fn is_match(&self, value: &Value) -> bool {
@@ -70,25 +88,37 @@ impl<'a> Matches<'a> {
         }
     }
 
-    pub fn add(&mut self, position: Position, object: ObjectId, addition: Addition<'_>) -> Result<()> {
+    pub fn add(&mut self, object: ObjectId, addition: Addition<'_>) -> Result<()> {
         match addition {
             Addition::Text(text) => {
                 self.has_cut_texts |= text.cut_from.is_some();
                 self.texts.extend(self.pattern.is_in_text(text.kind, &text.bytes).then_some((object, object)));
             }
             Addition::Continuation { base, tail } => self.add_continuation(object, base, tail)?,
-            Addition::Values { base, start, values } => {
+            Addition::Values { class, base, start, values } => {
+                class.map(|class| self.note_namespaces(object, class, values)).transpose()?;
                 base.into_iter().for_each(|base| self.take_in(base, object));
-                for (offset, value) in values.iter().enumerate() {
-                    let before = offset.checked_sub(1).and_then(|offset| values.get(offset));
-                    if let Value::Object(item) = value {
-                        self.take_in(*item, object);
-                    } else if let Some(identity) = self.identity(value)
-                        && !self.is_bookkeeping(position, object, start + offset, before)?
-                    {
-                        self.own(object, value, identity)?;
+                for (index, value) in (start..).zip(values) {
+                    match value {
+                        Value::Object(item) => self.take_in(*item, object),
+                        _ if self.is_match(value) => self.candidates.push((object, index, value.clone())),
+                        _ => {}
                     }
                 }
+            }
+        }
+        Ok(())
+    }
+
+    fn note_namespaces(&mut self, object: ObjectId, class: ClassId, values: &[Value]) -> Result<()> {
+        let class = self.trace.class(class)?;
+        self.namespaces.extend((class.kind == Kind::Namespace).then_some(object));
+        for (field, value) in class.fields.iter().zip(values) {
+            let is_scope = class.kind == Kind::Frame && ["globals", "namespace"].contains(&field.as_str());
+            if let Value::Object(dict) = value
+                && (is_scope || field == "__dict__")
+            {
+                self.namespaces.insert(*dict);
             }
         }
         Ok(())
@@ -111,28 +141,16 @@ impl<'a> Matches<'a> {
         Ok(())
     }
 
-    /// Whether an object's value at an index is none of the program's data: one of the numbers that a frame begins
-    /// with, or what Python notes of a module. `before` is the value before it, if the record has that.
-    fn is_bookkeeping(&self, position: Position, id: ObjectId, index: usize, before: Option<&Value>) -> Result<bool> {
+    /// Whether an object's value at an index is none of the program's data: the name of a variable or an attribute,
+    /// what Python notes of a module, or one of the numbers that a frame begins with.
+    fn is_bookkeeping(&self, position: Position, owner: ObjectId, index: usize, value: &Value) -> Result<bool> {
         const NOTES: [&[u8]; 4] = [b"__doc__", b"__file__", b"__cached__", b"__name__"];
-        let is_note = |key: Option<&Value>| matches!(key, Some(Value::Short(_, key)) if NOTES.contains(&&**key));
-        if before.is_some() && index >= Frame::RESULT {
-            return Ok(is_note(before));
-        }
-        let Object { class, values } = self.trace.object(id, position)?;
-        Ok(if class == ClassId::FRAME { index < Frame::RESULT } else { is_note(values.get(index.wrapping_sub(1))) })
-    }
-
-    fn own(&mut self, owner: ObjectId, value: &Value, identity: Identity) -> Result<()> {
-        self.trace.spend(size_of::<Hit>())?;
-        self.carry(owner);
-        if self.owned.insert((owner, identity)) {
-            let hit = Hit { owner, value: value.clone(), is_new: self.is_new(value) };
-            if self.hit.as_ref().is_none_or(|earlier| hit.is_new && !earlier.is_new) {
-                self.hit = Some(hit);
-            }
-        }
-        Ok(())
+        let object = || self.trace.object(owner, position);
+        Ok(match self.namespaces.contains(&owner) {
+            true if index.is_multiple_of(2) => true,
+            true => matches!(object()?.values.get(index - 1), Some(Value::Short(_, key)) if NOTES.contains(&&**key)),
+            false => index < Frame::RESULT && matches!(value, Value::Int(_)) && object()?.class == ClassId::FRAME,
+        })
     }
 
     fn take_in(&mut self, item: ObjectId, owner: ObjectId) {
@@ -143,16 +161,29 @@ impl<'a> Matches<'a> {
         self.fresh.extend(self.carriers.insert(object).then_some(object));
     }
 
-    /// Ends a position, at which an owner may have been recorded before its items, and gives its best hit.
-    pub fn settle(&mut self) -> Option<Hit> {
-        let mut taken_in = std::mem::take(&mut self.taken_in);
+    /// Ends a position, whose records may have come in any order, and gives its first hit, or its first new one.
+    pub fn settle(&mut self, position: Position) -> Result<Option<Hit>> {
+        let mut best: Option<Hit> = None;
+        for (owner, index, value) in std::mem::take(&mut self.candidates) {
+            self.trace.spend(size_of::<Hit>())?;
+            if self.is_bookkeeping(position, owner, index, &value)? {
+                continue;
+            }
+            self.carry(owner);
+            if self.identity(&value).is_some_and(|identity| self.owned.insert((owner, identity))) {
+                let hit = Hit { owner, is_new: self.is_new(&value), value };
+                best = Some(best.filter(|best| best.is_new || !hit.is_new).unwrap_or(hit));
+            }
+        }
         if !self.fresh.is_empty() {
-            taken_in.sort_unstable();
+            self.taken_in.sort_unstable();
         }
         while let Some(carrier) = self.fresh.pop() {
-            let owners = taken_in.iter().skip(taken_in.partition_point(|&(item, _)| item < carrier));
-            owners.take_while(|&&(item, _)| item == carrier).for_each(|&(_, owner)| self.carry(owner));
+            let owners = self.taken_in.iter().skip(self.taken_in.partition_point(|&(item, _)| item < carrier));
+            let owners = owners.take_while(|&&(item, _)| item == carrier).map(|&(_, owner)| owner);
+            self.fresh.extend(owners.filter(|&owner| self.carriers.insert(owner)));
         }
-        self.hit.take()
+        self.taken_in.clear();
+        Ok(best)
     }
 }

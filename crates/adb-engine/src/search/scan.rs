@@ -52,7 +52,7 @@ impl<'a> Search<'a> {
         // Settles a position once all its records have been read, and then those with events up to the next.
         let mut advance = |search: &mut Self, from: Position, to: Position| {
             timeline.check_interrupt()?;
-            let mut hit = search.matches.settle();
+            let mut hit = search.matches.settle(from)?;
             while let Some(event) = events.next_if(|event| !event.as_ref().is_ok_and(|event| event.position >= to)) {
                 let event = event?;
                 let own = hit.take_if(|_| event.position == from);
@@ -68,7 +68,7 @@ impl<'a> Search<'a> {
             if position > current {
                 advance(&mut search, std::mem::replace(&mut current, position), position)?;
             }
-            search.matches.add(position, object, addition)
+            search.matches.add(object, addition)
         })?;
         advance(&mut search, current, Position::MAX)?;
         Ok(search)

@@ -2,7 +2,7 @@
 
 use super::Trace;
 use crate::codec::heap::Body;
-use crate::{Bytes, Error, ObjectId, Position, Text, Value};
+use crate::{Bytes, ClassId, Error, ObjectId, Position, Text, Value};
 
 /// What it costs to look at one record, or at one of its values.
 const VISIT_WORK: usize = 16;
@@ -20,6 +20,8 @@ pub enum Addition<'a> {
     },
     /// The object has these values. A keyframe gives again those that it already had.
     Values {
+        /// Its class, if the record is a keyframe.
+        class: Option<ClassId>,
         /// The object with which it shares some values before these.
         base: Option<ObjectId>,
         /// The index of the first.
@@ -37,20 +39,18 @@ impl Trace {
     ) -> Result<(), E> {
         for index in 0..self.catalog.summaries.len() {
             let chunk = self.heap_chunk(index)?;
+            self.spend((chunk.decoded.records.len() + chunk.decoded.values.len()) * VISIT_WORK)?;
             for record in &chunk.decoded.records {
-                let values = |base, start: u32, range| {
-                    let values = chunk.values(range);
-                    self.spend(values.len() * VISIT_WORK).map(|()| Addition::Values {
-                        base,
-                        start: start as usize,
-                        values,
-                    })
+                let values = |class, base, start: u32, range| Addition::Values {
+                    class,
+                    base,
+                    start: start as usize,
+                    values: chunk.values(range),
                 };
-                self.spend(VISIT_WORK)?;
                 let addition = match &record.body {
-                    Body::Snapshot { values: range, .. } => values(None, 0, range)?,
-                    Body::Derived { base, shared, values: range } => values(Some(*base), *shared, range)?,
-                    Body::Splice { start, values: range, .. } => values(None, *start, range)?,
+                    Body::Snapshot { class, values: range } => values(Some(*class), None, 0, range),
+                    Body::Derived { base, shared, values: range } => values(None, Some(*base), *shared, range),
+                    Body::Splice { start, values: range, .. } => values(None, None, *start, range),
                     Body::Text { base: Some(base), tail, .. } => Addition::Continuation { base: *base, tail },
                     Body::Text { kind, tail, .. } => {
                         Addition::Text(Text { kind: *kind, bytes: tail.clone(), cut_from: None })
