@@ -79,16 +79,17 @@ def test_a_name_or_the_position_chooses_the_graph(routes):
 
 def test_a_cycle_is_drawn_and_its_path_is_folded(drawn):
     text = at_80_columns(drawn, "task 3", "graph")
-    assert "║ draft ×3  ║" in text
-    assert "┆   ask   ┆" in text
-    assert "taken      draft ×2, END\n    not taken  ask" in text
-    assert "draft → レビュー, 3 times; now in step 3" in text
+    assert "║  draft ×3   ║" in text
+    assert "┆ ask ┆" in text
+    assert "taken      END, draft ×2\n    not taken  ask" in text
+    assert "3 times: draft → レビュー; now in step 3" in text
 
 
 def test_fifty_nodes_stay_readable(drawn):
     hub, line, fan = (at_80_columns(drawn, f"graph {name}") for name in ("hub", "line", "fan"))
     assert "only the path is drawn" in hub
-    assert "│ expert_3" in hub
+    assert "│  expert_3   │" in hub
+    assert "expert_48→boss" in hub
     assert "too large to draw" in fan
     assert line.count("▼") == 50
     assert all("expert_49" in text for text in (hub, line, fan))

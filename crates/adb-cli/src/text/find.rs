@@ -57,7 +57,8 @@ fn row(
     expression.iter().filter(|it| !it.is_empty()).for_each(|it| _ = page.put(NAME, it).put(FAINT, ": "));
 
     // The match itself must stay in sight, so what comes before it gives way first.
-    let room = page.width().saturating_sub(page.column() + excerpt.matched.len()) / 2;
+    let room = page.width().saturating_sub(page.column() + excerpt.matched.len() + 2);
+    let room = room - excerpt.after.len().min(room / 2);
     match excerpt.before.char_indices().nth_back(room.max(8)) {
         Some((cut, _)) => page.put(PLAIN, format!("…{}", excerpt.before[cut..].trim_start_matches('…'))),
         None => page.put(PLAIN, &excerpt.before),

@@ -19,15 +19,15 @@ const UNNAMED: &str = "LangGraph";
 
 pub fn graph(session: &mut Session, name: &str) -> Result<Reply> {
     let (timeline, routes, lineage) = (&session.timeline, session.routes()?, lineage(session));
-    let runs = routes.runs.keys().map(|&run| Names::of(session, run)).collect::<Result<Vec<_>>>()?;
+    let runs =
+        routes.runs.iter().map(|(&span, run)| Names::of(session, span, &run.topology)).collect::<Result<Vec<_>>>()?;
     let chosen = choose(session, &runs, name, &lineage)?;
     let peers: Vec<_> = runs.iter().filter(|run| run.is_like(chosen)).map(|run| run.span).collect();
     let which = nearest(session, &peers)?.ok_or_else(no_graph)?.1;
     let spans = with_resumes(routes, chosen.span);
-    let topology = routes.runs.get(&chosen.span).map(|run| run.topology.clone()).unwrap_or_default();
 
     let (mut chart, mut steps) = (Chart::default(), Steps::default());
-    chart.declare(&topology);
+    chart.declare(chosen.topology);
     for turn in routes.turns().iter().filter(|turn| spans.contains(&turn.run)) {
         timeline.check_interrupt()?;
         let outcome = turn.task.map(|task| timeline.trace.span(task)).transpose()?.map(|task| task.outcome);
@@ -43,15 +43,20 @@ pub fn graph(session: &mut Session, name: &str) -> Result<Reply> {
         caller.iter().for_each(|turn| chart.node(&turn.node).subgraph = true);
     }
     let others: BTreeSet<_> = runs.iter().filter(|run| !run.is_like(chosen)).map(Names::handle).collect();
-    let (nodes, edges) = chart.finish();
+    let ((nodes, edges), outermost) = (chart.finish(), runs.iter().filter(|run| run.caller.is_none()));
     let drawing = Drawing {
         runs: spans.iter().map(|&run| work(session, run, &lineage)).collect::<Result<_>>()?,
         which,
         parent: chosen.node.map(Into::into),
-        complete: !topology.nodes.is_empty(),
+        complete: !chosen.topology.nodes.is_empty(),
         nodes,
         edges,
         path: steps.fold(),
+        other_runs: if chosen.caller.is_none() {
+            outermost.filter(|run| !spans.contains(&run.span)).count()
+        } else {
+            0
+        },
         others: others.into_iter().filter(|&other| other != chosen.handle()).map(Into::into).collect(),
     };
     Ok(Reply::Drawing(drawing.into()))
@@ -61,21 +66,22 @@ pub fn graph(session: &mut Session, name: &str) -> Result<Reply> {
 struct Names<'a> {
     span: SpanId,
     graph: &'a str,
+    topology: &'a Topology,
     /// The task that invoked it, and its node.
     caller: Option<SpanId>,
     node: Option<&'a str>,
 }
 
 impl<'a> Names<'a> {
-    fn of(session: &'a Session, span: SpanId) -> Result<Self> {
+    fn of(session: &'a Session, span: SpanId, topology: &'a Topology) -> Result<Self> {
         let (trace, strands) = (&session.timeline.trace, &session.timeline.strands);
         let caller = strands.parent(span).and_then(|parent| strands.task(parent));
         let node = caller.map(|task| trace.span(task)).transpose()?.map(|task| task.name.as_str());
-        Ok(Self { span, graph: &trace.span(span)?.name, caller, node })
+        Ok(Self { span, graph: &trace.span(span)?.name, topology, caller, node })
     }
 
     fn is_like(&self, other: &Self) -> bool {
-        (self.graph, self.node) == (other.graph, other.node)
+        (self.graph, self.node, &self.topology.nodes) == (other.graph, other.node, &other.topology.nodes)
     }
 
     /// The name that best tells it from other graphs.

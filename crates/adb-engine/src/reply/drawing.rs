@@ -24,6 +24,8 @@ pub struct Drawing {
     pub path: Vec<Stretch>,
     /// The names by which `graph` knows the trace's other graphs.
     pub others: Vec<String>,
+    /// How many outermost runs the trace has beside these, if these are such.
+    pub other_runs: usize,
 }
 
 /// One node.

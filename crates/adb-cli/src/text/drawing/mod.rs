@@ -6,7 +6,7 @@ mod picture;
 mod tests;
 mod tracks;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use adb_engine::{Drawing, EdgeKind, GraphEdge, GraphNode, Stretch, Visit};
 
@@ -38,8 +38,15 @@ pub fn show(page: &mut Page, drawing: &Drawing) {
     }
     edges(page, drawing, whole.is_some());
     path(page.end(), drawing);
+    if !drawing.others.is_empty() || drawing.other_runs > 0 {
+        page.end();
+    }
     if !drawing.others.is_empty() {
-        page.end().wrap(FAINT, &format!("`graph NAME` draws another: {}.", drawing.others.join(", ")));
+        page.wrap(FAINT, &format!("`graph NAME` draws another: {}.", drawing.others.join(", ")));
+    }
+    if drawing.other_runs > 0 {
+        let others = count(drawing.other_runs, "other run");
+        page.wrap(FAINT, &format!("The trace has {others}: `runs` lists them, and `run N` goes to one."));
     }
 }
 
@@ -90,9 +97,12 @@ fn label(node: &GraphNode) -> String {
 
 /// The sign at an edge's source, and what it means.
 fn marker(edge: &GraphEdge) -> (char, &'static str) {
-    match edge.kind {
-        _ if edge.sends > 0 => ('*', "Send"),
-        EdgeKind::Edge => ('│', "edge"),
+    if edge.sends > 0 { ('*', "Send") } else { meaning(edge.kind) }
+}
+
+fn meaning(kind: EdgeKind) -> (char, &'static str) {
+    match kind {
+        EdgeKind::Edge => ('│', "plain"),
         EdgeKind::Join => ('&', "join"),
         EdgeKind::Router => ('◇', "router"),
         EdgeKind::Goto => ('○', "goto"),
@@ -108,7 +118,7 @@ fn legend(page: &mut Page, nodes: &[GraphNode], edges: &[GraphEdge]) {
         (('┄', "not taken"), edges.iter().any(|edge| edge.taken == 0)),
         (('═', "you are here"), nodes.iter().any(|node| node.current)),
         (('⊞', "subgraph"), nodes.iter().any(|node| node.subgraph)),
-        (('↺', "leads to itself"), edges.iter().any(|edge| edge.from == edge.to)),
+        (('↺', "can lead to itself"), edges.iter().any(|edge| edge.from == edge.to)),
     ];
     let marked = edges.iter().filter(|edge| edge.kind != EdgeKind::Edge && edge.from != edge.to);
     let signs = general.into_iter().filter(|(_, is_used)| *is_used).map(|(sign, _)| sign);
@@ -116,30 +126,35 @@ fn legend(page: &mut Page, nodes: &[GraphNode], edges: &[GraphEdge]) {
     page.tab(2).flow(FAINT, &signs.map(|(sign, meaning)| format!("{sign} {meaning}   ")).collect::<String>()).end();
 }
 
-/// Lists the edges by source. Beside a picture, plain ones need no words.
+/// Lists the edges among which a node chooses by source, and the others by kind unless they are drawn.
 fn edges(page: &mut Page, Drawing { nodes, edges, .. }: &Drawing, is_drawn: bool) {
-    let mut listed: Vec<_> = edges.iter().filter(|edge| !is_drawn || edge.kind != EdgeKind::Edge).collect();
-    listed.sort_by_key(|edge| (edge.from, edge.kind, &edge.router));
-    if !listed.is_empty() {
+    let chooser = |edge: &GraphEdge| matches!(edge.kind, EdgeKind::Router | EdgeKind::Goto).then_some(edge.from);
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for edge in edges.iter().filter(|edge| !is_drawn || chooser(edge).is_some()) {
+        groups.entry((chooser(edge), edge.kind, edge.router.as_ref())).or_default().push(edge);
+    }
+    if !groups.is_empty() {
         page.end().put(STRONG, if is_drawn { "Branches" } else { "Edges" }).end();
     }
-    for group in listed.chunk_by(|a, b| (a.from, a.kind, &a.router) == (b.from, b.kind, &b.router)) {
-        let (first, source) = (group[0], &nodes[group[0].from]);
-        let way = marker(&GraphEdge { sends: 0, ..first.clone() }).1;
-        let router = first.router.as_ref().map(|router| format!(" {router}")).unwrap_or_default();
-        page.put(STRONG, if source.current { "> " } else { "  " }).put(GRAPH, name(source));
-        page.put(FAINT, format!(", {way}{router}:")).end();
+    for ((source, kind, router), group) in groups {
+        let source = source.map(|source| &nodes[source]);
+        page.put(STRONG, if source.is_some_and(|source| source.current) { "> " } else { "  " });
+        source.iter().for_each(|source| _ = page.put(GRAPH, name(source)).put(FAINT, ", "));
+        let way = [Some(meaning(kind).1), router.map(String::as_str)];
+        page.put(FAINT, Vec::from_iter(way.into_iter().flatten()).join(" ") + ":").end();
 
-        let (taken, others): (Vec<&GraphEdge>, Vec<_>) = group.iter().partition(|edge| edge.taken > 0);
-        let target = |edge: &&GraphEdge| {
-            format!("{}{}{}", name(&nodes[edge.to]), times(edge.taken), if edge.sends > 0 { " by Send" } else { "" })
+        let describe = |is_taken| {
+            let edges = group.iter().filter(|edge| (edge.taken > 0) == is_taken).map(|edge| {
+                let from = if source.is_some() { String::new() } else { format!("{}→", name(&nodes[edge.from])) };
+                let by = if edge.sends > 0 { " by Send" } else { "" };
+                format!("{from}{}{}{by}", name(&nodes[edge.to]), times(edge.taken))
+            });
+            edges.collect::<Vec<_>>()
         };
-        let mut others: Vec<_> = others.iter().map(target).collect();
-        let is_open = first.router.as_ref().is_some_and(|router| source.open_routers.contains(router));
+        let (taken, mut others) = (describe(true), describe(false));
+        let is_open = source.zip(router).is_some_and(|(source, router)| source.open_routers.contains(router));
         others.extend(is_open.then(|| "any other, as it declares no targets".into()));
-        for (style, label, targets) in
-            [(PLAIN, "taken", taken.iter().map(target).collect()), (FAINT, "not taken", others)]
-        {
+        for (style, label, targets) in [(PLAIN, "taken", taken), (FAINT, "not taken", others)] {
             if !targets.is_empty() {
                 page.tab(4).put(FAINT, label).tab(15).flow(style, &targets.join(", ")).end();
             }
@@ -168,7 +183,7 @@ fn path(page: &mut Page, Drawing { nodes, path, runs, .. }: &Drawing) {
         let round: Vec<_> = stretch.steps.iter().map(|visits| together(nodes, visits)).collect();
         let mut text = round.join(" → ");
         if stretch.times > 1 {
-            text += &format!(", {} times", stretch.times);
+            text = format!("{} times: {text}", stretch.times);
             text.extend(stretch.current_step.map(|step| format!("; now in step {step}")));
         }
         let (sign, style) = if stretch.current_step.is_some() { ("> ", STRONG) } else { ("  ", PLAIN) };
