@@ -9,6 +9,8 @@ import termios
 import pytest
 from driver import ADB, ENVIRONMENT, PROGRAMS, record
 
+TIMES = "\N{MULTIPLICATION SIGN}"
+
 
 @pytest.fixture(scope="module")
 def routes(tmp_path_factory):
@@ -79,9 +81,9 @@ def test_a_name_or_the_position_chooses_the_graph(routes):
 
 def test_a_cycle_is_drawn_and_its_path_is_folded(drawn):
     text = at_80_columns(drawn, "task 3", "graph")
-    assert "║  draft ×3   ║" in text
+    assert f"║  draft {TIMES}3   ║" in text
     assert "┆ ask ┆" in text
-    assert "taken      END, draft ×2\n    not taken  ask" in text
+    assert f"taken      END, draft {TIMES}2\n    not taken  ask" in text
     assert "3 times: draft → レビュー; now in step 3" in text
 
 

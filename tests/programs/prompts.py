@@ -26,7 +26,9 @@ class Model(BaseChatModel):
 
     def _generate(self, messages, stop=None, run_manager=None, **options):
         usage = {"input_tokens": 10 * len(messages), "output_tokens": 3, "total_tokens": 10 * len(messages) + 3}
-        reply = AIMessage(f"reply to {len(messages)}", usage_metadata=usage, response_metadata={"stop_reason": "length"})
+        reply = AIMessage(
+            f"reply to {len(messages)}", usage_metadata=usage, response_metadata={"stop_reason": "length"}
+        )
         if options.get("garble"):
             reply.invalid_tool_calls = [{"name": "look", "args": "{oops", "id": "bad", "error": "not JSON"}]
         return ChatResult(generations=[ChatGeneration(message=reply)])

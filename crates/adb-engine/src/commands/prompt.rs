@@ -39,7 +39,7 @@ pub fn prompt(session: &mut Session, text: &str) -> Result<Reply> {
     let previous = turns[number - 1].previous;
     let changes = previous.map(|previous| changes(session, &turns, previous, span)).transpose()?;
     let stop = (choice == Choice::Numbered).then(|| session.enter(span, Reason::Goto)).transpose()?.map(Box::new);
-    Ok(Reply::Prompt(Prompt::One { call, exchange, changes, stop }.into()))
+    Ok(Reply::Prompt(Prompt::One { call: call.into(), exchange, changes, stop }.into()))
 }
 
 pub fn prompts(session: &mut Session, node: &str) -> Result<Reply> {

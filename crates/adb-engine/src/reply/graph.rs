@@ -84,6 +84,7 @@ pub struct ToolCall {
     /// Whether the arguments could not be parsed.
     pub invalid: bool,
     /// Why not, if the parser said.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
 

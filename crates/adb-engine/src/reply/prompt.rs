@@ -11,7 +11,7 @@ use super::{Certainty, Change, Message, Shown, Stop, Tokens, Which, Work};
 pub enum Prompt {
     /// To `prompt`: with a number, also where that went.
     One {
-        call: PromptCall,
+        call: Box<PromptCall>,
         /// What the model received and returned, unless only the changes were asked for.
         #[serde(flatten)]
         exchange: Option<Box<Exchange>>,
