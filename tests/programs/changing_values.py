@@ -69,7 +69,7 @@ def counter():
 
 def many():
     tally = 0
-    for _ in range(250):
+    while tally < 250:
         tally += 1
 
 

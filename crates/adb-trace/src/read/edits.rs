@@ -20,9 +20,15 @@ impl Trace {
     /// The first position at which an object can be read.
     pub fn birth(&self, id: ObjectId) -> Result<Position> {
         self.spend(LOOK_UP_WORK)?;
-        let chunk = self.heap_chunk(self.catalog.first_chunk_of(id).ok_or_else(|| self.missing(id))?)?;
-        let first = chunk.about(id, 0..usize::MAX).next().and_then(|(index, _)| chunk.decoded.records.get(index));
-        first.map(|record| record.position).ok_or_else(|| self.missing(id))
+        // A chunk can fill up between the giving out of an id and the object's first record.
+        for index in self.catalog.chunks_about_from(id, 0) {
+            let chunk = self.heap_chunk(index)?;
+            let first = chunk.about(id, 0..usize::MAX).find_map(|(index, _)| chunk.decoded.records.get(index));
+            if let Some(record) = first {
+                return Ok(record.position);
+            }
+        }
+        Err(self.missing(id))
     }
 
     /// The first position in a range that shows a splice of an object, of those whose replaced indexes are wanted.
