@@ -2,6 +2,7 @@
 
 import pytest
 from driver import PROGRAMS, adb, record
+from terminal import Terminal
 
 
 @pytest.fixture(scope="module")
@@ -129,3 +130,13 @@ def test_a_change_that_was_only_bracketed_says_so(tmp_path):
         assert reply["stop"]["position"] == start <= position < end
         assert reply["change"]["line"] is None
     assert f"between @{start} and @{end}" in adb("replay", recording.trace, "-c", "history log").stdout
+
+
+def test_enter_goes_to_the_change_before(recording, tmp_path):
+    with Terminal(recording, tmp_path, "--plain") as terminal:
+        terminal.type(f"until program.py:{recording.line('shopped')}\r")
+        assert "# restocked" in terminal.type("last order\r")
+        assert "# sibling changed" in terminal.type("\r")
+        terminal.type("print first\r")
+        assert "# discounted" in terminal.type("\r")
+        assert "# ordered" in terminal.type("\r")

@@ -22,7 +22,7 @@ class Review(TypedDict, total=False):
     draft: str
 
 
-def write(state):
+def draft(state):
     return {"log": ["written"], "draft": "one", "undeclared": 1}  # written
 
 
@@ -34,7 +34,7 @@ def idle(state):
     return {"log": []}  # idled
 
 
-builder = StateGraph(Review).add_node(write).add_node(approve).add_node(idle)
+builder = StateGraph(Review).add_node("write", draft).add_node(approve).add_node(idle)
 review = builder.add_edge(START, "write").add_edge(START, "approve").add_edge("approve", "idle")
 review = review.compile(checkpointer=InMemorySaver())
 thread = {"configurable": {"thread_id": "first"}}

@@ -98,9 +98,10 @@ impl View<'_> {
         home.transpose()
     }
 
-    /// The view knows Python's rules. The name is in the last place that they look in: one that they read, and that
-    /// has the name.
-    fn home(&self, name: &str) -> Result<Option<Home>> {
+    /// Where a name of Python's is, unless it is not in scope.
+    ///
+    /// The view knows Python's rules: if its look-up never gets to the globals, an enclosing function has the name.
+    pub fn home(&self, name: &str) -> Result<Option<Home>> {
         let (trace, position) = (&self.timeline.trace, self.position);
         let (Some(place), Some((frame, code))) = (self.place()?, self.frame()?) else { return Ok(None) };
         let heap = Heap::new(trace);
@@ -117,16 +118,14 @@ impl View<'_> {
             return Err(error);
         }
         let entry = |dict| Ok(Some(Home::Entry { dict, birth: trace.birth(dict)? }));
-        let has = |dict, position| Ok::<_, Error>(heap.get(&Datum::object(dict, position), name)?.is_some());
+        let has = |dict| Ok::<_, Error>(heap.get(&Datum::object(dict, position), name)?.is_some());
         if let Some(namespace) = frame.namespace.filter(|&namespace| namespace != frame.globals)
-            && has(namespace, position)?
+            && has(namespace)?
         {
             return entry(namespace);
         }
         if reads.contains(&frame.globals) {
-            // A global that is yet to be set has a history too.
-            let is_known = has(frame.globals, position)? || has(frame.globals, trace.end())?;
-            return if is_known { entry(frame.globals) } else { Ok(None) };
+            return if has(frame.globals)? { entry(frame.globals) } else { Ok(None) };
         }
         for level in self.timeline.stack(self.entry, position) {
             let Some(outer) = level?.place() else { continue };

@@ -6,7 +6,7 @@ use adb_trace::{Position, StepKind, Value};
 use super::search::Search;
 use crate::changes::{Commit, Comparison, Edit, Subject, Write, Writer};
 use crate::scope::field;
-use crate::{ChangeKind, ChangeRow, ChangeSite, Difference, Result, Shown, WriteRow};
+use crate::{ChangeKind, ChangeRow, ChangeSite, Difference, Reason, Result, Shown, WriteRow};
 
 /// About how many characters of a value are shown.
 const LENGTH: usize = 400;
@@ -16,7 +16,7 @@ const GLANCE: usize = 60;
 
 /// How many differences, and how many writes, are shown for one change.
 const DIFFERENCES: usize = 8;
-const WRITES: usize = 20;
+const WRITES: usize = 50;
 
 /// A change of one track, before anything is read to show it.
 pub struct Entry {
@@ -145,7 +145,8 @@ impl Search<'_> {
     }
 
     fn site(&self, position: Position) -> Result<ChangeSite> {
-        let stop = self.session.stop(position, crate::Reason::Change)?;
+        let position = position.min(self.session.timeline.trace.end());
+        let stop = self.session.stop(position, Reason::Change)?;
         Ok(ChangeSite { position, location: stop.location, node: stop.node, task: stop.task })
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use adb_expr::{Doubt, Expr};
+use adb_expr::{Doubt, Expr, Heap};
 use adb_trace::{Code, CodeId, ObjectId, Position, SpanId, Step};
 use rustc_hash::FxHashMap;
 
@@ -48,9 +48,17 @@ impl<'a> Search<'a> {
             Self { session, view, text, expression, tracks: Vec::new(), current: None, key: None, meaning: None };
         let (mut homes, threads) = (view.homes(expression)?, threads(session)?);
         let is_key = |name: &str| threads.iter().any(|thread| thread.keys.contains(name));
-        let missing = Vec::from_iter(expression.names().into_iter().filter(|name| !is_among(&homes, name)));
+        // A node is often named after the key that it writes, and its function has no history worth asking for.
+        homes.retain(|(name, home)| !(is_key(name) && is_definition(&view, name, home)));
+        let names = expression.names();
+        for &name in names.iter().filter(|name| !is_key(name)) {
+            if !is_among(&homes, name) {
+                homes.extend(search.at_the_end().home(name)?.map(|home| (name.into(), home)));
+            }
+        }
+        let missing = Vec::from_iter(names.iter().copied().filter(|name| !is_among(&homes, name)));
         let reads_state = is_among(&homes, "$state");
-        let is_plain_python = !expression.names().iter().any(|name| name.starts_with('$'));
+        let is_plain_python = !names.iter().any(|name| name.starts_with('$'));
         if is_plain_python && missing.iter().any(|name| !is_key(name)) && search.look_elsewhere(&missing)? {
             return Ok(search);
         }
@@ -102,6 +110,10 @@ impl<'a> Search<'a> {
         format!("`{0}`{meaning} has no earlier change{caveat}; `history {0}` lists them all", self.text)
     }
 
+    fn at_the_end(&self) -> View<'a> {
+        View::new(self.view.timeline, self.view.timeline.trace.end(), Entry::Span(SpanId::PROCESS))
+    }
+
     fn add(&mut self, homes: Homes, commits: Vec<Commit>, end: Position) {
         let start = homes.iter().map(|(_, home)| home.birth().unwrap_or(0)).min().unwrap_or(0).saturating_sub(1);
         let subject = Subject::new(self.view.timeline, self.expression, homes, commits);
@@ -115,8 +127,9 @@ impl<'a> Search<'a> {
         for (_, home) in homes {
             let &Home::Variable { frame, birth } = home else { continue };
             let is_own = |_, step: &Step| step.place.is_some_and(|place| place.frame == frame);
-            let last = timeline.find_step(birth..end, Direction::Backward, |it| it.may_have_frame(frame), is_own)?;
-            end = last.map_or(end, |(position, _)| position);
+            let life = birth..timeline.trace.end();
+            let last = timeline.find_step(life, Direction::Backward, |chunk| chunk.may_have_frame(frame), is_own)?;
+            end = last.map_or(end, |(position, _)| end.min(position));
         }
         Ok(end.max(self.view.position) + 1)
     }
@@ -156,18 +169,12 @@ impl<'a> Search<'a> {
     /// Follows names that are not in scope to the one module or function that has them, if any does.
     fn look_elsewhere(&mut self, missing: &[&str]) -> Result<bool> {
         let (timeline, trace) = (self.view.timeline, &self.view.timeline.trace);
-        let at_the_end = View::new(timeline, trace.end(), Entry::Span(SpanId::PROCESS));
-        let globals = at_the_end.homes(self.expression)?;
         let mut elsewhere = Vec::new();
-        for &name in missing.iter().filter(|name| !is_among(&globals, name)) {
+        for &name in missing {
             elsewhere.extend((!self.owners(&[name])?.is_empty()).then_some(name));
         }
         if elsewhere.is_empty() {
-            let is_found = missing.iter().any(|name| is_among(&globals, name));
-            if is_found {
-                self.add(globals, Vec::new(), trace.end() + 1);
-            }
-            return Ok(is_found);
+            return Ok(false);
         }
         let [(id, code)] = self.owners(&elsewhere)?[..] else { return Ok(false) };
         let calls = self.calls(id)?;
@@ -205,13 +212,13 @@ impl<'a> Search<'a> {
 
     fn has_globals(&self, module: CodeId, names: &[&str]) -> Result<bool> {
         let timeline = self.view.timeline;
-        let first = timeline.find_step(
+        let last = timeline.find_step(
             timeline.whole(),
-            Direction::Forward,
+            Direction::Backward,
             |chunk| chunk.summary().lines.iter().any(|&(code, ..)| code == module),
             |_, step| step.place.is_some_and(|place| place.code == module),
         )?;
-        let homes = first.map(|(position, step)| View::new(timeline, position, step.into()).homes(self.expression));
+        let homes = last.map(|(position, step)| View::new(timeline, position, step.into()).homes(self.expression));
         Ok(homes.transpose()?.is_some_and(|homes| names.iter().all(|name| is_among(&homes, name))))
     }
 
@@ -245,7 +252,7 @@ impl<'a> Search<'a> {
         }
         let (timeline, trace) = (self.view.timeline, &self.view.timeline.trace);
         let mut names = BTreeSet::from_iter(self.view.names()?);
-        names.extend(View::new(timeline, trace.end(), Entry::Span(SpanId::PROCESS)).names()?);
+        names.extend(self.at_the_end().names()?);
         names.extend(trace.codes().iter().flat_map(|code| code.variables.iter().cloned()));
         names.extend(threads(self.session)?.into_iter().flat_map(|thread| thread.keys));
         let fallback = match timeline.has_lines {
@@ -313,4 +320,10 @@ fn is_in_name(letter: char) -> bool {
 
 fn is_among(homes: &Homes, name: &str) -> bool {
     homes.iter().any(|(other, _)| other == name)
+}
+
+fn is_definition(view: &View<'_>, name: &str, home: &Home) -> bool {
+    let (trace, heap) = (&view.timeline.trace, Heap::new(&view.timeline.trace));
+    let value = home.read(trace, &heap, name, view.position).ok().flatten();
+    value.and_then(|value| heap.type_name(&value).ok()).is_some_and(|it| ["function", "module", "type"].contains(&&*it))
 }
