@@ -2,6 +2,8 @@
 
 import asyncio
 import operator
+from contextlib import suppress
+from itertools import count
 from typing import Annotated, TypedDict
 
 from deepagents import create_deep_agent
@@ -102,10 +104,10 @@ def map_and_reduce():
 
 @expect(also_without_lines=True)
 def a_retry_policy():
-    fetch, llm = flaky_tool(1), model(ConnectionError(), "Done.")
+    fetch, llm, pages = flaky_tool(1), model(ConnectionError(), "Done."), count()
 
     def load(state):
-        return {"messages": [llm.invoke(fetch.invoke({"page": 1}))]}
+        return {"messages": [llm.invoke(fetch.invoke({"page": next(pages)}))]}
 
     builder = StateGraph(MessagesState).add_node(load, retry_policy=RetryPolicy(initial_interval=0, jitter=False))
     builder.add_edge(START, "load").compile().invoke(ASK)
@@ -141,6 +143,24 @@ def retry_loops_by_hand():
             llm.invoke(f"Sum up {page}, and do so at length.")
         except ValueError:
             llm.invoke(f"Sum up {page}")
+
+    line_of(load).invoke(ASK)
+
+
+@healthy
+def retry_loops_that_vary_the_call():
+    def load(state):
+        for spellings in (("Olso", "Osol", "Oslo"), ("Roma", "Rome", "Rom")):
+            for city in spellings:
+                with suppress(KeyError):
+                    weather.invoke({"city": city})
+                    break
+        llm, attempt = model(TimeoutError(), "Cold."), 0
+        while True:
+            try:
+                return {"messages": [llm.invoke(f"Attempt {attempt}: Oslo?")]}
+            except TimeoutError:
+                attempt += 1
 
     line_of(load).invoke(ASK)
 

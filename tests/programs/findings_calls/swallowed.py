@@ -94,13 +94,27 @@ def a_tool_that_copes_within():
 @expect((KIND, "node `survey`", "Atlantis", "`survey` (swallowed.py:"))
 def by_a_loop_over_items():
     def survey(state):
-        for city in ("Atlantis", "Oslo", "Rome"):
+        for city in ("Atlantis", "Oslo"):
             try:
                 weather.invoke({"city": city})
             except KeyError:
                 continue
 
     line_of(survey).invoke(ASK)
+
+
+@expect((KIND, "node `survey`", "Atlantis"))
+def by_a_helper_that_is_called_for_each_item():
+    async def look_up(city):
+        for _ in range(2):
+            with suppress(KeyError):
+                return await weather.ainvoke({"city": city})
+
+    async def survey(state):
+        await look_up("Atlantis")
+        await look_up("Oslo")
+
+    asyncio.run(line_of(survey).ainvoke(ASK))
 
 
 @expect((KIND, "node `look_up`", "Atlantis"))

@@ -4,6 +4,7 @@ use adb_expr::{Datum, Heap};
 use adb_trace::{Position, SpanId};
 
 use super::letters::{self, Letters, is_message};
+use super::prompts::Prompt;
 use super::{ended_with, given, words};
 use crate::conversation::{Envelope, Speaker, Turn};
 use crate::findings::{Rule, Sighting};
@@ -55,7 +56,11 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
 impl Search<'_> {
     fn compare(&mut self, previous: SpanId, call: SpanId) -> Result<Option<Sighting>> {
         let (session, heap) = (self.session, self.session.heap());
-        let (before, now) = (letters::prompt(session, &heap, previous)?, letters::prompt(session, &heap, call)?);
+        let now = Prompt::of(session, call)?;
+        if now.added_to(session, Some(previous))?.is_some() {
+            return Ok(None);
+        }
+        let (before, now) = (Prompt::of(session, previous)?.all(&heap)?, now.all(&heap)?);
         let Some(human) = self.latest_human(&heap, &before)? else { return Ok(None) };
         if human.text.is_empty() || self.has(&now, &human.message, human.id.as_deref())? {
             return Ok(None);

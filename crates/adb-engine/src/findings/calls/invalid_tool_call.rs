@@ -1,13 +1,14 @@
 //! `invalid-tool-call`.
 
-use adb_expr::Heap;
+use adb_expr::{Datum, Heap};
 use adb_trace::{Position, SpanId, SpanKind};
 use rustc_hash::FxHashMap;
 
 use super::letters::{self, Letters};
+use super::prompts::Prompt;
 use super::sequels::{Episodes, Sequels};
 use super::{ended_with, given, spans, words};
-use crate::conversation::{Envelope, Request};
+use crate::conversation::{Envelope, Request, Turn};
 use crate::findings::{Rule, Sighting};
 use crate::routes::{END, Way};
 use crate::{Result, Session, Severity};
@@ -56,22 +57,23 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
     Ok(sightings)
 }
 
-/// For each call's id, the last position at which a prompt held its answer or a task wrote it.
+/// For each call's id, the last position at which its answer came into a prompt or a task wrote it.
 fn last_answers(session: &Session) -> Result<FxHashMap<String, Position>> {
     let (mut letters, mut answers) = (Letters::new(session), FxHashMap::<String, Position>::default());
-    for (id, span) in spans(session, &[SpanKind::Model, SpanKind::Task]) {
-        let (messages, position) = match span.kind {
-            SpanKind::Model => (letters::prompt(session, &session.heap(), id)?, span.start),
-            _ => (letters::written_by(session, &session.heap(), id)?, span.end.unwrap_or_default()),
-        };
-        for message in &messages {
-            for id in &letters.read(message)?.answers {
-                match answers.get_mut(id) {
-                    Some(last) => *last = position.max(*last),
-                    None => _ = answers.insert(id.clone(), position),
-                }
-            }
+    let mut note = |messages: Vec<Datum>, position: Position| -> Result<()> {
+        for id in letters.read_all(&messages)?.iter().flat_map(|letter| &letter.answers) {
+            let last = answers.entry(id.clone()).or_default();
+            *last = position.max(*last);
         }
+        Ok(())
+    };
+    for Turn { call, previous, .. } in session.timeline.turns()? {
+        let prompt = Prompt::of(session, call)?;
+        let new = prompt.added_to(session, previous)?.map_or_else(|| prompt.all(&session.heap()), Ok)?;
+        note(new, session.timeline.trace.span(call)?.start)?;
+    }
+    for (task, span) in spans(session, &[SpanKind::Task]) {
+        note(letters::written_by(session, &session.heap(), task)?, span.end.unwrap_or_default())?;
     }
     Ok(answers)
 }

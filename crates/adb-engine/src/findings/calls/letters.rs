@@ -41,6 +41,10 @@ impl<'s> Letters<'s> {
         }
     }
 
+    pub fn read_all(&mut self, messages: &[Datum]) -> Result<Vec<Rc<Letter>>> {
+        messages.iter().map(|message| self.read(message)).collect()
+    }
+
     /// Reads a message that a finding will rest on, since it may have been changed in place.
     pub fn read_again(&mut self, heap: &Heap<'_>, message: &Datum) -> Result<Rc<Letter>> {
         self.session.timeline.check_interrupt()?;
@@ -76,12 +80,6 @@ fn answers(heap: &Heap<'_>, envelope: &Envelope) -> Result<Vec<String>> {
         }
     }
     Ok(ids)
-}
-
-/// A model call's prompt; nothing for another span.
-pub fn prompt(session: &Session, heap: &Heap<'_>, call: SpanId) -> Result<Vec<Datum>> {
-    session.timeline.check_interrupt()?;
-    session.timeline.model_call(call)?.map_or(Ok(Vec::new()), |call| call.prompt(heap))
 }
 
 /// The messages that a task wrote, to any key.

@@ -1,9 +1,12 @@
 //! The rules about models, tools and stores: a file for each, and a few that they share.
 
+mod attempts;
 mod history_lost;
 mod invalid_tool_call;
 mod letters;
 mod namespace;
+mod parsing;
+mod prompts;
 mod raises;
 mod repeated_on_resume;
 mod retries;

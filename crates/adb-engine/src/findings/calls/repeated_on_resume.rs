@@ -2,16 +2,18 @@
 
 use std::collections::VecDeque;
 
-use adb_expr::Heap;
+use adb_expr::{Datum, Heap};
 use adb_trace::{CodeId, Outcome, Span, SpanId, SpanKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::prompts::Prompt;
 use super::sequels::Episodes;
-use super::{around, ended_with, given, letters, spans, words};
+use super::{around, ended_with, given, spans, words};
+use crate::conversation::Envelope;
 use crate::findings::{Rule, Sighting};
 use crate::shown::part;
 use crate::timeline::Entry;
-use crate::{Result, Session, Severity};
+use crate::{Error, Result, Session, Severity};
 
 pub const RULE: Rule = Rule {
     kind: "repeated-on-resume",
@@ -88,25 +90,41 @@ fn lines(session: &Session, call: SpanId) -> Result<Vec<(CodeId, u32)>> {
 }
 
 /// A tool's arguments, or the last message of a prompt.
-fn input(session: &Session, heap: &Heap<'_>, call: SpanId) -> Result<Option<String>> {
-    let input = given(session, heap, call, "args")?.or(letters::prompt(session, heap, call)?.pop());
-    input.map(|input| words::said(heap, &input)).transpose()
+fn input(session: &Session, heap: &Heap<'_>, call: SpanId) -> Result<Datum> {
+    Ok(given(session, heap, call, "args")?.or(Prompt::of(session, call)?.tail(heap, 1)?.pop()).unwrap_or(Datum::None))
 }
 
 fn has_same_input(session: &Session, first: SpanId, second: SpanId) -> Result<bool> {
     let heap = session.heap();
-    Ok(input(session, &heap, first)? == input(session, &heap, second)?)
+    is_same(&heap, &input(session, &heap, first)?, &input(session, &heap, second)?)
+}
+
+/// Two messages that say the same still have different ids.
+fn is_same(heap: &Heap<'_>, first: &Datum, second: &Datum) -> Result<bool> {
+    let essence = |value: &Datum| -> Result<Datum> {
+        if !heap.is_instance(value, "BaseMessage")? {
+            return Ok(value.clone());
+        }
+        let message = Envelope::read(heap, value)?;
+        let mut parts = vec![Datum::str(&message.text(heap)?)];
+        for request in message.requests {
+            parts.extend(request.name.as_deref().map(Datum::str).into_iter().chain(request.args));
+        }
+        Ok(Datum::list(parts))
+    };
+    Ok(heap.same(&essence(first)?, &essence(second)?)?)
 }
 
 fn sighting(session: &Session, first: &Earlier, second: SpanId) -> Result<Sighting> {
     let (trace, heap) = (&session.timeline.trace, session.heap());
     let (callee, node) = (words::callee(session, second)?, &trace.span(first.paused)?.name);
-    let told = |call| -> Result<[String; 2]> {
-        let output = ended_with(session, &heap, call, "output")?.map(|output| words::said(&heap, &output));
-        Ok([input(session, &heap, call)?.unwrap_or_default(), output.transpose()?.unwrap_or_default()])
-    };
-    let ([input, output], [second_input, second_output]) = (told(first.call)?, told(second)?);
-    let again = match (input == second_input, output == second_output) {
+    let output = |call| Ok::<_, Error>(ended_with(session, &heap, call, "output")?.unwrap_or(Datum::None));
+    let (input, second_input) = (&input(session, &heap, first.call)?, &input(session, &heap, second)?);
+    let (output, second_output) = (&output(first.call)?, &output(second)?);
+    let sameness = (is_same(&heap, input, second_input)?, is_same(&heap, output, second_output)?);
+    let (input, second_input) = (words::said(&heap, input)?, words::said(&heap, second_input)?);
+    let (output, second_output) = (words::said(&heap, output)?, words::said(&heap, second_output)?);
+    let again = match sameness {
         (true, true) => "and on resume it did the same".into(),
         (true, false) => format!("but on resume it gave {second_output}"),
         (false, _) => format!("but on resume it was given {second_input} and gave {second_output}"),

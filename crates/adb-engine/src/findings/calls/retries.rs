@@ -3,25 +3,23 @@
 //! A later success alone is not enough, as in a loop over items it belongs to the next item.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use adb_expr::Datum;
-use adb_trace::{Outcome, Position, SpanId, SpanKind};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use adb_trace::{Place, SpanId, SpanKind};
+use rustc_hash::FxBuildHasher;
 
+use super::attempts::Attempts;
+use super::prompts::Prompt;
 use super::sequels::Sequels;
-use super::{ended_with, given, letters, spans};
+use super::{ended_with, given};
 use crate::conversation::Envelope;
-use crate::{Result, Session};
+use crate::{Error, Result, Session};
 
 /// How much of a tool's arguments tells one call from another.
 const ARGUMENTS_LENGTH: usize = 10_000;
 
 /// How many messages at the end of a prompt may be a retry's: the question, a bad reply, complaints about it.
 const TAIL: usize = 6;
-
-const FALLBACKS: &str = "RunnableWithFallbacks";
-const NESTED_FALLBACKS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key<'s> {
@@ -35,18 +33,13 @@ enum Key<'s> {
 pub struct Successes<'s> {
     session: &'s Session,
     calls: Sequels<'s, Key<'s>>,
-    /// For each task, when each `with_fallbacks` that succeeded was at work.
-    fallbacks: FxHashMap<Option<SpanId>, Vec<Range<Position>>>,
+    pub attempts: Attempts<'s>,
 }
 
 impl<'s> Successes<'s> {
     /// The calls must be in order of start.
     pub fn new(session: &'s Session, calls: impl Iterator<Item = SpanId>) -> Result<Self> {
-        let mut all = Self { session, calls: Sequels::new(session)?, fallbacks: FxHashMap::default() };
-        for (id, chain) in spans(session, &[SpanKind::Chain]).filter(|(_, chain)| chain.name == FALLBACKS) {
-            let end = chain.end.filter(|_| chain.outcome == Some(Outcome::Done));
-            all.fallbacks.entry(session.timeline.strands.task(id)).or_default().extend(end.map(|end| chain.start..end));
-        }
+        let mut all = Self { session, calls: Sequels::new(session)?, attempts: Attempts::new(session)? };
         for call in calls {
             let span = session.timeline.trace.span(call)?;
             let keys = [Key::Kind(span.kind), all.input(call)?, Key::Tool(&span.name)];
@@ -55,19 +48,24 @@ impl<'s> Successes<'s> {
         Ok(all)
     }
 
-    /// Whether a tool was called again in the same way, or once a model had had its say, or replaced by another.
-    pub fn make_good_tool(&self, call: SpanId) -> Result<bool> {
-        let name = &self.session.timeline.trace.span(call)?.name;
+    /// Whether a tool was tried again with success, perhaps once a model had had its say.
+    pub fn make_good_tool(&self, call: SpanId, catcher: Option<Place>) -> Result<bool> {
+        let same_tool = Key::Tool(&self.session.timeline.trace.span(call)?.name);
         let correction = match self.calls.after(call, Key::Kind(SpanKind::Model))?.first() {
-            Some(&model) => self.calls.after(model, Key::Tool(name))?,
+            Some(&model) => self.calls.after(model, same_tool)?,
             None => Vec::new(),
         };
-        Ok(!correction.is_empty() || self.is_repeated(call)? || self.has_fallback(call)?)
+        Ok(!correction.is_empty() || self.is_retried(call, same_tool, catcher)?)
     }
 
-    /// Whether any model was asked the same, or one that is `related` was asked much the same.
-    pub fn make_good_model(&self, call: SpanId, related: impl Fn(SpanId) -> bool) -> Result<bool> {
-        if self.is_repeated(call)? || self.has_fallback(call)? {
+    /// Whether a model was tried again with success, or one in its node or `related` to it was asked much the same.
+    pub fn make_good_model(
+        &self,
+        call: SpanId,
+        catcher: Option<Place>,
+        related: impl Fn(SpanId) -> bool,
+    ) -> Result<bool> {
+        if self.is_retried(call, Key::Kind(SpanKind::Model), catcher)? {
             return Ok(true);
         }
         let (session, heap) = (self.session, self.session.heap());
@@ -89,23 +87,19 @@ impl<'s> Successes<'s> {
         Ok(false)
     }
 
-    fn is_repeated(&self, call: SpanId) -> Result<bool> {
-        Ok(!self.calls.after(call, self.input(call)?)?.is_empty())
-    }
-
-    /// The end of the `with_fallbacks` that a call was made in. LangChain does not make that its parent.
-    pub fn fallback_end(&self, call: SpanId) -> Result<Option<Position>> {
-        let (timeline, span) = (&self.session.timeline, self.session.timeline.trace.span(call)?);
-        let chains = self.fallbacks.get(&timeline.strands.task(call)).map_or(&[][..], Vec::as_slice);
-        let begun = chains.iter().take(chains.partition_point(|chain| chain.start < span.start));
-        Ok(begun.rev().take(NESTED_FALLBACKS).map(|chain| chain.end).max().filter(|&end| Some(end) > span.end))
-    }
-
-    /// Whether `with_fallbacks` went on to another call of its kind, and not merely to a stock answer.
-    fn has_fallback(&self, call: SpanId) -> Result<bool> {
-        let (trace, Some(end)) = (&self.session.timeline.trace, self.fallback_end(call)?) else { return Ok(false) };
-        let later = self.calls.after(call, Key::Kind(trace.span(call)?.kind))?;
-        Ok(later.first().map(|&later| trace.span(later)).transpose()?.is_some_and(|later| later.start < end))
+    /// `peers` is the key of the calls that can stand in for this one in a loop.
+    fn is_retried(&self, call: SpanId, peers: Key<'s>, catcher: Option<Place>) -> Result<bool> {
+        let trace = &self.session.timeline.trace;
+        let next = |key| Ok::<_, Error>(self.calls.after(call, key)?.first().map(|&it| trace.span(it)).transpose()?);
+        let (failed, fallback_end) = (trace.span(call)?, self.attempts.fallback_end(call)?);
+        // A fallback that gives a stock answer makes no call.
+        let has_fallback = next(Key::Kind(failed.kind))?.is_some_and(|later| Some(later.start) < fallback_end);
+        if has_fallback || next(self.input(call)?)?.is_some() || self.attempts.is_discarded(call)? {
+            return Ok(true);
+        }
+        catcher
+            .zip(next(peers)?)
+            .map_or(Ok(false), |(catcher, later)| self.attempts.is_retry_loop(catcher, failed, later))
     }
 
     fn input(&self, call: SpanId) -> Result<Key<'s>> {
@@ -116,16 +110,15 @@ impl<'s> Successes<'s> {
                 FxBuildHasher.hash_one((name, heap.preview(&arguments, ARGUMENTS_LENGTH)?))
             }
             None => {
-                let prompt = letters::prompt(session, &heap, call)?;
-                let ends = Vec::from_iter([prompt.first(), prompt.last()].into_iter().flatten().cloned());
+                let prompt = Prompt::of(session, call)?;
+                let ends = Vec::from_iter(prompt.first(&heap)?.into_iter().chain(prompt.tail(&heap, 1)?));
                 FxBuildHasher.hash_one((prompt.len(), self.texts(&ends)?))
             }
         }))
     }
 
     fn tail(&self, call: SpanId) -> Result<Vec<String>> {
-        let mut prompt = letters::prompt(self.session, &self.session.heap(), call)?;
-        self.texts(&prompt.split_off(prompt.len().saturating_sub(TAIL)))
+        self.texts(&Prompt::of(self.session, call)?.tail(&self.session.heap(), TAIL)?)
     }
 
     fn texts(&self, messages: &[Datum]) -> Result<Vec<String>> {

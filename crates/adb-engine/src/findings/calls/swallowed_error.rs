@@ -4,12 +4,13 @@ use adb_expr::{Datum, Heap};
 use adb_trace::{Outcome, Span, SpanId, SpanKind};
 use rustc_hash::FxHashSet;
 
+use super::attempts::Attempts;
+use super::parsing::failed_in_parsing;
 use super::raises::Raises;
 use super::retries::Successes;
-use super::unparsed_reply::failed_in_parsing;
 use super::{around, ended_with, given, is_any, letters, spans, words};
+use crate::conversation::Envelope;
 use crate::findings::{Rule, Sighting};
-use crate::shown::text_of;
 use crate::{Result, Session, Severity};
 
 pub const RULE: Rule = Rule {
@@ -44,13 +45,12 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
     for (call, span) in spans(session, &CALLS) {
         session.timeline.check_interrupt()?;
         let heap = session.heap();
-        if has_error_status(session, &heap, call, span)? {
+        let answer = answer(session, &heap, call, span)?;
+        let raised = raised(session, &heap, &raises, call, answer.as_ref())?;
+        if raised.is_some() || answer.as_ref().is_some_and(is_error) {
             troubled.insert(call);
         }
-        if let Some(raised) = raised(session, &heap, &raises, call, troubled.contains(&call))? {
-            troubled.insert(call);
-            failures.push((call, span.kind, raised));
-        }
+        failures.extend(raised.map(|raised| (call, span.kind, raised)));
     }
     if failures.is_empty() {
         return Ok(Vec::new());
@@ -60,25 +60,42 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
     let mut sightings = Vec::new();
     for (call, kind, raised) in failures {
         let Some(survivor) = survivor(session, call)? else { continue };
+        let catcher = match &raised {
+            Raised::Exception(error) => raises.catcher(error),
+            Raised::Class(_) => None,
+        };
         let is_excused = match kind {
-            SpanKind::Tool => successes.make_good_tool(call)?,
-            _ => failed_in_parsing(session, call)? || successes.make_good_model(call, |_| false)?,
+            SpanKind::Tool => successes.make_good_tool(call, catcher)?,
+            _ => failed_in_parsing(session, call)? || successes.make_good_model(call, catcher, |_| false)?,
         };
         if !is_excused {
-            sightings.push(sighting(session, &raises, &successes, call, &raised, survivor)?);
+            sightings.push(sighting(session, &raises, &successes.attempts, call, &raised, survivor)?);
         }
     }
     Ok(sightings)
 }
 
-fn has_error_status(session: &Session, heap: &Heap<'_>, call: SpanId, span: &Span) -> Result<bool> {
+/// A tool's result, if that is a tool message, as it is when a model asked for the call.
+fn answer(session: &Session, heap: &Heap<'_>, call: SpanId, span: &Span) -> Result<Option<Envelope>> {
     let output = if span.kind == SpanKind::Tool { ended_with(session, heap, call, "output")? } else { None };
-    let Some(output) = output else { return Ok(false) };
-    Ok(heap.is_instance(&output, "ToolMessage")? && text_of(heap, &output, "status")?.as_deref() == Some("error"))
+    match output {
+        Some(output) if heap.is_instance(&output, "ToolMessage")? => Envelope::read(heap, &output).map(Some),
+        _ => Ok(None),
+    }
+}
+
+fn is_error(answer: &Envelope) -> bool {
+    answer.status.as_deref() == Some("error")
 }
 
 /// A tool that handles its own errors ends well, and so does one that merely returns an error message.
-fn raised(session: &Session, heap: &Heap<'_>, raises: &Raises, call: SpanId, is_error: bool) -> Result<Option<Raised>> {
+fn raised(
+    session: &Session,
+    heap: &Heap<'_>,
+    raises: &Raises,
+    call: SpanId,
+    answer: Option<&Envelope>,
+) -> Result<Option<Raised>> {
     let span = session.timeline.trace.span(call)?;
     match (span.outcome, span.kind) {
         (Some(Outcome::Failed), _) => return Ok(ended_with(session, heap, call, "error")?.map(Raised::Exception)),
@@ -86,13 +103,12 @@ fn raised(session: &Session, heap: &Heap<'_>, raises: &Raises, call: SpanId, is_
         _ => return Ok(None),
     }
     if let Some(flight) = raises.out_of(call).filter(|flight| flight.catcher.is_none())
-        && (is_error || is_any(heap, &flight.exception, &["ToolException", "ValidationError"])?)
+        && answer.map_or(is_any(heap, &flight.exception, &STOCK_ANSWERS.map(|(_, class)| class))?, is_error)
     {
         return Ok(Some(Raised::Exception(flight.exception.clone())));
     }
-    let output = ended_with(session, heap, call, "output")?.filter(|_| is_error);
-    let answer = output.map(|message| text_of(heap, &message, "content")).transpose()?.flatten();
-    let stock = STOCK_ANSWERS.iter().find(|(stock, _)| answer.as_deref() == Some(stock));
+    let text = answer.filter(|answer| is_error(answer)).map(|answer| answer.text(heap)).transpose()?;
+    let stock = STOCK_ANSWERS.iter().find(|(stock, _)| text.as_deref() == Some(stock));
     Ok(stock.map(|&(_, class)| Raised::Class(class)))
 }
 
@@ -112,7 +128,7 @@ fn survivor(session: &Session, call: SpanId) -> Result<Option<SpanId>> {
 fn sighting(
     session: &Session,
     raises: &Raises,
-    successes: &Successes<'_>,
+    attempts: &Attempts<'_>,
     call: SpanId,
     raised: &Raised,
     survivor: SpanId,
@@ -134,7 +150,7 @@ fn sighting(
     }
     let catcher = match flight.and_then(|flight| flight.catcher) {
         Some(place) => format!("{} caught it", words::place(session, place)?),
-        None => caught_unseen(session, successes, call, survivor)?,
+        None => caught_unseen(session, attempts, call, survivor)?,
     };
     message += &match told(session, &heap, call, survivor)? {
         Some(answer) => format!(". {catcher}, and the model was told {answer}."),
@@ -145,11 +161,11 @@ fn sighting(
 }
 
 /// What can be said of who caught an error, if no recorded line did.
-fn caught_unseen(session: &Session, successes: &Successes<'_>, call: SpanId, survivor: SpanId) -> Result<String> {
+fn caught_unseen(session: &Session, attempts: &Attempts<'_>, call: SpanId, survivor: SpanId) -> Result<String> {
     let (trace, node) = (&session.timeline.trace, words::node(session, survivor)?);
     Ok(match (trace.span(call)?, trace.span(survivor)?.kind) {
         (span, _) if span.outcome == Some(Outcome::Done) => "The tool's own error handling caught it".into(),
-        _ if successes.fallback_end(call)?.is_some() => "`with_fallbacks` caught it".into(),
+        _ if attempts.fallback_end(call)?.is_some() => "`with_fallbacks` caught it".into(),
         (_, SpanKind::Run) => "The node's error handler took it".into(),
         _ if !trace.metadata().lines => format!("It was caught in {node}"),
         (Span { kind: SpanKind::Tool, .. }, _) => format!("Library code in {node}, such as `ToolNode`, caught it"),

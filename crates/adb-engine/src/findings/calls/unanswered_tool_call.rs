@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use adb_expr::{Datum, Heap};
-use adb_trace::{Position, SpanId, SpanKind};
+use adb_trace::{Position, SpanId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::letters::{self, Letter, Letters};
-use super::{ended_with, given, spans, words};
-use crate::conversation::Envelope;
+use super::letters::{Letter, Letters};
+use super::prompts::Prompt;
+use super::{ended_with, given, words};
+use crate::conversation::{Envelope, Turn};
 use crate::findings::{Rule, Sighting};
 use crate::shown::{part, text_of};
 use crate::{Result, Session, Severity};
@@ -32,35 +33,56 @@ enum Half {
 /// For each call's id, its tool and where a model asked for it.
 type Asked = FxHashMap<String, (Option<String>, Position)>;
 
+struct Search<'s> {
+    session: &'s Session,
+    letters: Letters<'s>,
+    asked: Asked,
+    /// A fault stays in the history, and is reported once for each node.
+    reported: FxHashSet<(Option<String>, Half)>,
+}
+
 fn find(session: &Session) -> Result<Vec<Sighting>> {
-    let (mut letters, mut asked) = (Letters::new(session), Asked::default());
-    let (mut reported, mut sightings) = (FxHashSet::default(), Vec::new());
-    for (call, span) in spans(session, &[SpanKind::Model]) {
-        let heap = session.heap();
-        let prompt = letters::prompt(session, &heap, call)?;
-        let mut read = prompt.iter().map(|message| letters.read(message)).collect::<Result<Vec<_>>>()?;
-        let node = session.timeline.node(call)?;
-        let mut halves = unpaired(&read);
-        halves.retain(|(_, half)| !reported.contains(&(node.clone(), half.clone())));
-        if !halves.is_empty() && !is_continuation(session, call)? {
-            for &(index, _) in &halves {
-                if let Some((letter, message)) = read.get_mut(index).zip(prompt.get(index)) {
-                    *letter = letters.read_again(&heap, message)?;
-                }
-            }
-            for (index, half) in unpaired(&read) {
-                if reported.insert((node.clone(), half.clone())) {
-                    sightings.extend(sighting(session, &heap, call, &prompt, index, &half, &asked)?);
-                }
-            }
+    let (asked, reported) = Default::default();
+    let (mut search, mut sightings) = (Search { session, letters: Letters::new(session), asked, reported }, Vec::new());
+    for Turn { call, previous, .. } in session.timeline.turns()? {
+        let prompt = Prompt::of(session, call)?;
+        let added = prompt.added_to(session, previous)?.map(|added| search.letters.read_all(&added)).transpose()?;
+        if added.is_none_or(|added| !unpaired(&added).is_empty()) {
+            sightings.extend(search.examine(call, &prompt)?);
         }
-        if let Some(reply) = ended_with(session, &heap, call, "output")? {
-            for request in Envelope::read(&heap, &reply)?.requests {
-                asked.extend(request.id.map(|id| (id, (request.name, span.end.unwrap_or(span.start)))));
-            }
-        }
+        search.note_requests(call)?;
     }
     Ok(sightings)
+}
+
+impl Search<'_> {
+    fn examine(&mut self, call: SpanId, prompt: &Prompt) -> Result<Vec<Sighting>> {
+        let (session, heap) = (self.session, self.session.heap());
+        let (prompt, node) = (prompt.all(&heap)?, session.timeline.node(call)?);
+        let mut letters = self.letters.read_all(&prompt)?;
+        let mut halves = unpaired(&letters);
+        halves.retain(|(_, half)| !self.reported.contains(&(node.clone(), half.clone())));
+        if halves.is_empty() || is_continuation(session, call)? {
+            return Ok(Vec::new());
+        }
+        for (index, _) in halves {
+            if let Some((letter, message)) = letters.get_mut(index).zip(prompt.get(index)) {
+                *letter = self.letters.read_again(&heap, message)?;
+            }
+        }
+        let new = unpaired(&letters).into_iter().filter(|(_, half)| self.reported.insert((node.clone(), half.clone())));
+        let sightings = new.map(|(index, half)| sighting(session, &heap, call, &prompt, index, &half, &self.asked));
+        sightings.filter_map(Result::transpose).collect()
+    }
+
+    fn note_requests(&mut self, call: SpanId) -> Result<()> {
+        let (heap, end) = (self.session.heap(), self.session.timeline.trace.span(call)?.end);
+        if let Some((reply, end)) = ended_with(self.session, &heap, call, "output")?.zip(end) {
+            let requests = Envelope::read(&heap, &reply)?.requests.into_iter();
+            self.asked.extend(requests.filter_map(|request| Some((request.id?, (request.name, end)))));
+        }
+        Ok(())
+    }
 }
 
 /// The halves that lack their other, each with the index of its message. An invalid call has a rule of its own.
