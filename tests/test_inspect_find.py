@@ -68,6 +68,12 @@ def test_capitals_make_case_matter_and_quotes_are_optional(replay):
     assert "usage: find TEXT" in replay.attempt("find")["error"]
 
 
+def test_a_key_is_found_and_the_name_of_a_variable_is_not(replay):
+    (found,) = replay.do("find animal")["appearances"]
+    assert (found["expression"], found["is_key"]) == ("order.notes[0]", True)
+    assert "in no recorded value" in replay.attempt("find main")["error"]
+
+
 def test_a_number_is_found_as_a_number_and_in_quotes_as_a_text(replay):
     assert names(replay, "4711") == ["price"]
     assert names(replay, "'4711'") == ["label"]

@@ -30,7 +30,7 @@ pub fn show(page: &mut Page, Found { stop, total, appearances, unsearched }: &Fo
 
 fn row(
     page: &mut Page,
-    Appearance { holder, subject, expression, excerpt, location, node, certainty, .. }: &Appearance,
+    Appearance { holder, subject, expression, is_key, excerpt, location, node, certainty, .. }: &Appearance,
 ) {
     let indent = page.column();
     let what = match holder {
@@ -54,7 +54,9 @@ fn row(
     let line = location.short_file.as_ref().zip(location.line).map(|(file, line)| format!("  {file}:{line}"));
     let node = node.as_ref().filter(|&node| node != subject).map(|node| format!("  in node {node}"));
     page.put(GRAPH, what).fit(FAINT, &(node.unwrap_or_default() + &line.unwrap_or_default()), 0).end().tab(indent);
-    expression.iter().filter(|it| !it.is_empty()).for_each(|it| _ = page.put(NAME, it).put(FAINT, ": "));
+    expression.iter().filter(|it| !it.is_empty()).for_each(|expression| {
+        page.put(FAINT, if *is_key { "a key of " } else { "" }).put(NAME, expression).put(FAINT, ": ");
+    });
 
     // The match itself must stay in sight, so what comes before it gives way first.
     let room = page.width().saturating_sub(page.column() + excerpt.matched.len() + 2);

@@ -63,7 +63,7 @@ fn received(page: &mut Page, exchange: &Exchange, changes: Option<&PromptChanges
 fn returned(page: &mut Page, call: &PromptCall, exchange: &Exchange) {
     match &call.work.error {
         Some(error) => failure(page.put(STRONG, "Raised "), error, 2),
-        None if exchange.replies.is_empty() => _ = page.put(STRONG, "Returned nothing").end(),
+        None if exchange.replies.is_empty() => _ = page.put(STRONG, "No reply was recorded.").end(),
         None => _ = page.put(STRONG, "Returned").end(),
     }
     for reply in &exchange.replies {

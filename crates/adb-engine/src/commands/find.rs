@@ -62,14 +62,14 @@ fn unquoted(session: &Session, text: &str) -> Option<String> {
 }
 
 fn not_found(text: &str, total: usize, unsearched: Option<Doubt>) -> Error {
-    let remedy = match unsearched {
-        _ if total > 0 => {
-            return Error::NotFound(format!("`{text}` appears no further; `find {text}` goes to the first"));
-        }
-        Some(Doubt::Redacted) => "try a part of it; secrets were redacted, and cannot be found",
-        Some(_) => "try a part of it; some long texts were recorded only in part",
-        None if text.contains(char::is_uppercase) => "try a part of it, or small letters, which match either case",
-        None => "try a part of it",
+    if total > 0 {
+        return Error::NotFound(format!("`{text}` appears no further; `find {text}` goes to the first"));
+    }
+    let case = if text.contains(char::is_uppercase) { ", or small letters, which match either case" } else { "" };
+    let gaps = match unsearched {
+        Some(Doubt::Redacted) => "; secrets were redacted, and cannot be found",
+        Some(_) => "; some long texts were recorded only in part",
+        None => "",
     };
-    Error::NotFound(format!("`{text}` is in no recorded value, prompt or output; {remedy}"))
+    Error::NotFound(format!("`{text}` is in no recorded value, prompt or output; try a part of it{case}{gaps}"))
 }

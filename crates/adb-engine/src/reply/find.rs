@@ -32,6 +32,8 @@ pub struct Appearance {
     pub subject: String,
     /// What gives the value at that position, if anything does.
     pub expression: Option<String>,
+    /// Whether the match is in a key of that dict, or in a member of that set.
+    pub is_key: bool,
     /// The match, and what is around it.
     pub excerpt: Excerpt,
     /// The line of user code that is running.

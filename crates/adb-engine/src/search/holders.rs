@@ -53,11 +53,13 @@ struct Way {
     value: Value,
     /// Whether the value is a dict whose keys are written as names.
     has_names: bool,
+    /// Whether the expression stops at a dict or a set that has the value in a key.
+    is_key: bool,
 }
 
 impl Way {
     fn root(holder: Holder, expression: Option<String>, owner: Option<ObjectId>, value: &Value) -> Self {
-        Self { holder, expression, owner, value: value.clone(), has_names: false }
+        Self { holder, expression, owner, value: value.clone(), has_names: false, is_key: false }
     }
 }
 
@@ -67,14 +69,14 @@ impl Search<'_> {
         let Some(sighting) = self.sightings.get(index) else { return Ok(None) };
         let (position, stop) = (sighting.position, session.stop(sighting.position, Reason::Found)?);
         let event = self.timeline.trace.event(position)?;
-        let (holder, expression, (excerpt, doubt)) = match &sighting.clue {
+        let (holder, expression, is_key, (excerpt, doubt)) = match &sighting.clue {
             Clue::Written(written) => {
-                (event.as_ref().map_or(Holder::Event, |it| holder_of(it, "").0), None, (**written).clone())
+                (event.as_ref().map_or(Holder::Event, |it| holder_of(it, "").0), None, false, (**written).clone())
             }
             Clue::InEvent | Clue::Owned(_) => {
                 let hit = if let Clue::Owned(hit) = &sighting.clue { Some(hit) } else { None };
                 let Some(way) = self.way_to(position, event.as_ref(), hit)? else { return Ok(None) };
-                (way.holder, way.expression.clone(), self.excerpt(&way, position)?)
+                (way.holder, way.expression.clone(), way.is_key, self.excerpt(&way, position)?)
             }
         };
         let subject = match holder {
@@ -90,6 +92,7 @@ impl Search<'_> {
             holder,
             subject: subject.unwrap_or_default().trim_end().into(),
             expression,
+            is_key,
             excerpt,
             location: stop.location,
             node: stop.node,
@@ -182,29 +185,31 @@ impl Search<'_> {
         let object = trace.object(id, position)?;
         let (class, values) = (trace.class(object.class)?, &object.values[..]);
         trace.spend(size_of_val(values))?;
-        let mut parts = Vec::new();
+        let (is_set, mut parts) = (matches!(class.kind, Kind::Set | Kind::FrozenSet), Vec::new());
         for (index, value) in values.iter().enumerate().filter(|(_, value)| wanted(value)).take(room + 1) {
             let (field, item) = (class.fields.get(index).map(String::as_str), index.saturating_sub(class.fields.len()));
             let has_names = matches!(field, Some("__dict__" | "__pydantic_extra__" | "__pydantic_private__"));
             let key = values.get(index.wrapping_sub(1)).filter(|_| class.kind.is_mapping() && item % 2 == 1);
+            // A key or a member of a set has no syntax, so its container stands for it.
+            let is_key = field.is_none() && key.is_none() && (class.kind.is_mapping() || is_set);
             let step = match (field, key) {
+                _ if way.is_key || is_key || has_names => String::new(),
                 (Some("cell_contents" | "__value__"), _) => String::new(),
-                (Some(name), _) => {
-                    if has_names {
-                        String::new()
-                    } else {
-                        format!(".{name}")
-                    }
-                }
+                (Some(name), _) => format!(".{name}"),
                 (None, Some(key)) => subscript(&heap, &heap.load(key, position)?, way.has_names)?,
-                (None, None) if matches!(class.kind, Kind::List | Kind::Tuple | Kind::Deque) => format!("[{item}]"),
-                // A key or a member of a set has no syntax, so its container stands for it.
-                (None, None) => String::new(),
+                (None, None) => format!("[{item}]"),
             };
             let expression =
                 way.expression.as_ref().map(|whole| format!("{whole}{step}").trim_start_matches('.').to_owned());
             trace.spend(expression.as_ref().map_or(0, String::len))?;
-            parts.push(Way { holder: way.holder, expression, owner: Some(id), value: value.clone(), has_names });
+            parts.push(Way {
+                holder: way.holder,
+                expression,
+                owner: Some(id),
+                value: value.clone(),
+                has_names,
+                is_key: way.is_key || is_key,
+            });
         }
         Ok(parts)
     }

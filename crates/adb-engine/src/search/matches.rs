@@ -144,13 +144,14 @@ impl<'a> Matches<'a> {
     /// Whether an object's value at an index is none of the program's data: the name of a variable or an attribute,
     /// what Python notes of a module, or one of the numbers that a frame begins with.
     fn is_bookkeeping(&self, position: Position, owner: ObjectId, index: usize, value: &Value) -> Result<bool> {
-        const NOTES: [&[u8]; 4] = [b"__doc__", b"__file__", b"__cached__", b"__name__"];
+        const NOTES: [&[u8]; 6] = [b"__doc__", b"__file__", b"__cached__", b"__name__", b"__module__", b"__qualname__"];
         let object = || self.trace.object(owner, position);
-        Ok(match self.namespaces.contains(&owner) {
-            true if index.is_multiple_of(2) => true,
-            true => matches!(object()?.values.get(index - 1), Some(Value::Short(_, key)) if NOTES.contains(&&**key)),
-            false => index < Frame::RESULT && matches!(value, Value::Int(_)) && object()?.class == ClassId::FRAME,
-        })
+        if !self.namespaces.contains(&owner) {
+            return Ok(index < Frame::RESULT && matches!(value, Value::Int(_)) && object()?.class == ClassId::FRAME);
+        }
+        let object = object()?;
+        let is_name = index.saturating_sub(self.trace.class(object.class)?.fields.len()).is_multiple_of(2);
+        Ok(is_name || matches!(object.values.get(index - 1), Some(Value::Short(_, name)) if NOTES.contains(&&**name)))
     }
 
     fn take_in(&mut self, item: ObjectId, owner: ObjectId) {
