@@ -4,7 +4,7 @@
 //! |---|---|
 //! | How did a run's state change, key by key? | [`Timeline::state_changes`] |
 //! | What changed in place within a value? | [`Timeline::edits`] |
-//! | When did an expression's value last change? | [`Timeline::last_change`], or a [`Subject`] for all of them |
+//! | When did an expression's value change? | [`Subject::changes`] and [`Subject::last_change`] |
 //! | Which line did it, and how surely? | [`Timeline::author`] for an [`Edit`], [`Timeline::write_line`] for a [`Write`] |
 //!
 //! A value has changed if it is not the [`same`](adb_expr::Heap::same) as at the position before. Each object that it
@@ -22,28 +22,28 @@ mod subject;
 
 use std::ops::Range;
 
-use adb_expr::{Datum, Expr};
+use adb_expr::Datum;
 use adb_trace::{ObjectId, Position};
 
-pub use self::author::Author;
 pub use self::commits::{Commit, ROOT, Write, Writer, state_keys};
 pub use self::difference::Comparison;
 pub use self::follower::same;
 pub use self::names::Home;
 use self::reach::Reach;
 pub use self::state::{How, StateChange};
-pub use self::subject::{Change, Subject};
+pub use self::subject::Subject;
 use crate::Result;
-use crate::scope::View;
 use crate::timeline::Timeline;
 
-/// What was changed between one position and the next, without a step of a graph.
+/// What was changed between one position and the next.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
     /// The first position that shows it. The one before still has the old values.
     pub position: Position,
     /// The objects whose own values changed; a variable is in a frame, a cell or a dict of globals.
     /// [`Trace::splices`](adb_trace::Trace::splices) tells which values.
+    ///
+    /// A [`Subject`] can change with none: by a checkpoint, by a write to the store, or as a call binds a parameter.
     pub objects: Vec<ObjectId>,
 }
 
@@ -59,14 +59,5 @@ impl Timeline {
             edits.extend((!objects.is_empty()).then_some(Edit { position, objects }));
         }
         Ok(edits)
-    }
-
-    /// The latest change that a view shows of what an expression gives there.
-    ///
-    /// `$state` is followed back to the start of its run. For a whole thread, make the [`Subject`] with its runs.
-    pub fn last_change(&self, view: &View<'_>, expression: &Expr) -> Result<Option<Change>> {
-        let run = expression.names().contains(&"$state").then(|| view.checkpoint()).transpose()?;
-        let commits = self.commits(run.map(|checkpoint| checkpoint.span).as_slice())?;
-        Ok(Subject::new(self, expression, view.homes(expression)?, commits).last_change(view.position)?.0)
     }
 }

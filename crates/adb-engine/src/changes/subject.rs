@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use adb_expr::{Datum, Doubt, Expr, Heap, Scope};
-use adb_trace::{ClassId, Event, EventKind, Frame, ObjectId, Position, SpanId};
+use adb_trace::{ClassId, Event, EventKind, Frame, Kind, ObjectId, Position, SpanId};
 use rustc_hash::FxHashMap;
 
 use super::follower::Follower;
@@ -12,16 +12,6 @@ use super::{Commit, Edit, state_keys};
 use crate::scope::{View, field, unread_keys};
 use crate::timeline::{Entry, Timeline};
 use crate::{Error, Result};
-
-/// A position at which an expression gives something else than at the one before.
-#[derive(Clone, Debug)]
-pub struct Change {
-    /// The position, and the variables' homes and the objects that changed there. There are none if a checkpoint or a
-    /// write to the store is all that happened, or if a variable has just come to be, as a parameter does at its call.
-    pub edit: Edit,
-    /// The checkpoint at that very position, if the expression reads the state. Its writes are those to every key.
-    pub commit: Option<Commit>,
-}
 
 /// An expression with the homes of its names.
 pub struct Subject<'t> {
@@ -54,13 +44,17 @@ impl<'t> Subject<'t> {
                 heap.note(Doubt::Cut);
                 Ok(None)
             }
+            Err(Error::Expression(adb_expr::Error::Unknown(_))) => {
+                heap.note(Doubt::Opaque);
+                Ok(None)
+            }
             Err(error) if error.is_about_a_value() => Ok(None),
             value => value.map(Some),
         }
     }
 
     /// The latest change that shows at a position, and why a later one may have gone unseen.
-    pub fn last_change(&self, position: Position) -> Result<(Option<Change>, Option<Doubt>)> {
+    pub fn last_change(&self, position: Position) -> Result<(Option<Edit>, Option<Doubt>)> {
         /// The search goes forward over ever longer stretches, each before the last, so a near change is found soon.
         const FIRST_STRETCH: Position = 256;
         const GROWTH: Position = 8;
@@ -76,7 +70,7 @@ impl<'t> Subject<'t> {
     }
 
     /// Visits in order the changes after the first position of a range, and says why one may be missing.
-    pub fn changes(&self, within: Range<Position>, mut visit: impl FnMut(Change)) -> Result<Option<Doubt>> {
+    pub fn changes(&self, within: Range<Position>, mut visit: impl FnMut(Edit)) -> Result<Option<Doubt>> {
         let (trace, until) = (&self.timeline.trace, within.end);
         let mut follower = Follower::new(self.timeline, until);
         let mut reads = FxHashMap::default();
@@ -91,8 +85,7 @@ impl<'t> Subject<'t> {
             let differs = follower.replace(value?, position, since)?;
             if differs && position > within.start {
                 objects.extend(reads.iter().filter(|&(_, &next)| next == Some(position)).map(|(&id, _)| id));
-                let commit = self.commit_at(position).filter(|(checkpoint, _)| checkpoint.position == position);
-                visit(Change { edit: Edit { position, objects }, commit: commit.map(|(_, commit)| commit.clone()) });
+                visit(Edit { position, objects });
             }
             reads = self.watch(read, &reads, position + 1..until)?;
 
@@ -106,7 +99,7 @@ impl<'t> Subject<'t> {
         }
         let (heap, last) = (Heap::new(trace), until.saturating_sub(1));
         if let Some(Datum::Opaque { class, .. }) = self.value(&heap, last)?
-            && trace.class(class)?.kind == adb_trace::Kind::Opaque
+            && trace.class(class)?.kind == Kind::Opaque
         {
             heap.note(Doubt::Opaque);
         }

@@ -12,7 +12,6 @@ use adb_trace::Position;
 use self::rows::Entry;
 use self::search::Search;
 use self::trail::Trail;
-use crate::changes::Change;
 use crate::{Error, History, LastChange, NumberedChange, Reason, Reply, Result, Session};
 
 /// How many changes `history` shows at once.
@@ -84,7 +83,7 @@ impl Search<'_> {
             }
             let (change, doubt) = track.subject.last_change(position.min(track.within.end.saturating_sub(1)))?;
             doubts.extend(doubt);
-            latest = change.filter(|it| it.edit.position > known).map(|it| Entry::of(index, it.edit)).or(latest);
+            latest = change.filter(|edit| edit.position > known).map(|edit| Entry::of(index, edit)).or(latest);
         }
         Ok((latest, doubts.into_iter().min()))
     }
@@ -94,7 +93,7 @@ impl Search<'_> {
         let (mut entries, mut doubts) = (Vec::new(), Vec::new());
         for (index, track) in self.tracks.iter().enumerate() {
             let first = entries.len();
-            let add = |change: Change| entries.push(Entry::of(index, change.edit));
+            let add = |edit| entries.push(Entry::of(index, edit));
             doubts.extend(track.subject.changes(track.within.clone(), add)?);
             let idle = self.idle_writes(index, &entries[first..]);
             entries.extend(idle);

@@ -91,7 +91,7 @@ impl Search<'_> {
             _ if commit.is_some() && entry.edit.objects.is_empty() => (ChangeKind::Loaded, self.site(position)?, None),
             _ => self.attribute(subject, &entry.edit, [&before.0, &after.0])?,
         };
-        let (shown_before, shown_after) = (self.show_side(&before)?, self.show_side(&after)?);
+        let (shown_before, shown_after) = (self.show_whole(&before)?, self.show_whole(&after)?);
         let is_long = shown_before.iter().chain(&shown_after).any(|it| it.repr.len() > GLANCE || it.repr.contains('…'));
         let mut differences = if changed && is_long { self.differences(entry, &before, &after)? } else { Vec::new() };
         let more_differences = differences.len() > DIFFERENCES;
@@ -213,6 +213,12 @@ impl Search<'_> {
     fn side(&self, subject: &Subject<'_>, position: Position) -> Result<Side> {
         let heap = self.session.heap();
         Ok((subject.value(&heap, position)?, heap.doubt()))
+    }
+
+    /// The program may well have had a value where its record gives none.
+    fn show_whole(&self, side: &Side) -> Result<Option<Shown>> {
+        let unknown = side.1.map(|doubt| Shown { repr: "<unknown>".into(), certainty: Some(doubt).into() });
+        Ok(self.show_side(side)?.or(unknown))
     }
 
     fn show_side(&self, (value, doubt): &Side) -> Result<Option<Shown>> {

@@ -33,6 +33,12 @@ pub const ROWS: &[Command] = &[
         name: "why",
         arguments: "EXPR | node [NAME]",
         summary: "Follow a value back to where it entered, or say what scheduled a task.",
+        details: "`why EXPR` lists the links newest first, through assignments, calls, containers, state writes and \
+                  reducers, subgraphs, the store, tools and models. Each has a position for `goto`, and is exact or else \
+                  inferred from what a line read. A bare name that is no variable is a key of the state. `why node` \
+                  names the edge, router, `goto`, `Send` or resume that scheduled the current task. With a name it does \
+                  that for the node's latest tasks, or says where the run went instead if the node never ran. For a \
+                  variable called `node`, write `why (node)`.",
         completion: Completion::Expression,
         run: scheduling::why,
         ..ROW
