@@ -1,5 +1,6 @@
 """Replies that did not parse, and their twins that did, at once or when asked again."""
 
+import json
 from contextlib import suppress
 
 from kit import ASK, calls, expect, healthy, line_of, model, weather
@@ -8,6 +9,7 @@ from langchain.agents.middleware import ModelCallLimitMiddleware
 from langchain.agents.structured_output import ProviderStrategy, StructuredOutputValidationError, ToolStrategy
 from langchain_core.exceptions import OutputParserException
 from langchain_core.output_parsers import JsonOutputParser, PydanticOutputParser, StrOutputParser
+from langgraph.graph import END, START, MessagesState, StateGraph
 from providers import anthropic, openai
 from pydantic import BaseModel, ValidationError
 
@@ -78,6 +80,17 @@ def by_a_parser_that_is_called_directly():
     run(lambda: parser.parse((model(BAD) | StrOutputParser()).invoke("Oslo?")), OutputParserException)
 
 
+@expect((KIND, "gave `None`", "Sure!"))
+def by_an_output_parser_in_a_stream():
+    run(lambda: list((model("Sure!") | JsonOutputParser()).stream("Oslo?")))
+
+
+@expect((KIND, "JSONDecodeError", "Sure!"))
+def by_the_node_itself_in_json_mode():
+    with openai("Sure!") as llm:
+        run(lambda: json.loads(llm.invoke("Oslo?", response_format={"type": "json_object"}).content), ValueError)
+
+
 @expect((KIND, "It is cold."))
 def for_one_of_several_items():
     chain = model(GOOD, "It is cold.", GOOD) | JsonOutputParser()
@@ -95,6 +108,29 @@ def asked_again_with_the_error():
             chain.invoke(f"Oslo? Your last answer was wrong: {error}")
 
     run(insist)
+
+
+@healthy
+def asked_again_in_other_words():
+    chain = model("Cold.", calls("Forecast", {"degrees": 4})).with_structured_output(Forecast, include_raw=True)
+
+    def insist():
+        for question in ("Oslo?", "Fill in the form for Norway's capital."):
+            if chain.invoke(question)["parsed"]:
+                break
+
+    run(insist)
+
+
+@healthy
+def asked_again_by_way_of_the_graph():
+    chain, found = model("Cold.", calls("Forecast", {"degrees": 4})).with_structured_output(Forecast), []
+
+    def extract(state):
+        found.append(chain.invoke(f"Attempt {len(found)}: Oslo?"))
+
+    builder = StateGraph(MessagesState).add_node(extract).add_edge(START, "extract")
+    builder.add_conditional_edges("extract", lambda state: END if found[-1] else "extract").compile().invoke(ASK)
 
 
 @healthy

@@ -117,6 +117,16 @@ def by_a_helper_that_is_called_for_each_item():
     asyncio.run(line_of(survey).ainvoke(ASK))
 
 
+@expect((KIND, "node `survey`", "Atlantis"))
+def before_a_call_on_another_line():
+    def survey(state):
+        with suppress(KeyError):
+            weather.invoke({"city": "Atlantis"})
+        weather.invoke({"city": "Oslo"})
+
+    line_of(survey).invoke(ASK)
+
+
 @expect((KIND, "node `look_up`", "Atlantis"))
 def in_one_of_parallel_tasks():
     class Cities(TypedDict):

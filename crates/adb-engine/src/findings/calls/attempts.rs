@@ -6,7 +6,7 @@ use std::ops::Range;
 use adb_trace::{EventKind, Outcome, Place, Position, Span, SpanId, SpanKind, Step, StepKind};
 use rustc_hash::FxHashMap;
 
-use super::{around, spans};
+use super::{around, callers, spans};
 use crate::timeline::Direction;
 use crate::{Result, Session};
 
@@ -49,26 +49,35 @@ impl<'s> Attempts<'s> {
         Ok(begun.rev().take(NESTED_FALLBACKS).map(|chain| chain.end).max().filter(|&end| Some(end) > span.end))
     }
 
-    /// Whether the frame that caught a call's error went round a loop, and left it as soon as a later call succeeded.
+    /// Whether one line made both calls, in a loop that ended as soon as the later one succeeded.
+    pub fn is_retry_loop(&self, failed: SpanId, later: SpanId) -> Result<bool> {
+        let (session, trace) = (self.session, &self.session.timeline.trace);
+        let (first, second) = (callers(session, failed)?, callers(session, later)?);
+        // Frames further out are still in the same call, and have gone round no loop.
+        let shared = first.iter().rev().zip(second.iter().rev()).take_while(|(a, b)| a.frame == b.frame).last();
+        match shared {
+            Some((place, again)) if place == again => self.leaves_loop(*place, trace.span(failed)?, trace.span(later)?),
+            _ => Ok(false),
+        }
+    }
+
     /// A loop over items comes back to its first line after a success too.
-    pub fn is_retry_loop(&self, catcher: Place, failed: &Span, later: &Span) -> Result<bool> {
+    fn leaves_loop(&self, caller: Place, failed: &Span, later: &Span) -> Result<bool> {
         let timeline = &self.session.timeline;
         let (Some(failure), Some(success)) = (failed.end, later.end) else { return Ok(false) };
         let find = |within, test: &dyn Fn(&Step, u32) -> bool| {
-            let place = |step: &Step| step.place.filter(|place| place.frame == catcher.frame);
+            let place = |step: &Step| step.place.filter(|place| place.frame == caller.frame);
             let is_wanted = |_, step: &Step| place(step).is_some_and(|place| test(step, place.line));
-            timeline.find_step(within, Direction::Forward, |chunk| chunk.may_have_frame(catcher.frame), is_wanted)
+            timeline.find_step(within, Direction::Forward, |chunk| chunk.may_have_frame(caller.frame), is_wanted)
         };
-        let top = Cell::new(catcher.line);
-        let has_left = find(failure..later.start, &|step, line| {
+        let top = Cell::new(caller.line);
+        find(failure..later.start, &|_, line| {
             top.set(top.get().min(line));
-            is_exit(step)
+            false
         })?;
-        if has_left.is_some() || top.get() == catcher.line {
-            return Ok(false);
-        }
         let next = find(success..timeline.trace.end(), &|step, line| is_exit(step) || line <= top.get())?;
-        Ok(next.is_some_and(|(_, step)| is_exit(&step) || step.place.is_some_and(|place| place.line < top.get())))
+        let has_left = |step: Step| is_exit(&step) || step.place.is_some_and(|place| place.line < top.get());
+        Ok(top.get() < caller.line && next.is_some_and(|(_, step)| has_left(step)))
     }
 }
 

@@ -18,10 +18,11 @@ mod unparsed_reply;
 mod words;
 
 use adb_expr::{Datum, Heap};
-use adb_trace::{Span, SpanId, SpanKind};
+use adb_trace::{Place, Span, SpanId, SpanKind};
 
 use super::Rule;
 use crate::scope::field;
+use crate::timeline::Entry;
 use crate::{Result, Session};
 
 pub const RULES: &[Rule] = &[
@@ -53,6 +54,19 @@ fn around(session: &Session, span: SpanId) -> Result<Vec<(SpanId, &Span)>> {
         parent = outer.parent.filter(|&parent| parent < id);
     }
     Ok(all)
+}
+
+/// The lines that lead to a call from its node, innermost first, if they were recorded.
+fn callers(session: &Session, call: SpanId) -> Result<Vec<Place>> {
+    let (timeline, mut places) = (&session.timeline, Vec::new());
+    for entry in timeline.stack(Entry::Span(call), timeline.trace.span(call)?.start) {
+        match entry? {
+            Entry::Frame(place, _) => places.push(place),
+            Entry::Span(span) if timeline.trace.span(span)?.kind == SpanKind::Task => break,
+            Entry::Span(_) => {}
+        }
+    }
+    Ok(places)
 }
 
 /// A field of the event that starts a span.

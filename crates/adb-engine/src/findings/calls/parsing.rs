@@ -6,7 +6,7 @@ use adb_expr::{Datum, Heap};
 use adb_trace::{Outcome, Position, Span, SpanId, SpanKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::raises::Raises;
+use super::raises::{Flight, Raises};
 use super::{around, ended_with, given, is_any, letters, spans};
 use crate::conversation::Envelope;
 use crate::shown::part;
@@ -14,8 +14,11 @@ use crate::{Result, Session, routes};
 
 const PARSING_ERRORS: [&str; 2] = ["OutputParserException", "StructuredOutputError"];
 
-/// What an SDK that parses the reply itself raises.
+/// What is raised by an SDK, or by user code, that parses the reply itself.
 const SDK_ERRORS: [&str; 3] = ["ValidationError", "JSONDecodeError", "LengthFinishReasonError"];
+
+/// In a stream these give nothing for a reply that is no JSON.
+const JSON_PARSERS: [&str; 2] = ["JsonOutputParser", "PydanticOutputParser"];
 
 /// How the parsing of a reply ended.
 pub enum Verdict {
@@ -40,7 +43,7 @@ fn asks_for_structure(session: &Session, heap: &Heap<'_>, call: SpanId) -> Resul
 }
 
 /// The last verdict on each reply that anything tried to parse.
-pub fn verdicts(session: &Session, raises: &Raises) -> Result<BTreeMap<SpanId, Verdict>> {
+pub fn verdicts(session: &Session) -> Result<BTreeMap<SpanId, Verdict>> {
     let (replies, mut all) = (Replies::new(session)?, Vec::new());
     // An exception goes on through the chains around its parser, which may have other replies nearer.
     let mut met = FxHashSet::default();
@@ -62,12 +65,8 @@ pub fn verdicts(session: &Session, raises: &Raises) -> Result<BTreeMap<SpanId, V
             found => all.extend(found.map(|found| (end, found))),
         }
     }
-    // A parser's `parse` is no chain, so only the line that called it sees its error.
-    for flight in raises.all().filter(|flight| !met.contains(&flight.exception.identity())) {
-        if is_any(&session.heap(), &flight.exception, &PARSING_ERRORS)? {
-            let call = replies.before(session, flight.span, flight.position)?;
-            all.extend(call.map(|call| (flight.position, (call, Verdict::Raised(flight.exception.clone())))));
-        }
+    for flight in Raises::new(session)?.all().filter(|flight| !met.contains(&flight.exception.identity())) {
+        all.extend(of_line(session, &session.heap(), &replies, flight)?.map(|found| (flight.position, found)));
     }
     all.sort_by_key(|&(position, _)| position);
     let mut verdicts = BTreeMap::new();
@@ -81,6 +80,20 @@ pub fn verdicts(session: &Session, raises: &Raises) -> Result<BTreeMap<SpanId, V
 }
 
 type Judged = Option<(SpanId, Verdict)>;
+
+/// A parser's `parse` is no chain, and nor is `json.loads`, so only the line that called it sees its error.
+fn of_line(session: &Session, heap: &Heap<'_>, replies: &Replies, flight: &Flight) -> Result<Judged> {
+    let is_of_a_parser = is_any(heap, &flight.exception, &PARSING_ERRORS)?;
+    if !is_of_a_parser && !is_any(heap, &flight.exception, &SDK_ERRORS)? {
+        return Ok(None);
+    }
+    let Some(call) = replies.before(session, flight.span, flight.position)? else { return Ok(None) };
+    // With `with_structured_output` the parsing is LangChain's, and a later error is about something else.
+    let is_left_to_the_task = session.timeline.strands.parent(call) == Some(flight.span)
+        && given(session, heap, call, "structured_output")?.is_none()
+        && asks_for_structure(session, heap, call)?;
+    Ok((is_of_a_parser || is_left_to_the_task).then(|| (call, Verdict::Raised(flight.exception.clone()))))
+}
 
 fn of_parser(session: &Session, heap: &Heap<'_>, replies: &Replies, id: SpanId, chain: &Span) -> Result<Judged> {
     // A node has a chain of its own name.
@@ -96,7 +109,9 @@ fn of_parser(session: &Session, heap: &Heap<'_>, replies: &Replies, id: SpanId, 
             let is_own = is_parser && given(session, heap, id, "input")?.map_or(Ok(false), |it| is_reply(heap, &it))?;
             (is_own || is_any(heap, &error, &PARSING_ERRORS)?).then_some(Verdict::Raised(error))
         }
-        (_, Some(Datum::None)) => asks_for_structure(session, heap, call)?.then_some(Verdict::Empty),
+        (_, Some(Datum::None)) => {
+            (JSON_PARSERS.contains(&&*chain.name) || asks_for_structure(session, heap, call)?).then_some(Verdict::Empty)
+        }
         (_, output) => output.map(|_| Verdict::Parsed),
     };
     Ok(verdict.map(|verdict| (call, verdict)))

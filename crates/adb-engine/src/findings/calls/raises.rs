@@ -54,11 +54,6 @@ impl Raises {
         self.flights.get(&exception.identity()?)
     }
 
-    /// The line of user code at which an exception was caught, if it was.
-    pub fn catcher(&self, exception: &Datum) -> Option<Place> {
-        self.of(exception)?.catcher
-    }
-
     /// The last exception that a call's own function raised.
     pub fn out_of(&self, call: SpanId) -> Option<&Flight> {
         self.flights.get(self.escapes.get(&call)?)

@@ -8,11 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prompts::Prompt;
 use super::sequels::Episodes;
-use super::{around, ended_with, given, spans, words};
+use super::{around, callers, ended_with, given, spans, words};
 use crate::conversation::Envelope;
 use crate::findings::{Rule, Sighting};
 use crate::shown::part;
-use crate::timeline::Entry;
 use crate::{Error, Result, Session, Severity};
 
 pub const RULE: Rule = Rule {
@@ -52,7 +51,8 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
         let Some(&(run, _)) = outer.iter().rfind(|(_, span)| span.kind == SpanKind::Run) else { continue };
         let mut tasks = outer.iter().filter(|(_, span)| span.kind == SpanKind::Task);
         let Some(&(task, Span { path: Some(path), .. })) = tasks.clone().next() else { continue };
-        let address = Address { episode: episodes.of(run), path, name: &span.name, lines: lines(session, call)? };
+        let lines = callers(session, call)?.iter().map(|place| (place.code, place.line)).collect();
+        let address = Address { episode: episodes.of(run), path, name: &span.name, lines };
         let has_lines = !address.lines.is_empty();
         let waiting = earlier.entry(address).or_default();
         // Without lines, the task may have passed over that call and be making a later one.
@@ -75,18 +75,6 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
 
 fn is_done(span: &Span) -> bool {
     span.outcome == Some(Outcome::Done)
-}
-
-fn lines(session: &Session, call: SpanId) -> Result<Vec<(CodeId, u32)>> {
-    let (timeline, mut lines) = (&session.timeline, Vec::new());
-    for entry in timeline.stack(Entry::Span(call), timeline.trace.span(call)?.start) {
-        match entry? {
-            Entry::Frame(place, _) => lines.push((place.code, place.line)),
-            Entry::Span(span) if timeline.trace.span(span)?.kind == SpanKind::Task => break,
-            Entry::Span(_) => {}
-        }
-    }
-    Ok(lines)
 }
 
 /// A tool's arguments, or the last message of a prompt.

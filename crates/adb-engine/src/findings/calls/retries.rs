@@ -5,7 +5,7 @@
 use std::hash::BuildHasher;
 
 use adb_expr::Datum;
-use adb_trace::{Place, SpanId, SpanKind};
+use adb_trace::{SpanId, SpanKind};
 use rustc_hash::FxBuildHasher;
 
 use super::attempts::Attempts;
@@ -25,6 +25,7 @@ const TAIL: usize = 6;
 enum Key<'s> {
     Kind(SpanKind),
     Tool(&'s str),
+    Node(&'s str),
     /// A hash of a tool's name and arguments, or of a prompt's length and its two ends.
     Input(u64),
 }
@@ -41,42 +42,36 @@ impl<'s> Successes<'s> {
     pub fn new(session: &'s Session, calls: impl Iterator<Item = SpanId>) -> Result<Self> {
         let mut all = Self { session, calls: Sequels::new(session)?, attempts: Attempts::new(session)? };
         for call in calls {
-            let span = session.timeline.trace.span(call)?;
-            let keys = [Key::Kind(span.kind), all.input(call)?, Key::Tool(&span.name)];
-            all.calls.add(call, if span.kind == SpanKind::Tool { &keys } else { &keys[..2] })?;
+            let keys = [Key::Kind(session.timeline.trace.span(call)?.kind), all.lane(call)?, all.input(call)?];
+            all.calls.add(call, &keys)?;
         }
         Ok(all)
     }
 
     /// Whether a tool was tried again with success, perhaps once a model had had its say.
-    pub fn make_good_tool(&self, call: SpanId, catcher: Option<Place>) -> Result<bool> {
-        let same_tool = Key::Tool(&self.session.timeline.trace.span(call)?.name);
+    pub fn make_good_tool(&self, call: SpanId) -> Result<bool> {
+        let same_tool = self.lane(call)?;
         let correction = match self.calls.after(call, Key::Kind(SpanKind::Model))?.first() {
             Some(&model) => self.calls.after(model, same_tool)?,
             None => Vec::new(),
         };
-        Ok(!correction.is_empty() || self.is_retried(call, same_tool, catcher)?)
+        Ok(!correction.is_empty() || self.is_retried(call, same_tool)?)
     }
 
     /// Whether a model was tried again with success, or one in its node or `related` to it was asked much the same.
-    pub fn make_good_model(
-        &self,
-        call: SpanId,
-        catcher: Option<Place>,
-        related: impl Fn(SpanId) -> bool,
-    ) -> Result<bool> {
-        if self.is_retried(call, Key::Kind(SpanKind::Model), catcher)? {
+    pub fn make_good_model(&self, call: SpanId, related: impl Fn(SpanId) -> bool) -> Result<bool> {
+        if self.is_retried(call, Key::Kind(SpanKind::Model))? || self.is_retry_cycle(call)? {
             return Ok(true);
         }
         let (session, heap) = (self.session, self.session.heap());
-        let node = session.timeline.node(call)?;
+        let node = self.lane(call)?;
         let reply = Vec::from_iter(ended_with(session, &heap, call, "output")?);
         let (question, reply) = (self.tail(call)?.pop().unwrap_or_default(), self.texts(&reply)?.concat());
         // The cure for that is another prompt.
         let error = ended_with(session, &heap, call, "error")?.unwrap_or(Datum::None);
         let was_too_long = heap.is_instance(&error, "ContextOverflowError")?;
         for later in self.calls.after(call, Key::Kind(SpanKind::Model))? {
-            if related(later) || session.timeline.node(later)? == node {
+            if related(later) || self.lane(later)? == node {
                 let tail = self.tail(later)?;
                 let is_shortened = tail.last().is_some_and(|last| holds(&question, last));
                 if was_too_long || is_shortened || tail.iter().any(|it| holds(it, &question) || holds(it, &reply)) {
@@ -88,18 +83,36 @@ impl<'s> Successes<'s> {
     }
 
     /// `peers` is the key of the calls that can stand in for this one in a loop.
-    fn is_retried(&self, call: SpanId, peers: Key<'s>, catcher: Option<Place>) -> Result<bool> {
+    fn is_retried(&self, call: SpanId, peers: Key<'s>) -> Result<bool> {
         let trace = &self.session.timeline.trace;
-        let next = |key| Ok::<_, Error>(self.calls.after(call, key)?.first().map(|&it| trace.span(it)).transpose()?);
-        let (failed, fallback_end) = (trace.span(call)?, self.attempts.fallback_end(call)?);
+        let next = |key| Ok::<_, Error>(self.calls.after(call, key)?.first().copied());
         // A fallback that gives a stock answer makes no call.
-        let has_fallback = next(Key::Kind(failed.kind))?.is_some_and(|later| Some(later.start) < fallback_end);
-        if has_fallback || next(self.input(call)?)?.is_some() || self.attempts.is_discarded(call)? {
+        if let Some((later, end)) = next(Key::Kind(trace.span(call)?.kind))?.zip(self.attempts.fallback_end(call)?)
+            && trace.span(later)?.start < end
+        {
             return Ok(true);
         }
-        catcher
-            .zip(next(peers)?)
-            .map_or(Ok(false), |(catcher, later)| self.attempts.is_retry_loop(catcher, failed, later))
+        Ok(next(self.input(call)?)?.is_some()
+            || self.attempts.is_discarded(call)?
+            || next(peers)?.map_or(Ok(false), |later| self.attempts.is_retry_loop(call, later))?)
+    }
+
+    /// Whether the graph came back to a model call's node until a call succeeded, and then no more.
+    fn is_retry_cycle(&self, call: SpanId) -> Result<bool> {
+        let (strands, node) = (&self.session.timeline.strands, self.lane(call)?);
+        let Some(&later) = self.calls.after(call, node)?.first() else { return Ok(false) };
+        let is_same_run = |other| strands.run(other) == strands.run(call);
+        let is_last = !self.calls.after(later, node)?.into_iter().any(is_same_run);
+        Ok(is_same_run(later) && strands.task(later) != strands.task(call) && is_last)
+    }
+
+    /// A tool's name, or the node of a model call.
+    fn lane(&self, call: SpanId) -> Result<Key<'s>> {
+        let (timeline, span) = (&self.session.timeline, self.session.timeline.trace.span(call)?);
+        Ok(match span.kind {
+            SpanKind::Tool => Key::Tool(&span.name),
+            _ => Key::Node(&timeline.trace.span(timeline.strands.task(call).unwrap_or(SpanId::PROCESS))?.name),
+        })
     }
 
     fn input(&self, call: SpanId) -> Result<Key<'s>> {

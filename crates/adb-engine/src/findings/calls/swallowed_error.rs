@@ -60,13 +60,9 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
     let mut sightings = Vec::new();
     for (call, kind, raised) in failures {
         let Some(survivor) = survivor(session, call)? else { continue };
-        let catcher = match &raised {
-            Raised::Exception(error) => raises.catcher(error),
-            Raised::Class(_) => None,
-        };
         let is_excused = match kind {
-            SpanKind::Tool => successes.make_good_tool(call, catcher)?,
-            _ => failed_in_parsing(session, call)? || successes.make_good_model(call, catcher, |_| false)?,
+            SpanKind::Tool => successes.make_good_tool(call)?,
+            _ => failed_in_parsing(session, call)? || successes.make_good_model(call, |_| false)?,
         };
         if !is_excused {
             sightings.push(sighting(session, &raises, &successes.attempts, call, &raised, survivor)?);
@@ -168,7 +164,9 @@ fn caught_unseen(session: &Session, attempts: &Attempts<'_>, call: SpanId, survi
         _ if attempts.fallback_end(call)?.is_some() => "`with_fallbacks` caught it".into(),
         (_, SpanKind::Run) => "The node's error handler took it".into(),
         _ if !trace.metadata().lines => format!("It was caught in {node}"),
-        (Span { kind: SpanKind::Tool, .. }, _) => format!("Library code in {node}, such as `ToolNode`, caught it"),
+        _ if given(session, &session.heap(), call, "tool_call_id")?.is_some() => {
+            format!("`ToolNode` or a library's middleware caught it in {node}")
+        }
         _ => format!("Library code in {node} caught it"),
     })
 }

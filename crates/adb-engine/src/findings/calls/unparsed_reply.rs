@@ -4,7 +4,6 @@ use adb_expr::Datum;
 use adb_trace::{Outcome, SpanId, SpanKind};
 
 use super::parsing::{Verdict, refusal, verdicts};
-use super::raises::Raises;
 use super::retries::Successes;
 use super::{ended_with, given, spans, words};
 use crate::findings::{Rule, Sighting};
@@ -24,8 +23,7 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
     if spans(session, &[SpanKind::Model]).next().is_none() {
         return Ok(Vec::new());
     }
-    let raises = Raises::new(session)?;
-    let verdicts = verdicts(session, &raises)?;
+    let verdicts = verdicts(session)?;
     if verdicts.values().all(|verdict| matches!(verdict, Verdict::Parsed)) {
         return Ok(Vec::new());
     }
@@ -34,8 +32,7 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
     let good = done.map(|(call, _)| call).filter(|&call| is_parsed(call) || !verdicts.contains_key(&call));
     let (successes, mut sightings) = (Successes::new(session, good)?, Vec::new());
     for (&call, verdict) in &verdicts {
-        let catcher = if let Verdict::Raised(error) = verdict { raises.catcher(error) } else { None };
-        if !is_parsed(call) && !successes.make_good_model(call, catcher, is_parsed)? {
+        if !is_parsed(call) && !successes.make_good_model(call, is_parsed)? {
             sightings.push(sighting(session, call, verdict)?);
         }
     }
