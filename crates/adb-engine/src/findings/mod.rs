@@ -71,13 +71,13 @@ impl Session {
     /// What looks wrong in the whole trace. The rules run at the first call.
     pub fn findings(&mut self) -> Result<&Findings> {
         self.timeline.begin_request();
-        let found = self.findings.found.take().map_or_else(|| self.run_rules(), Ok)?;
+        let found = self.findings.found.take().map_or_else(|| self.run_rules(rules()), Ok)?;
         Ok(self.findings.found.insert(found))
     }
 
-    fn run_rules(&self) -> Result<Findings> {
+    fn run_rules(&self, rules: impl Iterator<Item = &'static Rule>) -> Result<Findings> {
         let mut all = Findings { caveats: self.caveats(), ..Findings::default() };
-        for rule in rules() {
+        for rule in rules {
             // A rule that is too much work must not take the others with it.
             self.timeline.trace.renew_allowance();
             let is_ignored = self.findings.ignored.iter().any(|ignored| ignored.kind == rule.kind);
@@ -152,5 +152,33 @@ fn ends_the_check(error: &Error) -> bool {
     match error {
         Error::Trace(adb_trace::Error::TooLarge { .. }) => false,
         error => matches!(error, Error::Trace(_) | Error::Interrupted),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    const PLAIN: Rule = Rule { kind: "plain", level: Severity::Hint, summary: "", fix: "", find: sight };
+
+    /// It uses up all the work that a request may do.
+    const GREEDY: Rule = Rule {
+        kind: "greedy",
+        find: |session| session.timeline.trace.spend(usize::MAX).map(|()| Vec::new()).map_err(Error::from),
+        ..PLAIN
+    };
+
+    fn sight(_: &Session) -> Result<Vec<Sighting>> {
+        Ok(vec![Sighting { position: 1, message: String::new(), subject: String::new(), doubt: None }])
+    }
+
+    #[test]
+    fn a_rule_that_cannot_finish_is_named_and_stops_no_other() {
+        let trace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/traces/format-1-agent.adb");
+        let all = Session::open(&trace).unwrap().run_rules([&GREEDY, &PLAIN].into_iter()).unwrap();
+        assert_eq!(Vec::from_iter(all.unchecked.iter().map(|rule| rule.kind)), ["greedy"]);
+        assert_eq!(Vec::from_iter(all.findings.iter().map(|finding| finding.kind)), ["plain"]);
     }
 }
