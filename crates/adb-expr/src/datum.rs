@@ -1,9 +1,10 @@
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use adb_trace::{Class, ClassId, Kind, ObjectId, Position};
 use num_bigint::BigInt;
 
-use crate::Text;
+use crate::heap::with_stack;
+use crate::{Callable, Lazy, Listing, Text};
 
 /// A Python value: one that was computed, or a recorded one at a position. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -41,6 +42,14 @@ pub enum Datum {
         /// Where a module's globals are read.
         position: Position,
     },
+    /// A standard class, which the trace need not have.
+    Type(&'static Class),
+    /// A builtin, a method of a built-in type, or a lambda.
+    Callable(Arc<Callable>),
+    /// An iterator. Only the evaluation that made it can advance it.
+    Lazy(Arc<Lazy>),
+    /// A view of a dict, or the items that an iterator gave.
+    Listing(Arc<Listing>),
 }
 
 impl Datum {
@@ -96,6 +105,11 @@ impl Datum {
         Self::Computed(Arc::new(Computed { class, values }))
     }
 
+    /// A `str` that may have surrogates.
+    pub(crate) fn text(bytes: Vec<u8>) -> Self {
+        Self::Str(Text::whole(bytes))
+    }
+
     /// A `bytes`, or a `bytearray` if it is to be mutable.
     pub(crate) fn binary_data(bytes: Vec<u8>, mutable: bool) -> Self {
         let bytes = Self::Bytes(Text::whole(bytes));
@@ -105,6 +119,10 @@ impl Datum {
     pub(crate) fn wide(value: impl Into<BigInt>) -> Self {
         let value = value.into();
         i64::try_from(&value).map_or_else(|_| Self::BigInt(value.into()), Self::Int)
+    }
+
+    pub(crate) fn from_i128(value: i128) -> Self {
+        i64::try_from(value).map_or_else(|_| Self::wide(value), Self::Int)
     }
 
     pub(crate) fn count(count: usize) -> Self {
@@ -127,6 +145,13 @@ pub struct Computed {
     pub(crate) values: Vec<Datum>,
 }
 
+/// An expression can nest objects to any depth.
+impl Drop for Computed {
+    fn drop(&mut self) {
+        with_stack(|| self.values.clear());
+    }
+}
+
 /// What two objects share only if they are one and the same, contents and all.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Address {
@@ -140,33 +165,4 @@ pub(crate) enum ClassRef {
     Recorded(ClassId),
     Builtin(Kind),
     NumpyScalar,
-}
-
-pub(crate) static NUMPY_SCALAR: LazyLock<Class> =
-    LazyLock::new(|| class(Kind::NdArray, "numpy", "generic", &["dtype", "__value__"]));
-
-/// The standard class of a kind, or `object` for a kind that expressions do not build.
-pub(crate) fn builtin_class(kind: Kind) -> &'static Class {
-    static OBJECT: LazyLock<Class> = LazyLock::new(|| class(Kind::Opaque, "builtins", "object", &[]));
-    static CLASSES: LazyLock<[Class; 11]> = LazyLock::new(|| {
-        [
-            class(Kind::List, "builtins", "list", &[]),
-            class(Kind::Tuple, "builtins", "tuple", &[]),
-            class(Kind::Dict, "builtins", "dict", &[]),
-            class(Kind::Slice, "builtins", "slice", &["start", "stop", "step"]),
-            class(Kind::Set, "builtins", "set", &[]),
-            class(Kind::FrozenSet, "builtins", "frozenset", &[]),
-            class(Kind::Complex, "builtins", "complex", &["real", "imag"]),
-            class(Kind::Range, "builtins", "range", &["start", "stop", "step"]),
-            class(Kind::ByteArray, "builtins", "bytearray", &["__value__"]),
-            class(Kind::TimeDelta, "datetime", "timedelta", &["days", "seconds", "microseconds"]),
-            class(Kind::NdArray, "numpy", "ndarray", &["dtype", "__value__"]),
-        ]
-    });
-    CLASSES.iter().find(|class| class.kind == kind).unwrap_or_else(|| &OBJECT)
-}
-
-fn class(kind: Kind, module: &str, name: &str, fields: &[&str]) -> Class {
-    let fields = fields.iter().map(|&field| field.into()).collect();
-    Class { name: name.into(), module: module.into(), kind, fields, ..Class::default() }
 }

@@ -1,3 +1,5 @@
+use std::fmt;
+
 /// The result of parsing, evaluating or showing.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -9,7 +11,7 @@ pub enum Error {
     Syntax(String),
 
     /// The text is Python, but uses something that adb does not evaluate.
-    #[error("{0} cannot be evaluated; use names, literals, attributes, subscripts, operators and len()")]
+    #[error("{0} cannot be evaluated; write the expression without it")]
     Unsupported(String),
 
     /// The scope does not have this name.
@@ -17,7 +19,7 @@ pub enum Error {
     Name(String),
 
     /// Python would have raised.
-    #[error("{exception:?}Error: {message}")]
+    #[error("{exception}: {message}")]
     Raised {
         /// What it would have raised.
         exception: Exception,
@@ -50,7 +52,20 @@ impl Error {
         matches!(self, Self::Name(_) | Self::Raised { .. })
     }
 
-    pub(crate) fn not_computed(what: impl std::fmt::Display) -> Self {
+    pub(crate) fn is(&self, wanted: Exception) -> bool {
+        matches!(self, Self::Raised { exception, .. } if *exception == wanted)
+    }
+
+    pub(crate) fn never_runs(problem: impl fmt::Display, remedy: &str) -> Self {
+        Self::Unknown(format!("{problem}, and adb never runs the program's code; {remedy}"))
+    }
+
+    pub(crate) fn cannot_call(function: &str) -> Self {
+        let problem = format_args!("{function}() is no builtin or method of a built-in type");
+        Self::never_runs(problem, "print the values that it reads, or step to where the program called it")
+    }
+
+    pub(crate) fn not_computed(what: impl fmt::Display) -> Self {
         Self::Unknown(format!("adb cannot compute {what} exactly; print the operands instead"))
     }
 }
@@ -62,10 +77,21 @@ pub enum Exception {
     Attribute,
     Index,
     Key,
+    Name,
     Overflow,
+    Runtime,
+    StopIteration,
     Type,
+    UnicodeDecode,
+    UnicodeEncode,
     Value,
     ZeroDivision,
+}
+
+impl fmt::Display for Exception {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{self:?}{}", if *self == Self::StopIteration { "" } else { "Error" })
+    }
 }
 
 impl Exception {

@@ -1,16 +1,18 @@
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::num::NonZeroU64;
 
 use adb_trace::{Bytes, Class, Kind, Object, ObjectId, Position, TextKind, Trace, Value};
 use num_bigint::BigInt;
+use rustc_hash::FxHashSet;
 
-use crate::datum::{ClassRef, NUMPY_SCALAR, builtin_class};
+use crate::budget::Budget;
+use crate::class::ClassExt;
+use crate::datum::ClassRef;
+use crate::eval::Function;
+use crate::ops::Searched;
 use crate::types::numpy::NdArray;
-use crate::view::ClassExt;
+use crate::types::standard::{self, NUMPY_SCALAR};
 use crate::{Datum, Doubt, Error, Result, Text};
-
-/// How many bytes one evaluation may build or compare.
-const BUDGET: usize = 512 << 20;
 
 /// How many levels of a value are followed. CPython's own `repr` gives up before that.
 pub(crate) const DEPTH_LIMIT: usize = 20_000;
@@ -21,14 +23,19 @@ pub struct Heap<'t> {
     /// The object that was read last, since one operation asks several things of its operand.
     latest: Cell<Option<(ObjectId, Position, Object)>>,
     doubt: Cell<Option<Doubt>>,
-    budget: Cell<usize>,
+    pub(crate) budget: Cell<Budget>,
     depth: Cell<usize>,
+    /// The large dicts and sets that were searched last, the latest first.
+    pub(crate) searched: RefCell<Vec<Searched>>,
+    /// The names that `isinstance` has found a class for.
+    pub(crate) class_names: RefCell<FxHashSet<String>>,
 }
 
 impl<'t> Heap<'t> {
     /// A reader with no doubts yet. Making one costs nothing.
     pub fn new(trace: &'t Trace) -> Self {
-        Self { trace, latest: None.into(), doubt: None.into(), budget: BUDGET.into(), depth: 0.into() }
+        let (latest, doubt, depth, searched, class_names) = Default::default();
+        Self { trace, latest, doubt, budget: Budget::WHOLE.into(), depth, searched, class_names }
     }
 
     /// Why something that was read so far may be wrong.
@@ -94,10 +101,17 @@ impl<'t> Heap<'t> {
         if let Some(view) = self.view(datum)?.filter(|view| view.origin == ClassRef::NumpyScalar) {
             return Ok(NdArray::of(&view)?.dtype.scalar_name());
         }
-        let name = match (datum, self.class_of(datum)?) {
+        Ok(self.type_of(datum)?.short_name().into())
+    }
+
+    /// The type of any value. For a NumPy scalar that was computed, it is the base of them all.
+    pub(crate) fn type_of(&self, datum: &Datum) -> Result<&'t Class> {
+        Ok(standard::class(match (datum, self.class_of(datum)?) {
             (_, Some(class)) if class.kind == Kind::Function => "function",
             (_, Some(class)) if class.kind == Kind::Module => "module",
-            (_, Some(class)) => class.short_name(),
+            (_, Some(class)) => return Ok(class),
+            (Datum::Lazy(lazy), _) => return Ok(lazy.class),
+            (Datum::Listing(listing), _) => return Ok(listing.class),
             (Datum::None, _) => "NoneType",
             (Datum::Ellipsis, _) => "ellipsis",
             (Datum::Bool(_), _) => "bool",
@@ -106,9 +120,41 @@ impl<'t> Heap<'t> {
             (Datum::Str(_), _) => "str",
             (Datum::Bytes(_), _) => "bytes",
             (Datum::DType(_), _) => "dtype",
+            (Datum::Callable(callable), _) if matches!(callable.0, Function::Lambda(_)) => "function",
+            (Datum::Callable(_), _) => "builtin_function_or_method",
             _ => "type",
+        }))
+    }
+
+    /// What `type` gives.
+    pub(crate) fn class_datum(&self, datum: &Datum) -> Result<Datum> {
+        let class = self.type_of(datum)?;
+        // Metaclasses are not recorded, nor are methods told from functions; iterators have many classes.
+        let is_rough = match datum {
+            Datum::Class(..) => self.as_class(datum)?.is_some_and(Class::may_define_any),
+            Datum::Opaque { .. } => class.name == "function",
+            _ => ["iterator", "reversed", "generic", "dtype"].contains(&&*class.name) && datum.identity().is_none(),
         };
-        Ok(name.into())
+        if is_rough {
+            self.note(Doubt::Opaque);
+        }
+        Ok(match *datum {
+            Datum::Recorded(id, position) => Datum::Class(self.object(id, position)?.class, position),
+            Datum::Opaque { class: id, position, .. } if class.kind == Kind::Opaque => Datum::Class(id, position),
+            // Only a class without attributes of its own has instances built, so any position will do.
+            Datum::Computed(ref object) if let ClassRef::Recorded(id) = object.class => Datum::Class(id, 0),
+            _ if class.is("numpy.generic") => Datum::Type(&NUMPY_SCALAR),
+            _ => Datum::Type(standard::class(&class.name)),
+        })
+    }
+
+    /// The class that a value is, if it is one.
+    pub(crate) fn as_class(&self, datum: &Datum) -> Result<Option<&'t Class>> {
+        Ok(match *datum {
+            Datum::Class(id, _) => Some(self.trace.class(id)?),
+            Datum::Type(class) => Some(class),
+            _ => None,
+        })
     }
 
     /// Whether a value's type or one of its bases has this `__name__`.
@@ -130,7 +176,7 @@ impl<'t> Heap<'t> {
     pub(crate) fn class(&self, class: ClassRef) -> Result<&'t Class> {
         Ok(match class {
             ClassRef::Recorded(id) => self.trace.class(id)?,
-            ClassRef::Builtin(kind) => builtin_class(kind),
+            ClassRef::Builtin(kind) => standard::of_kind(kind),
             ClassRef::NumpyScalar => &NUMPY_SCALAR,
         })
     }
@@ -203,30 +249,6 @@ impl<'t> Heap<'t> {
     pub(crate) fn python(&self) -> u32 {
         let minor = self.trace.metadata().python_version.split('.').nth(1);
         minor.and_then(|minor| minor.parse().ok()).unwrap_or(u32::MAX)
-    }
-
-    /// Gives a piece of work a whole budget, and leaves that of any work around it as it was.
-    pub(crate) fn budgeted<T>(&self, work: impl FnOnce() -> T) -> T {
-        let outer = self.budget.replace(BUDGET);
-        let result = work();
-        self.budget.set(outer);
-        result
-    }
-
-    /// Pays in advance for building or comparing so many bytes.
-    pub(crate) fn spend(&self, bytes: usize) -> Result<()> {
-        let left = self.budget.get().checked_sub(bytes).ok_or_else(|| {
-            Error::Limit(format!(
-                "this would build or compare over {} MB; take a slice of the value first",
-                BUDGET >> 20
-            ))
-        })?;
-        self.budget.set(left);
-        Ok(())
-    }
-
-    pub(crate) fn spend_items(&self, count: usize) -> Result<()> {
-        self.spend(count.saturating_mul(size_of::<Datum>()))
     }
 
     /// Goes one level into a value, on a stack that grows as needed.

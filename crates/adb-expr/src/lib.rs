@@ -6,13 +6,18 @@
 //!
 //! This crate holds the project's only Python parser, and knows nothing of frames or graphs.
 
+mod budget;
+mod builtins;
+mod class;
 mod datum;
 mod doubt;
 mod error;
+mod eval;
 mod expr;
 pub mod flow;
 mod foreign;
 mod heap;
+mod methods;
 mod nearest;
 mod ops;
 mod show;
@@ -26,7 +31,9 @@ mod view;
 pub use datum::{Computed, Datum};
 pub use doubt::Doubt;
 pub use error::{Error, Exception, Result};
+pub use eval::{Callable, Lazy};
 pub use expr::{Expr, Scope, Template};
 pub use heap::Heap;
 pub use nearest::nearest;
+pub use ops::listing::Listing;
 pub use text::Text;

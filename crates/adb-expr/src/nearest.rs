@@ -19,8 +19,8 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// A sentence to append to a message, or nothing.
-pub(crate) fn did_you_mean(name: &str, candidates: &[String]) -> String {
-    match nearest(name, candidates.iter().map(String::as_str)).join("' or '") {
+pub(crate) fn did_you_mean(name: &str, candidates: &[impl AsRef<str>]) -> String {
+    match nearest(name, candidates.iter().map(AsRef::as_ref)).join("' or '") {
         names if names.is_empty() => names,
         names => format!(". Did you mean: '{names}'?"),
     }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use adb_trace::{Class, Kind, Position, TextKind, Value};
 
+use crate::class::ClassExt;
 use crate::datum::{ClassRef, Computed};
+use crate::ops::is_set;
 use crate::{Datum, Doubt, Error, Heap, Result, Text};
 
 /// An object's class and values. Values are converted one at a time, and reading any of them, or
@@ -22,6 +24,20 @@ pub(crate) struct View<'h> {
 enum Values {
     Recorded(Arc<Vec<Value>>, Position),
     Computed(Arc<Computed>),
+}
+
+/// A view that is kept for later, so that a loop does not ask the trace for its object again.
+pub(crate) struct Held {
+    origin: ClassRef,
+    values: Values,
+    certain: bool,
+}
+
+impl Held {
+    pub fn view<'h>(&self, heap: &'h Heap<'h>) -> Result<View<'h>> {
+        let Self { origin, ref values, certain } = *self;
+        Ok(View { heap, class: heap.class(origin)?, origin, values: values.clone(), certain })
+    }
 }
 
 impl Heap<'_> {
@@ -44,6 +60,15 @@ impl Heap<'_> {
 impl<'h> View<'h> {
     pub fn kind(&self) -> Kind {
         self.class.kind
+    }
+
+    pub fn hold(self) -> Held {
+        Held { origin: self.origin, values: self.values, certain: self.certain }
+    }
+
+    /// Whether it is a set that was built, whose members Python would have in another order.
+    pub fn is_shuffled(&self) -> bool {
+        is_set(self.kind()) && self.position().is_none() && self.len() > 1
     }
 
     /// Where its values are read, if it was recorded.
@@ -120,6 +145,7 @@ impl<'h> View<'h> {
 
     /// The index of a member that equals `wanted`.
     pub fn find(&self, wanted: &Datum) -> Result<Option<usize>> {
+        self.heap.work(8 * self.len())?;
         let is_wanted = |index| self.heap.matches(&self.member(index)?, wanted);
         match wanted {
             Datum::Str(text) if text.cut_from.is_none() => self.find_str(&text.bytes),
@@ -225,60 +251,5 @@ impl<'h> View<'h> {
 
     pub fn malformed(&self) -> Error {
         self.heap.trace.damaged(format!("an object of class {} is malformed", self.class.short_name())).into()
-    }
-}
-
-/// What the evaluator asks of a class.
-pub(crate) trait ClassExt {
-    /// Whether it has this `module.qualname`.
-    fn is(&self, path: &str) -> bool;
-    /// Whether it or one of its bases has this `module.qualname`.
-    fn inherits(&self, path: &str) -> bool;
-    /// Whether it is the class that its kind is named for, and no subclass.
-    fn is_standard(&self) -> bool;
-    /// Whether Python code gives it a special method that its kind does not account for.
-    fn defines(&self, method: &str) -> bool;
-    /// Whether a special method may do something that the trace does not tell.
-    fn hides(&self, method: &str) -> bool;
-    /// Whether Python code may give it a special method that a trace never lists, such as `__format__`.
-    fn may_define_any(&self) -> bool;
-    fn cannot_run(&self, method: &str) -> Error;
-}
-
-impl ClassExt for Class {
-    fn is(&self, path: &str) -> bool {
-        path.rsplit_once('.') == Some((&self.module, &self.name))
-    }
-
-    fn inherits(&self, path: &str) -> bool {
-        self.is(path) || self.bases.iter().any(|base| base == path)
-    }
-
-    fn is_standard(&self) -> bool {
-        let package = self.module.split('.').next().unwrap_or_default();
-        self.namespaces.is_empty() && matches!(package, "builtins" | "collections" | "datetime" | "pathlib" | "array")
-    }
-
-    fn defines(&self, method: &str) -> bool {
-        self.overrides.iter().any(|name| name == method)
-    }
-
-    fn hides(&self, method: &str) -> bool {
-        self.kind == Kind::Opaque || self.incomplete || self.defines(method)
-    }
-
-    fn may_define_any(&self) -> bool {
-        !self.namespaces.is_empty()
-    }
-
-    fn cannot_run(&self, method: &str) -> Error {
-        let name = self.short_name();
-        Error::Unknown(match self.kind {
-            Kind::Opaque => format!("the contents of a '{name}' object are not recorded"),
-            _ => format!(
-                "this needs {name}.{method}, and adb never runs the program's code; \
-                 use the object's attributes instead"
-            ),
-        })
     }
 }

@@ -2,13 +2,14 @@
 
 use adb_trace::{Class, Kind, Position};
 
+use crate::class::ClassExt;
 use crate::error::raise;
-use crate::nearest::did_you_mean;
-use crate::view::{ClassExt, View};
-use crate::{Datum, Doubt, Error, Heap, Result};
+use crate::eval::Function;
+use crate::view::View;
+use crate::{Datum, Doubt, Error, Heap, Result, foreign, methods};
 
 /// The fields that refer to dicts of attributes, in the order of look-up.
-const DICTS: [&str; 3] = ["__dict__", "__pydantic_extra__", "__pydantic_private__"];
+pub(super) const DICTS: [&str; 3] = ["__dict__", "__pydantic_extra__", "__pydantic_private__"];
 
 /// The library classes whose instances compute an attribute when they are found on a class.
 const DESCRIPTORS: [&str; 8] = [
@@ -22,8 +23,7 @@ const DESCRIPTORS: [&str; 8] = [
     "functools._lru_cache_wrapper",
 ];
 
-/// How many names are searched for one that a missing name could be a misspelling of.
-const SUGGESTED_FROM: usize = 1000;
+const METHOD: &str = "method";
 
 enum Found {
     Value(Datum),
@@ -86,29 +86,91 @@ impl Heap<'_> {
         })
     }
 
-    /// `owner.name`.
+    /// `owner.name`, as in Python.
     pub(crate) fn dot(&self, owner: &Datum, name: &str) -> Result<Datum> {
+        self.attribute_or(owner, name, || match self.method(owner, name)? {
+            Some(method) => Ok(method),
+            None => self.dispatch([(owner, "__getattr__")], || self.missing(owner, name)),
+        })
+    }
+
+    /// `owner.name` where it is not called. On a mapping that is a key, even one that is named like a method.
+    pub(crate) fn dot_or_key(&self, owner: &Datum, name: &str) -> Result<Datum> {
+        let Some(mapping) = self.mapping(owner)? else { return self.dot(owner, name) };
+        self.attribute_or(owner, name, || {
+            self.dispatch([(owner, "__getattr__")], || match mapping.get(name)? {
+                Some(value) => self.on_container(owner, &["__getitem__"], |_| Ok(value.clone())),
+                None if self.method(owner, name)?.is_some() => {
+                    let class = self.type_name(owner)?;
+                    raise!(Attribute, "'{class}' object has no key '{name}'; for the method, write .{name}()")
+                }
+                None => self.missing(owner, name),
+            })
+        })
+    }
+
+    /// `owner.name` where it is called.
+    pub(crate) fn callee(&self, owner: &Datum, name: &str) -> Result<Datum> {
+        self.attribute_or(owner, name, || match self.method(owner, name)? {
+            Some(method) => Ok(method),
+            None if self.would_show(owner, name)? || foreign::attribute(name).is_some_and(|_| self.is_plain(owner)) => {
+                self.dot_or_key(owner, name)
+            }
+            None => Err(Error::cannot_call(name)),
+        })
+    }
+
+    /// Whether it is a scalar or a container, and no object of the program's or a library's.
+    fn is_plain(&self, datum: &Datum) -> bool {
+        self.type_of(datum).is_ok_and(|class| class.is_standard()) && !matches!(datum, Datum::Opaque { .. })
+    }
+
+    /// What `hasattr` gives.
+    pub(crate) fn has_attribute(&self, owner: &Datum, name: &str) -> Result<bool> {
+        let hides = |hook| self.class_of(owner).map(|class| class.is_some_and(|class| class.defines(hook)));
+        let (is_there, is_certain) = match self.find_attribute(owner, name)? {
+            Found::Value(_) => (true, true),
+            // A property may raise `AttributeError`.
+            Found::Code(what) => (true, what == METHOD),
+            Found::Nothing if self.method(owner, name)?.is_some() => (true, true),
+            Found::Nothing => (false, self.would_show(owner, name)? && !hides("__getattr__")?),
+        };
+        if !is_certain || hides("__getattribute__")? {
+            self.note(Doubt::Opaque);
+        }
+        Ok(is_there)
+    }
+
+    /// A stored attribute, or else whatever stands in for one.
+    fn attribute_or(&self, owner: &Datum, name: &str, otherwise: impl FnOnce() -> Result<Datum>) -> Result<Datum> {
         const HOOK: &str = "__getattribute__";
         let hook = self.class_of(owner)?.filter(|class| class.defines(HOOK)).map(|_| (owner, HOOK));
         self.dispatch(hook, || match self.find_attribute(owner, name)? {
             Found::Value(value) => Ok(value),
-            Found::Code(what) => Err(Error::Unknown(format!(
-                "'{name}' is a {what}, and adb never runs the program's code; \
-                 use the attributes that it reads instead"
-            ))),
-            Found::Nothing => self.dispatch([(owner, "__getattr__")], || match self.get(owner, name)? {
-                Some(value) => self.on_container(owner, &["__getitem__"], |_| Ok(value.clone())),
-                None => self.missing(owner, name),
-            }),
+            Found::Code(what) => {
+                Err(Error::never_runs(format_args!("'{name}' is a {what}"), "use the attributes that it reads instead"))
+            }
+            Found::Nothing => otherwise(),
         })
+    }
+
+    /// A method that a value or a class has from one of the standard classes.
+    fn method(&self, owner: &Datum, name: &str) -> Result<Option<Datum>> {
+        let (class, receiver) = match self.as_class(owner)? {
+            Some(class) if class.module == "builtins" => (class, None),
+            Some(_) => return Ok(None),
+            None => (self.type_of(owner)?, Some(owner)),
+        };
+        let Some(method) = methods::of(class).find(|method| method.name == name) else { return Ok(None) };
+        self.spend_items(3).map(|()| Some(Function::Method(method, receiver.cloned()).into()))
     }
 
     fn find_attribute(&self, owner: &Datum, name: &str) -> Result<Found> {
         let found = match (owner, self.view(owner)?) {
             (_, Some(view)) => self.on_instance(&view, name)?,
             (&Datum::Class(id, position), _) => match self.inherited(self.trace.class(id)?, position, name)? {
-                Some(value) if self.is_instance(&value, "classmethod")? => Found::Code("method".into()),
-                Some(value) if self.is_instance(&value, "staticmethod")? => Found::Code("method".into()),
+                Some(value) if self.is_instance(&value, "classmethod")? => Found::Code(METHOD.into()),
+                Some(value) if self.is_instance(&value, "staticmethod")? => Found::Code(METHOD.into()),
                 value => value.map_or(Found::Nothing, Found::Value),
             },
             (&Datum::Opaque { class, position, .. }, _) => {
@@ -138,7 +200,7 @@ impl Heap<'_> {
         }
         let Some(value) = inherited()? else { return Ok(Found::Nothing) };
         Ok(match self.class_of(&value)? {
-            Some(class) if class.kind == Kind::Function => Found::Code("method".into()),
+            Some(class) if class.kind == Kind::Function => Found::Code(METHOD.into()),
             // A slot that was never set.
             Some(class) if class.is("builtins.member_descriptor") => Found::Nothing,
             Some(class) if is_descriptor(class) => Found::Code(class.short_name().into()),
@@ -151,60 +213,13 @@ impl Heap<'_> {
         })
     }
 
-    fn namespaces<'a>(&'a self, class: &'a Class, at: Position) -> impl Iterator<Item = Result<View<'a>>> {
+    pub(super) fn namespaces<'a>(&'a self, class: &'a Class, at: Position) -> impl Iterator<Item = Result<View<'a>>> {
         class.namespaces.iter().filter_map(move |&id| self.view(&Datum::Recorded(id, at)).transpose())
     }
 
     fn inherited(&self, class: &Class, position: Position, name: &str) -> Result<Option<Datum>> {
         let mut values = self.namespaces(class, position).map(|namespace| namespace?.get(name));
         values.find_map(Result::transpose).transpose()
-    }
-
-    fn missing(&self, owner: &Datum, name: &str) -> Result<Datum> {
-        let suggestion = did_you_mean(name, &self.aside(|| self.attribute_names(owner))?);
-        let class = match owner {
-            Datum::Class(id, _) => Some(self.trace.class(*id)?),
-            _ => self.class_of(owner)?,
-        };
-        let subject = match (owner, class) {
-            (Datum::Class(..), Some(class)) => format!("type object '{}'", class.short_name()),
-            (_, Some(class)) if class.kind == Kind::Module => format!("module '{}'", class.name),
-            _ => format!("'{}' object", self.type_name(owner)?),
-        };
-        if class.is_some_and(|class| class.incomplete && class.kind != Kind::Opaque) {
-            self.note(Doubt::Opaque);
-        }
-        let is_all_recorded = class.map_or(owner.is_none(), |it| it.namespaces.len() > it.bases.len());
-        let caveat = match is_all_recorded && !name.starts_with("__") {
-            true => "",
-            false => " in the trace, which does not hold the attributes and methods that libraries define",
-        };
-        raise!(Attribute, "{subject} has no attribute '{name}'{caveat}{suggestion}")
-    }
-
-    fn attribute_names(&self, owner: &Datum) -> Result<Vec<String>> {
-        let (mut names, mut dicts) = (Vec::new(), Vec::new());
-        let mut place = match *owner {
-            Datum::Class(class, position) | Datum::Opaque { class, position, .. } => {
-                Some((self.trace.class(class)?, position))
-            }
-            _ => None,
-        };
-        if let Some(view) = self.view(owner)? {
-            names.extend(view.class.fields.iter().filter(|it| !is_bookkeeping(it)).cloned());
-            names.extend(view.class.declared.iter().cloned());
-            names.extend(super::natural::names(view.kind()).iter().map(|&name| name.into()));
-            dicts.extend(DICTS.iter().filter_map(|name| view.dict(name).transpose()));
-            place = view.position().map(|position| (view.class, position));
-        }
-        dicts.extend(self.mapping(owner).transpose());
-        dicts.extend(place.into_iter().flat_map(|(class, at)| self.namespaces(class, at)));
-        for dict in dicts {
-            for key in dict?.members().take(SUGGESTED_FROM) {
-                names.extend(self.as_text(&key?)?);
-            }
-        }
-        Ok(names)
     }
 }
 
@@ -224,7 +239,7 @@ fn held(view: &View, name: &str) -> Result<Option<Datum>> {
     index.map(|index| view.item(index)).transpose()
 }
 
-fn is_bookkeeping(field: &str) -> bool {
+pub(super) fn is_bookkeeping(field: &str) -> bool {
     field.starts_with("__") && field.ends_with("__")
 }
 

@@ -2,14 +2,16 @@
 
 use adb_trace::Kind;
 
+use super::listing::is_set_view;
 use super::table::Table;
 use super::{Operand, is_set};
+use crate::class::ClassExt;
 use crate::error::raise;
 use crate::syntax::Binary::{self, *};
 use crate::syntax::Unary;
 use crate::types::path::Path;
 use crate::types::{datetime, int, numpy};
-use crate::view::{ClassExt, View};
+use crate::view::View;
 use crate::{Datum, Error, Heap, Result, Text};
 
 impl Heap<'_> {
@@ -56,10 +58,10 @@ impl Heap<'_> {
     }
 
     /// Refuses a value that has operators beyond those that are worked out here.
-    pub(super) fn require_known_operators(&self, symbol: &str, datum: &Datum) -> Result<()> {
+    pub(crate) fn require_known_operators(&self, symbol: &str, datum: &Datum) -> Result<()> {
         let kind = self.class_of(datum)?.map(|class| class.kind);
         if matches!(kind, Some(Kind::Decimal | Kind::NdArray | Kind::Counter | Kind::Array))
-            || matches!(datum, Datum::Class(..) | Datum::DType(_))
+            || matches!(datum, Datum::Class(..) | Datum::Type(_) | Datum::DType(_))
             || self.is_flag(datum)?
         {
             let name = self.type_name(datum)?;
@@ -75,6 +77,9 @@ impl Heap<'_> {
         let is_bitwise = matches!(operator, And | Or | Xor);
         match (operator, &ours, &theirs) {
             _ if is_bitwise && (self.is_flag(left)? || self.is_flag(right)?) => Ok(None),
+            (And | Or | Xor | Subtract, ..) if is_set_view(left) || is_set_view(right) => {
+                self.combine_set_views(operator, left, right).map(Some)
+            }
             (_, Operand::Number(ours), Operand::Number(theirs)) => {
                 let is_logical = is_bitwise && matches!((left, right), (Datum::Bool(_), Datum::Bool(_)));
                 Ok(ours.binary(self, operator, theirs)?.map(|result| match result {
@@ -177,7 +182,7 @@ impl Heap<'_> {
         let defers = left.class.is("builtins.dict") || left.kind() == Kind::Counter;
         match if defers { right } else { left } {
             model if keeps_class(model) => model.rebuilt(&[], table.into_items()).map(Some),
-            _ => Ok(Some(Datum::builtin(Kind::Dict, table.into_items()))),
+            _ => Ok(Some(table.into_dict())),
         }
     }
 }

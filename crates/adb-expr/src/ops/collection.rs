@@ -3,14 +3,16 @@
 use adb_trace::Kind;
 use memchr::memmem;
 
+use super::listing::Part;
 use super::table::Table;
 use super::{Operand, base_scalar, holds_items, is_set};
+use crate::class::ClassExt;
 use crate::error::raise;
 use crate::types::array::Array;
 use crate::types::number::Number;
 use crate::types::numpy::{self, NdArray};
 use crate::types::{datetime, decimal, range};
-use crate::view::{ClassExt, View};
+use crate::view::View;
 use crate::{Datum, Error, Exception, Heap, Result, Text, text};
 
 /// The containers of `collections` that are written in Python around plain ones.
@@ -50,7 +52,7 @@ impl Heap<'_> {
         }
     }
 
-    pub(super) fn mapping(&self, datum: &Datum) -> Result<Option<View<'_>>> {
+    pub(crate) fn mapping(&self, datum: &Datum) -> Result<Option<View<'_>>> {
         Ok(self.container(datum)?.filter(|view| view.kind().is_mapping()))
     }
 
@@ -59,6 +61,11 @@ impl Heap<'_> {
             Some(view) => self.wrapped(&view)?.map_or(Ok(Some(view)), |inner| self.view(&inner)),
             None => Ok(None),
         }
+    }
+
+    /// A container itself, or the plain one that it stands for.
+    pub(crate) fn unwrapped(&self, datum: &Datum) -> Result<Datum> {
+        Ok(self.view(datum)?.map(|view| self.wrapped(&view)).transpose()?.flatten().unwrap_or_else(|| datum.clone()))
     }
 
     /// The plain container that a `UserDict`, a `UserList` or a `ChainMap` stands for.
@@ -85,7 +92,7 @@ impl Heap<'_> {
             }
             merged.update(&map)?;
         }
-        Ok(Some(Datum::builtin(Kind::Dict, merged.into_items())))
+        Ok(Some(merged.into_dict()))
     }
 
     /// Does to a container what Python would do with one of `methods`.
@@ -125,7 +132,11 @@ impl Heap<'_> {
         };
         let byte_count = |text: &Text| whole(text).unwrap_or(text.bytes.len());
         Ok(Some(match (datum, self.view(datum)?) {
-            (Datum::Str(it), _) => whole(it).unwrap_or_else(|| text::length(&it.bytes)),
+            (Datum::Listing(listing), _) => return self.size(&listing.source),
+            (Datum::Str(it), _) => {
+                self.work(it.bytes.len() / 4)?;
+                whole(it).unwrap_or_else(|| text::length(&it.bytes))
+            }
             (Datum::Bytes(it), _) => byte_count(it),
             (_, None) => return Ok(None),
             (_, Some(view)) => match view.kind() {
@@ -161,14 +172,17 @@ impl Heap<'_> {
                 Kind::Enum if view.class.inherits("enum.Flag") => !matches!(view.required("value")?, Datum::Int(0)),
                 _ => self.size(datum)? != Some(0),
             },
+            _ if matches!(datum, Datum::Listing(it) if it.part != Part::Drained) => self.size(datum)? != Some(0),
             _ => !datum.is_none(),
         })
     }
 
     /// `member in container`.
-    pub(super) fn contains(&self, container: &Datum, member: &Datum) -> Result<bool> {
+    pub(crate) fn contains(&self, container: &Datum, member: &Datum) -> Result<bool> {
         if self.is_flag(container)? {
             return Err(Error::not_computed("an operation on flags"));
+        } else if let Datum::Listing(listing) = container {
+            return self.listing_contains(listing, member);
         }
         self.on_container(container, &["__contains__"], |container| {
             let haystack = self.operand(container)?;
@@ -176,7 +190,7 @@ impl Heap<'_> {
                 return self.bytes_contain(&bytes, member);
             }
             match (haystack, self.operand(member)?) {
-                (Operand::Str(text), Operand::Str(part)) => Ok(memmem::find(&text, &part).is_some()),
+                (Operand::Str(text), Operand::Str(part)) => self.has_part(&text, &part),
                 (Operand::Str(_), _) => {
                     raise!(Type, "'in <string>' requires string as left operand, not {}", self.type_name(member)?)
                 }
@@ -185,10 +199,10 @@ impl Heap<'_> {
                 }
                 (Operand::Object(view), wanted) if is_set(view.kind()) || view.kind().is_mapping() => {
                     // A set is looked for in a set as if it were frozen.
-                    if !(is_set(view.kind()) && wanted.kind() == Some(Kind::Set)) {
-                        self.require_hashable(member)?;
+                    match is_set(view.kind()) && wanted.kind() == Some(Kind::Set) {
+                        true => Ok(view.find(member)?.is_some()),
+                        false => Ok(self.look_up(container, &view, member)?.is_some()),
                     }
-                    Ok(view.find(member)?.is_some())
                 }
                 (Operand::Object(view), _) if holds_items(view.kind()) => Ok(view.find(member)?.is_some()),
                 _ => {
@@ -199,51 +213,26 @@ impl Heap<'_> {
         })
     }
 
+    fn has_part(&self, text: &[u8], part: &[u8]) -> Result<bool> {
+        self.work(text.len() / 4).map(|()| memmem::find(text, part).is_some())
+    }
+
     fn bytes_contain(&self, bytes: &[u8], member: &Datum) -> Result<bool> {
         if self.class_of(member)?.is_some_and(|class| matches!(class.kind, Kind::Array | Kind::NdArray)) {
             return Err(Error::not_computed("a search for an array's memory"));
         }
         match (self.operand(member)?.binary_data()?, self.as_index(member)?) {
-            (Some(part), _) => Ok(memmem::find(bytes, &part).is_some()),
-            (_, Some(byte @ 0..256)) => Ok(bytes.contains(&(byte as u8))),
+            (Some(part), _) => self.has_part(bytes, &part),
+            (_, Some(byte @ 0..256)) => self.has_part(bytes, &[byte as u8]),
             (_, Some(_)) => raise!(Value, "byte must be in range(0, 256)"),
             _ => raise!(Type, "a bytes-like object is required, not '{}'", self.type_name(member)?),
         }
     }
 
-    /// All that a `for` loop would get.
-    pub(crate) fn iterate(&self, datum: &Datum) -> Result<Vec<Datum>> {
-        self.on_container(datum, &["__iter__"], |datum| {
-            self.spend_items(self.size(datum)?.unwrap_or(0))?;
-            let operand = self.operand(datum)?;
-            if let Some(bytes) = operand.binary_data()? {
-                return Ok(bytes.iter().map(|&byte| Datum::Int(byte.into())).collect());
-            }
-            let view = match operand {
-                Operand::Str(bytes) => {
-                    return Ok(text::characters(&bytes).map(|it| Datum::Str(Text::whole(it))).collect());
-                }
-                Operand::Object(view) => view,
-                _ => return Err(self.not_a_container(datum, "is not iterable")?),
-            };
-            match view.kind() {
-                kind if holds_items(kind) || kind.is_mapping() => view.members().collect(),
-                Kind::Array => Ok(Array::of(&view)?.items().collect()),
-                Kind::Range => {
-                    let numbers = range::numbers(&view)?;
-                    Ok((0..numbers.len()).map(|index| Datum::wide(numbers.at(index))).collect())
-                }
-                Kind::NdArray | Kind::Model => Err(view.class.cannot_run("__iter__")),
-                _ if view.class.hides("__getitem__") => Err(view.class.cannot_run("__getitem__")),
-                _ => Err(self.not_a_container(datum, "is not iterable")?),
-            }
-        })
-    }
-
     /// The error for a value that is no container, unless a metaclass or the like makes it one.
     pub(super) fn not_a_container(&self, datum: &Datum, complaint: &str) -> Result<Error> {
         let name = self.type_name(datum)?;
-        Ok(match self.is_flag(datum)? || matches!(datum, Datum::Class(..) | Datum::DType(_)) {
+        Ok(match self.is_flag(datum)? || matches!(datum, Datum::Class(..) | Datum::Type(_) | Datum::DType(_)) {
             true => Error::not_computed(format_args!("this operation on a '{name}' object")),
             false => Exception::Type.saying(format!("'{name}' object {complaint}")),
         })

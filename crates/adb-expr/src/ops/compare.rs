@@ -7,13 +7,14 @@ use adb_trace::Kind;
 
 use super::table::Table;
 use super::{Operand, is_set};
+use crate::class::ClassExt;
 use crate::error::raise;
 use crate::syntax::{Comparison, Order};
 use crate::types::array::Array;
 use crate::types::number::{Exact, Number};
 use crate::types::path::Path;
 use crate::types::{datetime, decimal, numpy, range};
-use crate::view::{ClassExt, View};
+use crate::view::View;
 use crate::{Datum, Doubt, Error, Heap, Result};
 
 /// CPython has one object for each of these ints.
@@ -49,9 +50,9 @@ impl Heap<'_> {
             (Datum::Recorded(left, _), Datum::Recorded(right, _)) => left == right,
             (Datum::Computed(left), Datum::Computed(right)) => Arc::ptr_eq(left, right),
             (Datum::Int(left), Datum::Int(right)) if SHARED_INTS.contains(left) => left == right,
-            (Datum::Bool(_) | Datum::None | Datum::Ellipsis, _) | (Datum::Class(..) | Datum::Opaque { .. }, _) => {
-                self.same_atom(left, right)
-            }
+            (Datum::Bool(_) | Datum::None | Datum::Ellipsis, _)
+            | (Datum::Class(..) | Datum::Type(_) | Datum::Opaque { .. }, _)
+            | (Datum::Callable(_) | Datum::Lazy(_) | Datum::Listing(_), _) => self.same_atom(left, right),
             // The addresses of numbers and texts are not recorded, so equal ones may still be two.
             _ if self.same_atom(left, right) => {
                 self.note(Doubt::Opaque);
@@ -76,6 +77,8 @@ impl Heap<'_> {
     pub(crate) fn equal(&self, left: &Datum, right: &Datum) -> Result<bool> {
         if let (Datum::Int(left), Datum::Int(right)) = (left, right) {
             return Ok(left == right);
+        } else if self.are_set_views(left, right)? {
+            return Ok(self.len(left)? == self.len(right)? && self.order_set_views(Order::AtMost, left, right)?);
         }
         self.dispatch([(left, "__eq__"), (right, "__eq__")], || {
             let operands = (self.operand(left)?, self.operand(right)?);
@@ -218,6 +221,8 @@ impl Heap<'_> {
     pub(crate) fn ordered(&self, order: Order, left: &Datum, right: &Datum) -> Result<bool> {
         if let (Datum::Int(left), Datum::Int(right)) = (left, right) {
             return Ok(order.holds(Some(left.cmp(right))));
+        } else if self.are_set_views(left, right)? {
+            return self.order_set_views(order, left, right);
         }
         let [symbol, method, reflected] = order.spelling();
         self.dispatch([(left, method), (right, reflected)], || {

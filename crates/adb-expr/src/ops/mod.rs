@@ -2,8 +2,13 @@
 
 mod attribute;
 mod binary;
+mod coerce;
 mod collection;
 mod compare;
+mod index;
+pub mod listing;
+pub mod members;
+mod missing;
 mod natural;
 mod same;
 mod subscript;
@@ -11,10 +16,12 @@ pub mod table;
 
 use adb_trace::{Bytes, Kind};
 
+pub(crate) use self::index::Searched;
+use crate::class::ClassExt;
 use crate::types::complex::Complex;
 use crate::types::number::Number;
 use crate::types::numpy::NdArray;
-use crate::view::{ClassExt, View};
+use crate::view::View;
 use crate::{Datum, Heap, Result};
 
 /// A value as an operator sees it: a member of an `IntEnum` is a number, and an instance of a

@@ -24,13 +24,11 @@ pub(super) fn names(kind: Kind) -> &'static [&'static str] {
 impl Heap<'_> {
     pub(super) fn natural(&self, owner: &Datum, name: &str) -> Result<Option<Datum>> {
         match *owner {
-            Datum::Class(id, _) => return Ok(naming(self.trace.class(id)?, name)),
-            Datum::Opaque { class: id, position, .. } => {
-                let class = self.trace.class(id)?;
-                return Ok(match class.kind {
-                    Kind::Function | Kind::Module => naming(class, name),
-                    _ => (name == "__class__").then_some(Datum::Class(id, position)),
-                });
+            _ if name == "__class__" => return self.class_datum(owner).map(Some),
+            _ if let Some(class) = self.as_class(owner)? => return Ok(naming(class, name)),
+            Datum::Opaque { class, .. } => {
+                let class = self.trace.class(class)?;
+                return Ok(naming(class, name).filter(|_| matches!(class.kind, Kind::Function | Kind::Module)));
             }
             Datum::DType(ref notation) => {
                 return Ok(match name {
@@ -39,12 +37,10 @@ impl Heap<'_> {
                     _ => None,
                 });
             }
-            Datum::Recorded(id, position) if name == "__class__" => {
-                return Ok(Some(Datum::Class(self.object(id, position)?.class, position)));
-            }
             _ => {}
         }
-        match self.operand(owner)? {
+        // The answer does not rest on a text's contents.
+        match self.aside(|| self.operand(owner))? {
             Operand::Number(number) => Ok(of_number(number, name)),
             Operand::Object(view) => of_object(&view, name),
             _ => Ok(None),

@@ -1,6 +1,8 @@
 //! Whether a value changed, which is not whether it is equal: `1` is not the same as `1.0`, a NaN
 //! is the same as a NaN, and any two objects of one class are the same if their parts are.
 
+use std::sync::Arc;
+
 use adb_trace::Kind;
 use rustc_hash::FxHashSet;
 
@@ -18,6 +20,12 @@ impl Heap<'_> {
         let mut pending = vec![(left.clone(), right.clone())];
         let mut met = FxHashSet::default();
         while let Some((left, right)) = pending.pop() {
+            if let (Datum::Listing(ours), Datum::Listing(theirs)) = (&left, &right)
+                && ours.part == theirs.part
+            {
+                pending.push((Datum::list(self.iterate(&left)?), Datum::list(self.iterate(&right)?)));
+                continue;
+            }
             let Some(addresses) = left.address().zip(right.address()) else {
                 if self.same_atom(&left, &right) {
                     continue;
@@ -52,6 +60,12 @@ impl Heap<'_> {
             }
             (DType(left), DType(right)) => left == right,
             (Class(left, _), Class(right, _)) => left == right,
+            (Type(standard), other) | (other, Type(standard)) => self.as_class(other).is_ok_and(|class| {
+                class.is_some_and(|class| (&class.name, &class.module) == (&standard.name, &standard.module))
+            }),
+            (Callable(left), Callable(right)) => Arc::ptr_eq(left, right),
+            (Lazy(left), Lazy(right)) => Arc::ptr_eq(left, right),
+            (Listing(left), Listing(right)) => Arc::ptr_eq(left, right),
             (Opaque { class, address, .. }, Opaque { class: other_class, address: other, .. }) => {
                 (class, address) == (other_class, other)
             }

@@ -1,11 +1,12 @@
 use adb_trace::Kind;
 
 use super::Operand;
+use crate::class::ClassExt;
 use crate::error::raise;
 use crate::nearest::did_you_mean;
 use crate::types::slice::{Selection, Stride};
 use crate::types::{array, numpy, range};
-use crate::view::{ClassExt, View};
+use crate::view::View;
 use crate::{Datum, Error, Heap, Result, Text, text};
 
 /// How many characters of a key a `KeyError` shows.
@@ -28,7 +29,7 @@ impl Heap<'_> {
                 _ => return Err(self.not_a_container(container, "is not subscriptable")?),
             };
             match view.kind() {
-                kind if kind.is_mapping() => self.in_mapping(owner, &view, key),
+                kind if kind.is_mapping() => self.in_mapping(owner, container, &view, key),
                 Kind::List => self.in_sequence(&view, key, "list"),
                 Kind::Tuple => self.in_sequence(&view, key, "tuple"),
                 Kind::Deque if self.as_index(key)?.is_none() => {
@@ -66,6 +67,7 @@ impl Heap<'_> {
     }
 
     fn in_str(&self, bytes: &[u8], key: &Datum) -> Result<Datum> {
+        self.work(bytes.len() / 4)?;
         let length = text::length(bytes);
         let stride @ Stride { start, step, .. } = self.select(key, length, "string")?.stride();
         let (count, step_size) = (stride.len(), step.unsigned_abs().min(length as u128) as usize);
@@ -86,9 +88,8 @@ impl Heap<'_> {
         Ok(Datum::Str(Text::whole(selected)))
     }
 
-    fn in_mapping(&self, owner: &Datum, view: &View, key: &Datum) -> Result<Datum> {
-        self.require_hashable(key)?;
-        if let Some(index) = view.find(key)? {
+    fn in_mapping(&self, owner: &Datum, container: &Datum, view: &View, key: &Datum) -> Result<Datum> {
+        if let Some(index) = self.look_up(container, view, key)? {
             return view.value(index);
         }
         // A `ChainMap`'s own `__missing__` raises as a dict does.
@@ -108,11 +109,7 @@ impl Heap<'_> {
 
     /// What a `defaultdict` would put under a missing key.
     fn default(&self, factory: &Datum, key: &Datum) -> Result<Datum> {
-        let class = match factory {
-            Datum::Class(id, _) => Some(self.trace.class(*id)?),
-            _ => None,
-        };
-        Ok(match class.map(|class| (class.module.as_str(), class.name.as_str())) {
+        Ok(match self.as_class(factory)?.map(|class| (class.module.as_str(), class.name.as_str())) {
             Some(("builtins", "int")) => Datum::Int(0),
             Some(("builtins", "float")) => Datum::Float(0.0),
             Some(("builtins", "bool")) => Datum::Bool(false),

@@ -5,10 +5,12 @@ use std::hash::{BuildHasher, Hash};
 use adb_trace::Kind;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::listing::is_set_view;
 use super::{Operand, holds_items};
+use crate::class::ClassExt;
 use crate::error::raise;
 use crate::types::{datetime, decimal, numpy::NdArray};
-use crate::view::{ClassExt, View};
+use crate::view::View;
 use crate::{Datum, Heap, Result};
 
 /// How many levels of a key, and how many parts on each level, go into its fingerprint.
@@ -44,6 +46,12 @@ impl<'h> Table<'h> {
         Ok(self.find(self.heap.fingerprint(key)?, key)?.map(|index| &self.entries[index].1))
     }
 
+    /// The same as [`insert`](Self::insert), for a key that may not be hashable.
+    pub fn add(&mut self, key: Datum, value: Datum) -> Result<()> {
+        self.heap.transient(|| self.heap.require_hashable(&key))?;
+        self.insert(key, value)
+    }
+
     pub fn insert(&mut self, key: Datum, value: Datum) -> Result<()> {
         let fingerprint = self.heap.fingerprint(&key)?;
         match self.find(fingerprint, &key)? {
@@ -61,6 +69,14 @@ impl<'h> Table<'h> {
         })?
         .into_iter()
         .try_for_each(|(key, value)| self.insert(key, value))
+    }
+
+    pub fn into_entries(self) -> Vec<(Datum, Datum)> {
+        self.entries
+    }
+
+    pub fn into_dict(self) -> Datum {
+        Datum::dict(self.entries)
     }
 
     pub fn into_keys(self) -> Vec<Datum> {
@@ -99,6 +115,13 @@ fn hash_number(nearest: f64) -> u64 {
 }
 
 impl Heap<'_> {
+    /// A `set` or a `frozenset`.
+    pub(crate) fn set_of(&self, kind: Kind, members: Vec<Datum>) -> Result<Datum> {
+        let mut table = Table::new(self);
+        members.into_iter().try_for_each(|member| table.add(member, Datum::None))?;
+        Ok(Datum::builtin(kind, table.into_keys()))
+    }
+
     /// A number that equal values share.
     pub(super) fn fingerprint(&self, datum: &Datum) -> Result<u64> {
         self.fingerprint_to(FINGERPRINT_DEPTH, datum)
@@ -110,7 +133,7 @@ impl Heap<'_> {
         }
         let view = match self.operand(datum)? {
             Operand::Number(number) => return Ok(hash_number(number.approximate())),
-            Operand::Str(bytes) | Operand::Bytes(bytes) => return Ok(hash(&*bytes)),
+            Operand::Str(bytes) | Operand::Bytes(bytes) => return self.work(bytes.len() / 4).map(|()| hash(&*bytes)),
             Operand::Object(view) if depth > 0 => view,
             _ => return Ok(0),
         };
@@ -121,6 +144,7 @@ impl Heap<'_> {
         match view.kind() {
             Kind::Tuple => combine(&mut view.items()),
             Kind::Dataclass => combine(&mut self.declared_values(&view)?.into_iter().map(Ok)),
+            Kind::FrozenSet => view.items().try_fold(0, |sum, next| self.work(32).and(Ok(sum ^ part(next)?))),
             Kind::Decimal => decimal::approximate(&view).map(hash_number),
             Kind::Uuid => part(view.required("int")),
             Kind::Path => part(view.required("__value__")),
@@ -135,6 +159,9 @@ impl Heap<'_> {
 
     /// Raises as Python does for a value that cannot be a key.
     pub(crate) fn require_hashable(&self, key: &Datum) -> Result<()> {
+        if is_set_view(key) {
+            raise!(Type, "unhashable type: '{}'", self.type_name(key)?);
+        }
         let Some(view) = self.view(key)? else { return Ok(()) };
         let is_hashable = match view.kind() {
             _ if view.class.hides("__hash__") => true,

@@ -1,10 +1,11 @@
 //! The `repr` of arrays. NumPy's own rounds and leaves elements out, so only its outline is kept.
 
 use super::printer::{Printed, Printer};
+use crate::class::ClassExt;
 use crate::types::array::Array;
 use crate::types::float;
 use crate::types::numpy::NdArray;
-use crate::view::{ClassExt, View};
+use crate::view::View;
 use crate::{Datum, Text};
 
 impl Printer<'_> {

@@ -3,10 +3,12 @@
 use adb_trace::Kind;
 
 use super::printer::{Printed, Printer};
-use crate::Result;
+use crate::class::ClassExt;
+use crate::heap::with_stack;
 use crate::ops::Operand;
 use crate::types::number::Number;
-use crate::view::{ClassExt, View};
+use crate::view::View;
+use crate::{Datum, Listing, Result};
 
 impl Printer<'_> {
     pub(super) fn enclosed(&mut self, open: &str, view: &View, close: &str) -> Printed {
@@ -31,6 +33,15 @@ impl Printer<'_> {
             _ if view.class.is("builtins.set") => self.enclosed("{", view, "}"),
             _ => self.enclosed(&format!("{name}({{"), view, "})"),
         }
+    }
+
+    pub(super) fn listing(&mut self, datum: &Datum, listing: &Listing) -> Printed {
+        let heap = self.heap;
+        self.is_pythons &= listing.class.name.contains("dict");
+        self.write(&format!("{}([", listing.class.name))?;
+        let mut members = heap.members(datum)?;
+        with_stack(|| self.values(std::iter::from_fn(|| heap.budgeted(|| members.next(heap)).transpose())))?;
+        self.write("])")
     }
 
     pub(super) fn deque(&mut self, view: &View) -> Printed {

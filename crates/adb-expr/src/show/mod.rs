@@ -11,12 +11,13 @@ mod spec;
 use adb_trace::Kind;
 
 use self::printer::{Printer, Repr};
+use crate::class::ClassExt;
 use crate::ops::base_scalar;
 use crate::syntax::Conversion;
 use crate::types::numpy::NdArray;
 use crate::types::uuid::Uuid;
 use crate::types::{datetime, float};
-use crate::view::{ClassExt, View};
+use crate::view::View;
 use crate::{Datum, Doubt, Heap, Result, text};
 
 /// The most characters in a `repr`. That of the longest `bytes` that is recorded whole fits.

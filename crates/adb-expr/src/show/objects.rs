@@ -3,9 +3,11 @@
 use adb_trace::{Class, Kind};
 
 use super::printer::{Printed, Printer};
+use crate::class::ClassExt;
+use crate::eval::Function;
 use crate::types::complex::Complex;
 use crate::types::uuid::Uuid;
-use crate::view::{ClassExt, View};
+use crate::view::View;
 use crate::{Datum, Doubt, Result};
 
 impl Printer<'_> {
@@ -83,6 +85,16 @@ impl Printer<'_> {
                 self.heap.note(Doubt::Opaque);
                 self.write(&format!("<{} object>", class.short_name()))
             }
+        }
+    }
+
+    pub(super) fn callable(&mut self, function: &Function) -> Printed {
+        match function {
+            Function::Builtin(builtin) => self.write(&format!("<built-in function {}>", builtin.name)),
+            Function::Method(method, _) => {
+                self.in_own_words(&format!("<method {}.{}>", method.class_name(), method.name))
+            }
+            Function::Lambda(_) => self.in_own_words("<function <lambda>>"),
         }
     }
 

@@ -1,17 +1,15 @@
 //! `template % arguments` for a `str`.
 
 use adb_trace::Kind;
-use num_bigint::BigInt;
-use num_traits::{FromPrimitive, Signed};
+use num_traits::Signed;
 
+use crate::class::ClassExt;
 use crate::error::raise;
 use crate::ops::Operand;
 use crate::syntax::Conversion;
 use crate::types::number::Number;
-use crate::types::numpy::NdArray;
-use crate::types::{decimal, float, int};
-use crate::view::ClassExt;
-use crate::{Datum, Error, Exception, Heap, Result, Text, text};
+use crate::types::{float, int};
+use crate::{Datum, Exception, Heap, Result, Text, text};
 
 /// What stands between a `%` and its conversion letter.
 #[derive(Default)]
@@ -170,31 +168,10 @@ impl Formatter<'_> {
         self.pad(spec, "", &character, false)
     }
 
-    /// The real number that an argument converts to.
-    fn number(&self, argument: &Datum) -> Result<Option<Number>> {
-        Ok(match self.heap.operand(argument)? {
-            Operand::Number(number) => Some(number).filter(|number| number.imaginary().is_none()),
-            Operand::Object(view) if view.kind() == Kind::NdArray => match NdArray::of(&view)? {
-                array if array.is_scalar => self.number(&array.element(0)?)?,
-                _ => return Err(Error::not_computed("an array as a number")),
-            },
-            // It may have `__float__` or `__int__`, which are not among the recorded overrides.
-            Operand::Object(view) if matches!(view.kind(), Kind::Instance | Kind::Decimal | Kind::Uuid) => {
-                let name = view.class.short_name();
-                return Err(Error::not_computed(format_args!("a '{name}' object as a number")));
-            }
-            _ => None,
-        })
-    }
-
     fn integer(&mut self, spec: &Spec, letter: u8, argument: &Datum) -> Result<()> {
         let is_decimal = b"diu".contains(&letter);
-        let value = match self.number(argument)? {
-            Some(Number::Float(value)) if is_decimal => match BigInt::from_f64(value.trunc()) {
-                None if value.is_nan() => raise!(Value, "cannot convert float NaN to integer"),
-                None => raise!(Overflow, "cannot convert float infinity to integer"),
-                whole => whole,
-            },
+        let value = match self.heap.real_number(argument)? {
+            Some(Number::Float(value)) if is_decimal => Some(float::to_int(value)?),
             number => number.and_then(|number| number.to_big()),
         };
         let Some(value) = value else {
@@ -215,13 +192,7 @@ impl Formatter<'_> {
     }
 
     fn float(&mut self, spec: &Spec, letter: u8, argument: &Datum) -> Result<()> {
-        let value = match self.heap.view(argument)?.filter(|view| view.kind() == Kind::Decimal) {
-            Some(view) => decimal::approximate(&view)?,
-            None => match self.number(argument)? {
-                Some(number) => number.to_float()?,
-                None => raise!(Type, "must be real number, not {}", self.heap.type_name(argument)?),
-            },
-        };
+        let value = self.heap.float_argument(argument)?;
         let precision = spec.precision.unwrap_or(6);
         self.heap.spend(precision)?;
         let digits = float::digits(value.abs(), letter, precision, spec.has(b'#'));

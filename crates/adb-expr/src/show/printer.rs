@@ -3,11 +3,12 @@
 use adb_trace::Kind;
 use rustc_hash::FxHashMap;
 
+use crate::class::ClassExt;
 use crate::datum::Address;
 use crate::heap::{DEPTH_LIMIT, with_stack};
 use crate::types::dtype::DType;
 use crate::types::{float, int};
-use crate::view::{ClassExt, View};
+use crate::view::View;
 use crate::{Datum, Doubt, Error, Heap};
 
 /// How many values may be shown as parts of objects that were shown before. A few dozen lists that
@@ -73,6 +74,12 @@ impl<'h> Printer<'h> {
         excess.map_or(Ok(()), |_| Err(Stop::Full))
     }
 
+    /// Writes what Python would spell otherwise.
+    pub fn in_own_words(&mut self, text: &str) -> Printed {
+        self.is_pythons = false;
+        self.write(text)
+    }
+
     /// Marks that something is left out here.
     pub fn omit(&mut self) -> Printed {
         self.heap.note(Doubt::Cut);
@@ -114,6 +121,10 @@ impl<'h> Printer<'h> {
             Datum::Bytes(text) => self.bytes_literal(text, false),
             Datum::DType(notation) => self.write(&DType::parse(notation).repr()),
             Datum::Class(id, _) => self.class(self.heap.trace.class(*id).map_err(Error::from)?),
+            Datum::Type(class) => self.class(class),
+            Datum::Callable(callable) => self.callable(&callable.0),
+            Datum::Lazy(lazy) => self.in_own_words(&format!("<{} object>", lazy.class.name)),
+            Datum::Listing(listing) => self.listing(datum, listing),
             Datum::Opaque { class, .. } => self.opaque(self.heap.trace.class(*class).map_err(Error::from)?),
             Datum::Recorded(..) | Datum::Computed(_) => match datum.address().zip(self.heap.view(datum)?) {
                 Some((address, view)) if self.depth < DEPTH_LIMIT => self.enter(address, &view),
@@ -170,6 +181,7 @@ fn cycle_marker(view: &View) -> Option<String> {
 
 fn is_spelled_as_in_python(view: &View) -> bool {
     match view.kind() {
+        _ if view.is_shuffled() || view.class.may_define_any() => false,
         Kind::Instance => view.class.is("types.SimpleNamespace"),
         Kind::NdArray => view.item_count() == 0,
         kind => !matches!(kind, Kind::Model | Kind::Traceback | Kind::Cell | Kind::Namespace),

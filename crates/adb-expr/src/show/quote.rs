@@ -1,24 +1,19 @@
 //! The literals for `str` and `bytes`.
 
 use std::cell::LazyCell;
-use std::sync::OnceLock;
-
-use regex_syntax::hir::{Class, ClassUnicodeRange, HirKind};
 
 use super::printer::{Printed, Printer};
+use crate::types::unicode::{Property, Unicode};
 use crate::{Text, text};
-
-/// The version of Unicode in each Python from 3.11 on.
-const UNICODE_VERSIONS: [&str; 4] = ["14.0", "15.0", "15.1", "16.0"];
 
 impl Printer<'_> {
     pub(super) fn str_literal(&mut self, text: &Text) -> Printed {
         let heap = self.heap;
-        let python = LazyCell::new(|| heap.python());
+        let unicode = LazyCell::new(|| Unicode::of_python(heap.python()));
         self.literal(text, false, |rest| {
             let character = text::characters(rest).next().unwrap_or(rest);
             let code = text::decode(character);
-            let shown = char::from_u32(code).filter(|&it| is_printable(it, *python));
+            let shown = char::from_u32(code).filter(|_| unicode.has(Property::Printable, code));
             (character.len(), shown.map_or_else(|| text::escape(code), String::from))
         })
     }
@@ -69,21 +64,4 @@ impl Printer<'_> {
         self.write(quote)?;
         text.cut_from.map_or(Ok(()), |_| self.omit())
     }
-}
-
-/// `str.isprintable`, which is false for characters that are newer than the Python.
-fn is_printable(character: char, python: u32) -> bool {
-    static RANGES: [OnceLock<Vec<ClassUnicodeRange>>; UNICODE_VERSIONS.len()] =
-        [const { OnceLock::new() }; UNICODE_VERSIONS.len()];
-    let version = (python.saturating_sub(11) as usize).min(UNICODE_VERSIONS.len() - 1);
-    let ranges = RANGES[version].get_or_init(|| {
-        let age = UNICODE_VERSIONS[version];
-        let class = regex_syntax::parse(&format!(r"[\p{{Age:{age}}}--[\p{{Other}}\p{{Separator}}]]"));
-        match class.map(|class| class.into_kind()) {
-            Ok(HirKind::Class(Class::Unicode(class))) => class.ranges().to_vec(),
-            _ => Vec::new(),
-        }
-    });
-    let next = ranges.partition_point(|range| range.end() < character);
-    ranges.get(next).is_some_and(|range| range.start() <= character)
 }

@@ -4,13 +4,13 @@ use adb_trace::Kind;
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 
+use crate::class::ClassExt;
 use crate::error::raise;
 use crate::ops::Operand;
 use crate::syntax::Conversion;
 use crate::types::number::Number;
 use crate::types::numpy::NdArray;
 use crate::types::{float, int};
-use crate::view::ClassExt;
 use crate::{Datum, Doubt, Error, Heap, Result, Text, text};
 
 /// `[[fill]align][sign][z][#][0][width][grouping][.precision][style]`.
@@ -39,9 +39,7 @@ impl Heap<'_> {
 
     pub(crate) fn format(&self, datum: &Datum, spec: &[u8]) -> Result<Vec<u8>> {
         let class = self.class_of(datum)?;
-        if class.is_some_and(|class| class.may_define_any()) {
-            self.note(Doubt::Opaque);
-        }
+        self.allow_for_any_method(datum)?;
         if spec.is_empty() {
             return self.str_bytes(datum);
         }

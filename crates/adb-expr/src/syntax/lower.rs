@@ -3,27 +3,34 @@
 use ruff_python_ast::{self as ast, Expr as Ast};
 use ruff_text_size::Ranged;
 
+use super::closures::Bound;
 use super::{NESTING_LIMIT, Source, literal, too_deep, tree::*};
 use crate::{Datum, Error, Result, Text};
 
-pub(super) fn lower(source: Source<'_>, root: &Ast) -> Result<(Node, Vec<String>)> {
-    let mut lowering = Lowering { source, names: Vec::new(), depth: 0 };
+pub(super) fn lower(source: Source<'_>, root: &Ast) -> Result<(Node, Vec<Name>)> {
+    let mut lowering = Lowering { source, names: Vec::new(), bound: Vec::new(), depth: 0 };
     Ok((lowering.node(root)?, lowering.names))
 }
 
 pub(super) struct Lowering<'a> {
     pub source: Source<'a>,
-    names: Vec<String>,
+    names: Vec<Name>,
+    /// The clauses and lambdas around this place, the innermost last.
+    pub bound: Vec<Bound>,
     depth: usize,
 }
 
 impl Lowering<'_> {
     pub fn node(&mut self, ast: &Ast) -> Result<Node> {
+        self.nested(|this| this.translate(ast))
+    }
+
+    pub fn nested(&mut self, lower: impl FnOnce(&mut Self) -> Result<Node>) -> Result<Node> {
         if self.depth > NESTING_LIMIT {
             return Err(too_deep());
         }
         self.depth += 1;
-        let node = self.translate(ast);
+        let node = lower(self);
         self.depth -= 1;
         node
     }
@@ -37,16 +44,16 @@ impl Lowering<'_> {
             Ast::NumberLiteral(it) => Node::Constant(literal::number(&it.value)?),
             Ast::StringLiteral(it) => Node::Constant(literal::string(self.source.text, &it.value)),
             Ast::BytesLiteral(it) => Node::Constant(Datum::Bytes(Text::whole(it.value.bytes().collect::<Vec<_>>()))),
-            Ast::Name(it) => self.name(it),
+            Ast::Name(it) => self.name(it, true)?,
             Ast::Attribute(it) if self.has_dollar(&it.attr) => {
                 return Err(self.invalid(&it.attr, "an attribute cannot begin with `$`"));
             }
             Ast::Attribute(it) => Node::Attribute(self.boxed(&it.value)?, it.attr.to_string()),
             Ast::Subscript(it) => Node::Subscript(self.boxed(&it.value)?, self.boxed(&it.slice)?),
             Ast::Slice(it) => Node::Slice(Box::new([
-                self.bound(it.lower.as_deref())?,
-                self.bound(it.upper.as_deref())?,
-                self.bound(it.step.as_deref())?,
+                self.slice_bound(it.lower.as_deref())?,
+                self.slice_bound(it.upper.as_deref())?,
+                self.slice_bound(it.step.as_deref())?,
             ])),
             Ast::List(it) => Node::List(self.elements(&it.elts)?),
             Ast::Tuple(it) => Node::Tuple(self.elements(&it.elts)?),
@@ -67,13 +74,19 @@ impl Lowering<'_> {
                 otherwise: self.boxed(&it.orelse)?,
             },
             Ast::Call(it) => self.call(it)?,
-            Ast::ListComp(_) | Ast::SetComp(_) | Ast::DictComp(_) | Ast::Generator(_) => {
-                return unsupported("a comprehension");
+            Ast::ListComp(it) => self.comprehension(Collection::List, &it.generators, |this| this.node(&it.elt))?,
+            Ast::SetComp(it) => self.comprehension(Collection::Set, &it.generators, |this| this.node(&it.elt))?,
+            Ast::Generator(it) => {
+                self.comprehension(Collection::Generator, &it.generators, |this| this.node(&it.elt))?
             }
+            Ast::DictComp(it) => self.comprehension(Collection::Dict, &it.generators, |this| match &it.key {
+                Some(key) => Ok(Node::Tuple(vec![Element::One(this.node(key)?), Element::One(this.node(&it.value)?)])),
+                None => unsupported("`**` in a comprehension"),
+            })?,
             Ast::FString(it) => Node::Format(self.f_string(&it.value)?),
             Ast::TString(_) => return unsupported("a t-string"),
-            Ast::Lambda(_) => return unsupported("a lambda"),
-            Ast::Named(_) => return unsupported("an assignment"),
+            Ast::Lambda(it) => self.lambda(it)?,
+            Ast::Named(_) => return unsupported("`:=`"),
             Ast::Await(_) => return unsupported("`await`"),
             Ast::Yield(_) | Ast::YieldFrom(_) => return unsupported("`yield`"),
             Ast::Starred(_) => return unsupported("`*` outside a list, tuple or set"),
@@ -85,11 +98,11 @@ impl Lowering<'_> {
         self.node(ast).map(Box::new)
     }
 
-    fn nodes(&mut self, asts: &[Ast]) -> Result<Vec<Node>> {
+    pub fn nodes(&mut self, asts: &[Ast]) -> Result<Vec<Node>> {
         asts.iter().map(|ast| self.node(ast)).collect()
     }
 
-    fn bound(&mut self, ast: Option<&Ast>) -> Result<Node> {
+    fn slice_bound(&mut self, ast: Option<&Ast>) -> Result<Node> {
         ast.map_or(Ok(Node::Constant(Datum::None)), |ast| self.node(ast))
     }
 
@@ -109,30 +122,29 @@ impl Lowering<'_> {
         items.iter().map(entry).collect()
     }
 
-    fn name(&mut self, ast: &ast::ExprName) -> Node {
-        let name = if self.has_dollar(ast) { &self.source.text[ast.range] } else { ast.id.as_str() };
-        if !self.names.iter().any(|known| known == name) {
-            self.names.push(name.into());
-        }
-        Node::Name(name.into())
+    pub fn spelling(&self, name: &ast::ExprName) -> String {
+        if self.has_dollar(name) { self.source.text[name.range].into() } else { name.id.to_string() }
     }
 
-    fn call(&mut self, call: &ast::ExprCall) -> Result<Node> {
-        let callee = &self.source.text[call.func.range()];
-        let Some(function) = Builtin::ALL.into_iter().find(|it| it.name() == callee) else {
-            return Err(Error::Unsupported(format!("a call of {callee}()")));
-        };
-        if !call.arguments.keywords.is_empty() {
-            return Err(Error::Unsupported(format!("a keyword argument of {callee}()")));
-        }
-        Ok(Node::Call(function, self.nodes(&call.arguments.args)?))
+    pub fn name(&mut self, name: &ast::ExprName, is_variable: bool) -> Result<Node> {
+        Ok(self.local(name)?.unwrap_or_else(|| Node::Free(self.free(self.spelling(name), is_variable))))
+    }
+
+    /// The index of a free name.
+    pub fn free(&mut self, text: String, is_variable: bool) -> usize {
+        let index = self.names.iter().position(|known| known.text == text).unwrap_or_else(|| {
+            self.names.push(Name { text, is_variable });
+            self.names.len() - 1
+        });
+        self.names[index].is_variable |= is_variable;
+        index
     }
 
     fn has_dollar(&self, name: &impl Ranged) -> bool {
         self.source.text[name.range()].starts_with('$')
     }
 
-    fn invalid(&self, place: &impl Ranged, cause: &str) -> Error {
+    pub fn invalid(&self, place: &impl Ranged, cause: &str) -> Error {
         self.source.invalid(place.start().into(), cause)
     }
 }

@@ -1,5 +1,7 @@
 //! From text to a small tree that holds only what can be evaluated.
 
+mod calls;
+mod closures;
 mod literal;
 mod lower;
 mod scan;
@@ -26,16 +28,16 @@ struct Source<'a> {
     margin: usize,
 }
 
-/// An expression's tree, and the variables that it mentions.
-pub(crate) fn parse(text: &str) -> Result<(Node, Vec<String>)> {
+/// An expression's tree, and the free names that it mentions.
+pub(crate) fn parse(text: &str) -> Result<(Node, Vec<Name>)> {
     match text.trim() {
         "" => Err(Error::Syntax("an expression is missing".into())),
         text => Source { text, margin: 0 }.parse(),
     }
 }
 
-/// The pieces of what would stand between an f-string's quotes, and the variables that they mention.
-pub(crate) fn parse_template(body: &str) -> Result<(Vec<Piece>, Vec<String>)> {
+/// The pieces of what would stand between an f-string's quotes, and the free names that they mention.
+pub(crate) fn parse_template(body: &str) -> Result<(Vec<Piece>, Vec<Name>)> {
     let quote = if body.contains("'''") { "\"\"\"" } else { "'''" };
     // The space keeps a last quote or backslash from joining the closing quotes.
     let text = format!("f{quote}{body} {quote}");
@@ -49,7 +51,7 @@ pub(crate) fn parse_template(body: &str) -> Result<(Vec<Piece>, Vec<String>)> {
 }
 
 impl Source<'_> {
-    fn parse(self) -> Result<(Node, Vec<String>)> {
+    fn parse(self) -> Result<(Node, Vec<Name>)> {
         if self.text.len() > LENGTH_LIMIT {
             return Err(Error::Limit(format!("the expression is over {LENGTH_LIMIT} bytes long; shorten it")));
         }

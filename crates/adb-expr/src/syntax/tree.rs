@@ -1,12 +1,23 @@
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use crate::Datum;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Node {
     Constant(Datum),
-    Name(String),
+    /// One of the expression's free names, by its index.
+    Free(usize),
+    /// A variable of the `for` clause or the lambda that is so many further out.
+    Local {
+        up: usize,
+        slot: usize,
+    },
+    /// A free name and the attributes after it, where `isinstance` takes a class.
+    ClassName(usize, Vec<String>),
     Attribute(Box<Node>, String),
+    /// An attribute that is to be called.
+    Method(Box<Node>, String),
     Subscript(Box<Node>, Box<Node>),
     Slice(Box<[Node; 3]>),
     List(Vec<Element>),
@@ -19,9 +30,74 @@ pub(crate) enum Node {
     And(Vec<Node>),
     Or(Vec<Node>),
     Compare(Box<Node>, Vec<(Comparison, Node)>),
-    Conditional { test: Box<Node>, then: Box<Node>, otherwise: Box<Node> },
-    Call(Builtin, Vec<Node>),
+    Conditional {
+        test: Box<Node>,
+        then: Box<Node>,
+        otherwise: Box<Node>,
+    },
     Format(Vec<Piece>),
+    Call(Box<Call>),
+    Lambda(Arc<Lambda>),
+    Comprehension(Collection, Arc<Comprehension>),
+}
+
+/// A name that the expression does not bind itself.
+#[derive(Clone, Debug)]
+pub(crate) struct Name {
+    pub text: String,
+    /// False if it only ever stands for a builtin that is called, or for a class that is tested for.
+    pub is_variable: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub function: Node,
+    pub positional: Vec<Element>,
+    /// One without a name is `**x`.
+    pub keywords: Vec<(Option<String>, Node)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Lambda {
+    pub parameters: Vec<String>,
+    /// Those of the last parameters.
+    pub defaults: Vec<Node>,
+    pub body: Node,
+}
+
+/// What a comprehension makes. A dict's element is a pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Collection {
+    List,
+    Set,
+    Dict,
+    Generator,
+}
+
+#[derive(Debug)]
+pub(crate) struct Comprehension {
+    pub clauses: Vec<Clause>,
+    pub element: Node,
+}
+
+/// `for target in iterable if condition`.
+#[derive(Debug)]
+pub(crate) struct Clause {
+    pub target: Target,
+    /// How many variables the target has.
+    pub slots: usize,
+    pub iterable: Node,
+    pub conditions: Vec<Node>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Target {
+    Slot(usize),
+    /// `a, *b`, with the index of the part that takes the rest.
+    Parts {
+        parts: Vec<Target>,
+        starred: Option<usize>,
+    },
 }
 
 /// A part of an f-string.
@@ -69,22 +145,6 @@ pub(crate) enum Element {
 pub(crate) enum Entry {
     One(Node, Node),
     Unpacked(Node),
-}
-
-/// The functions that can be called.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Builtin {
-    Len,
-}
-
-impl Builtin {
-    pub const ALL: [Self; 1] = [Self::Len];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Len => "len",
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -158,9 +158,8 @@ fn scaled(operator: Binary, micros: i128, number: &Number) -> Result<Option<Datu
         return Err(Error::not_computed("a timedelta scaled by a number that is not finite"));
     };
     let factor = if operator == Multiply { factor } else { factor.recip() };
-    let (floor, remainder) = (factor.numer() * micros).div_mod_floor(factor.denom());
-    let rounds_up = (remainder * 2_u8).cmp(factor.denom()).then(floor.is_odd().cmp(&false)).is_gt();
-    let rounded = floor + u8::from(rounds_up && operator != FloorDivide);
+    let divide = if operator == FloorDivide { Integer::div_floor } else { int::divide_to_even };
+    let rounded = divide(&(factor.numer() * micros), factor.denom());
     duration(rounded.try_into().unwrap_or(i128::MAX)).map(Some)
 }
 

@@ -1,3 +1,6 @@
+use num_bigint::BigInt;
+use num_traits::FromPrimitive;
+
 use crate::error::raise;
 use crate::syntax::Binary::{self, *};
 use crate::{Error, Result};
@@ -18,6 +21,15 @@ pub(crate) fn binary(operator: Binary, left: f64, right: f64) -> Result<Option<f
         Power => power(left, right)?,
         _ => return Ok(None),
     }))
+}
+
+/// The whole part.
+pub(crate) fn to_int(value: f64) -> Result<BigInt> {
+    match BigInt::from_f64(value.trunc()) {
+        Some(whole) => Ok(whole),
+        None if value.is_nan() => raise!(Value, "cannot convert float NaN to integer"),
+        None => raise!(Overflow, "cannot convert float infinity to integer"),
+    }
 }
 
 /// The remainder that has the divisor's sign.

@@ -89,6 +89,13 @@ pub(crate) fn divide(left: &BigInt, right: &BigInt) -> Result<Datum> {
     Ok(Datum::Float(if left.is_negative() == right.is_negative() { magnitude } else { -magnitude }))
 }
 
+/// The int that is nearest to a quotient whose divisor is positive; of two as near, the even one.
+pub(crate) fn divide_to_even(left: &BigInt, right: &BigInt) -> BigInt {
+    let (floor, remainder) = left.div_mod_floor(right);
+    let rounds_up = (remainder * 2_u8).cmp(right).then(floor.is_odd().cmp(&false)).is_gt();
+    floor + u8::from(rounds_up)
+}
+
 /// What [`repr`] costs, which grows with the square of the width as long as it is decimal.
 pub(crate) fn repr_work(value: &BigInt) -> usize {
     (value.bits().min(2 * BIT_LIMIT) as usize / 128).pow(2) + value.bits() as usize

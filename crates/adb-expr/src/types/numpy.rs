@@ -5,11 +5,12 @@ use adb_trace::{Bytes, Kind};
 use super::dtype::DType;
 use super::number::EXACT_IN_FLOAT;
 use super::slice::{Selection, Stride};
+use crate::class::ClassExt;
 use crate::datum::ClassRef;
 use crate::error::raise;
 use crate::ops::Operand;
 use crate::syntax::{Binary, Comparison};
-use crate::view::{ClassExt, View};
+use crate::view::View;
 use crate::{Datum, Error, Heap, Result, Text};
 
 /// NumPy's own limit.

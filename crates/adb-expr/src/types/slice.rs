@@ -2,10 +2,10 @@
 
 use adb_trace::Kind;
 
+use crate::class::ClassExt;
 use crate::error::raise;
 use crate::ops::Operand;
 use crate::types::numpy;
-use crate::view::ClassExt;
 use crate::{Datum, Heap, Result};
 
 #[derive(Clone, Copy)]
