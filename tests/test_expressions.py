@@ -1,14 +1,20 @@
 """Holds `print EXPR` against CPython's own `eval` and `repr`, over the values of one recorded program."""
 
+import ast
 import json
+import os
 import random
+import re
 import struct
 import sys
 
 import pytest
 from driver import PROGRAMS, record, run
+from expression_grammar import FORMS, fill, of_kind
 
 PROGRAM = PROGRAMS / "every_kind.py"
+
+SEEDS = range(int(os.environ.get("ADB_TEST_SEEDS", "1")))
 
 # It runs in a process of its own for the recording's hash seed, on which the order of sets depends.
 ORACLE = """
@@ -59,6 +65,24 @@ error.args; error.__cause__; error.__context__; error.__traceback__.tb_lineno; n
 '%s %s %s %s %s' % (color, level, role, access, name); '%s|%s|%s' % (error, error.__cause__, no_file)
 words[0] == 'a'; len(words[1]); score == None; grid[0, 0] != 'a'; blank is ...; blank
 '%(a)s' % nested; '%a' % text; '%s' % point; '%s %d' % (score, grid[1, 1]); '' % nested; '' % 1
+unicode.lower(); unicode.upper(); unicode.title(); unicode.casefold(); unicode.swapcase(); unicode.split()
+[c.title() for c in unicode if c.title() != c.upper()]; unicode.splitlines(); [int(c) for c in unicode if c.isdecimal()]
+[''.join(filter(test, unicode)) for test in (str.isalpha, str.isalnum, str.isdigit, str.isnumeric, str.isidentifier)]
+[''.join(filter(test, unicode)) for test in (str.islower, str.isupper, str.istitle, lambda c: ('a' + c).isidentifier())]
+ordered.keys(); ordered.copy(); groups.get('z'); groups.copy(); counts.total(); list(counts.elements()); queue.copy()
+chain.get('b'); list(chain.items()); list(wrapped.values()); rows.index(2); span.index(8); span.count(3); point.count(1)
+name.upper(); role.title(); doubling.get('a'); sorted(tags.union([2])); list(members); list(reversed(nested.items()))
+vars(order); vars(key); vars(1); vars(space); type(order) is Order; type(point).__name__; type(None); type(len); len
+type(nested) is dict; type(ordered) == dict; isinstance(level, int); isinstance(message, AIMessage); isinstance(1, 2)
+isinstance(path, PurePosixPath); isinstance(grid, np.ndarray); isinstance(moment, date); isinstance(error, LookupError)
+isinstance(score, float); isinstance(Order, type); isinstance(nested, collections.abc.Mapping); type(error) is KeyError
+getattr(message, 'tool_call_id', None); hasattr(message, 'tool_calls'); hasattr(nested, 'a'); getattr(nested, 'a')
+hasattr(order, 'tax'); hasattr(plan, 'tax'); hasattr(None, 'x'); callable(Order); callable('a'.upper); callable(text)
+int(price); float(price); int(score); round(score); f'{score:.1f} {day} {path} {error!r}'; abs(delay); abs(wave)
+int(ident); [row.shape for row in grid]; sum(grid[1]); delay.total_seconds(); 2.0.is_integer(); 255 .bit_count()
+[text for text in text]; [n for n in numbers for n in [n]]; [(next(it), list(it)) for it in [iter(span)]]; next(span)
+list(next(iter(n)) for n in [[]]); list(map(lambda n: next(iter(n)), [[1], []])); next(iter('')); text(); len(1, 2)
+sorted(numbers); sorted(span, cmp=1); dict(a=1, **{'a': 2}); dict(**{1: 2}); str.upper(1); [a for a, b in ['abc']]
 """
 
 OWN_WORDS = {
@@ -67,12 +91,18 @@ OWN_WORDS = {
     "groups['new']": "[]",
     "Account.__name__, np, Account.balance is None": "('Account', <module 'numpy'>, False)",
     "doubling": "{'a': 1}",
+    "nested.a[1].b, chain.b, message.tool_calls[0].args.x": "((2,), 3, 1)",
+    "[isinstance(message, it) for it in ('BaseMessage', 'ToolMessage')]": "[True, False]",
+    "isinstance(message, ToolMessage | langchain_core.messages.BaseMessage)": "True",
+    "zip('ab', span)": "zip([('a', 2), ('b', 5)])",
 }
 
 IN_DOUBT = {
     "doubling['a']": ("1", "opaque"),
     "large": ("array(…, shape=(300, 400), dtype=float64)", "cut"),
     "'%s' % account": ("\"Account(owner='ann')\"", "opaque"),
+    "repr(order)": ("\"Order(items=['lamp'], total=2.5)\"", "opaque"),
+    "hasattr(path, 'exists')": ("False", "opaque"),
     "Account.balance": ("<property object>", "opaque"),
 }
 
@@ -83,7 +113,12 @@ REFUSED = {
     "price * 2": "cannot compute",
     "grid + 1": "cannot compute",
     "access & Access.READ": "cannot compute",
-    "[n for n in numbers]": "a comprehension cannot be evaluated",
+    "Account('bob')": "never runs the program's code",
+    "message.pretty_repr()": "never runs the program's code",
+    "np.sum(grid)": "never runs the program's code",
+    "numbers.sort()": "write `sorted(x)`",
+    "isinstance(message, AIMesage)": "Did you mean: 'AIMessage'",
+    "nested.usr": "Did you mean: 'user'?",
 }
 
 INTS = ["0", "1", "2", "-1", "-3", "7", "255", "True", "level", "huge", "2**53 + 1", "2**63", "-2**63", "2**63 - 1"]
@@ -146,15 +181,49 @@ def formatted(rng):
     return f"'<%{spec}{rng.choice('sradixXoeEfFgGc')}>' % ({rng.choice([*INTS, *FLOATS, 'text', 'None'])},)"
 
 
-def generated(generate):
-    rng = random.Random(generate.__name__)
-    return [generate(rng) for _ in range(600)]
+def specified(rng):
+    parts = [["<", ">", "^", "=", "0=", "é^"], "+- ", "z", "#", "0", ["1", "8", "13"], ",_", [".0", ".2", ".17", "."]]
+    spec = "".join(rng.choice(part) for part in parts if rng.random() < 0.3)
+    value = rng.choice([*INTS, *FLOATS, "-0.004", "1234567.891", "-1234567", "100.0", "text", "None"])
+    spec += rng.choice(["", "", "", *"sbcdoxXeEfFgG%"])
+    forms = [f"f'{{{value}:{spec}}}'", f"format({value}, '{spec}')", f"'{{0:{{1}}}}'.format({value}, '{spec}')"]
+    return rng.choice(forms).replace("level", "12")
+
+
+def template(rng):
+    pieces = ["{}", "{0}", "{1[0]}", "{k}", "{k.real}", "{!r}", "{{", "}}", "{:{}}", " "] * 3 + [*"{}[]!:.0kr"]
+    return f"{''.join(rng.choices(pieces, k=rng.randint(1, 4)))!r}.format(4, 'é', 2, k=1.5)"
+
+
+def called(rng):
+    return of_kind(rng, rng.choice(["int", "float", "bool", "str", "str", "bytes", "list", "dict"]), 4)
+
+
+def mistyped(rng):
+    """A call in which one argument may be of any kind."""
+    form = rng.choice([form for kind in ("int", "str", "list", "bool") for form in FORMS[kind] if "(<" in form])
+    stray = rng.choice(["<small>", "<word>", "<list>", "None", "0.5", "ordered", "b'a'", "1, 2"])
+    return fill(rng, re.sub(r"(?<=\w\()<\w+>", stray, form, count=1), 1)
+
+
+def over_a_set(rng):
+    forms = "list(S) | sorted(S) | sorted(S, key=<test>) | max(S, key=<test>) | min(S) | sum(S) | sum(n / 10 for n in S)"
+    forms += " | any(6 // n for n in S) | next(iter(S), 0) | str(S) | dict(enumerate(S)) | len({-n for n in S})"
+    return fill(rng, rng.choice(forms.split(" | ")).replace("S", "<set>.union([9, 0, 17, -8])"), 2)
+
+
+def generated(generate, count=600):
+    rngs = (random.Random(f"{generate.__name__}{seed or ''}") for seed in SEEDS)
+    return [generate(rng) for rng in rngs for _ in range(count)]
 
 
 QUESTIONS = {
     "table": [expression for line in AS_IN_PYTHON.strip().split("\n") for expression in line.split("; ")],
     **{each.__name__: generated(each) for each in (number, any_float, complex_number, sliced, mixed, formatted)},
+    **{each.__name__: generated(each) for each in (specified, template, mistyped)},
+    "called": generated(called, 2000),
 }
+OVER_A_SET = generated(over_a_set, 200)
 
 
 @pytest.fixture(scope="module")
@@ -166,7 +235,7 @@ def replay(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def answers():
-    expressions = [expression for group in QUESTIONS.values() for expression in group]
+    expressions = [expression for group in (*QUESTIONS.values(), OVER_A_SET) for expression in group]
     result = run(sys.executable, "-c", ORACLE, PROGRAM, stdin=json.dumps(expressions))
     assert result.returncode == 0, result.stderr
     return dict(zip(expressions, json.loads(result.stdout), strict=True))
@@ -184,6 +253,23 @@ def test_an_expression_gives_what_python_gives(replay, answers, group):
     wrong = [f"{it}: {got}, not {answers[it]}" for it, got in outcomes.items() if got != answers[it]]
     assert not wrong, "\n".join(line[:300] for line in wrong)
     assert sum("repr" in got for got in outcomes.values()) > len(outcomes) / 4
+
+
+def test_what_depends_on_the_order_of_a_built_set_is_marked(replay, answers):
+    replies = {expression: replay.attempt(f"print {expression}") for expression in OVER_A_SET}
+    certain = {expression: outcome(reply) for expression, reply in replies.items() if reply.get("certain")}
+    assert certain == {expression: answers[expression] for expression in certain}
+    assert len(replies) / 4 < len(certain) < len(replies)
+
+
+def test_no_attribute_of_a_message_or_a_built_in_value_is_denied_for_certain(replay):
+    values = "message plan text data buffer numbers nested members frozen queue ordered groups counts span delay chain"
+    values += " wrapped rows space point huge 1.5 True None nested.keys() nested.items() ordered.values()"
+    listed = run(sys.executable, "-c", ORACLE, PROGRAM, stdin=json.dumps([f"dir({it})" for it in values.split()]))
+    for value, names in zip(values.split(), json.loads(listed.stdout), strict=True):
+        public = [name for name in ast.literal_eval(names["repr"]) if not name.startswith("__")]
+        replies = {name: replay.do(f"print hasattr({value}, {name!r})") for name in public}
+        assert not [name for name, reply in replies.items() if reply["certain"] and reply["repr"] != "True"], value
 
 
 @pytest.mark.parametrize(("expression", "shown"), OWN_WORDS.items())

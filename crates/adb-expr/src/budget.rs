@@ -65,10 +65,10 @@ impl Heap<'_> {
     }
 
     /// Takes back the memory that a computation spent, as far as its result plainly does not hold it.
-    pub(crate) fn keeping_result(&self, work: impl FnOnce() -> Result<Datum>) -> Result<Datum> {
+    pub(crate) fn keeping_result(&self, work: impl FnOnce() -> Result<Option<Datum>>) -> Result<Option<Datum>> {
         let before = self.budget.get().memory;
         let result = work()?;
-        let kept = match &result {
+        let kept = match result.as_ref().unwrap_or(&Datum::None) {
             Datum::None | Datum::Bool(_) | Datum::Int(_) | Datum::Float(_) | Datum::Recorded(..) => 0,
             Datum::Str(text) | Datum::Bytes(text) => HEADER + text.bytes.len(),
             _ => return Ok(result),

@@ -128,14 +128,14 @@ fn dict(evaluator: &Evaluator, mut arguments: Arguments) -> Result<Datum> {
         ([], [None]) => {}
     }
     for (name, value) in keywords {
-        table.add(Datum::str(&name), value)?;
+        table.add(Datum::text(name), value)?;
     }
     Ok(table.into_dict())
 }
 
 fn convert(heap: &Heap, arguments: Arguments, conversion: Conversion) -> Result<Datum> {
     let [value] = arguments.exactly()?;
-    heap.convert(&value, conversion).map(Datum::text)
+    heap.format_field(&value, Some(conversion), b"").map(Datum::text)
 }
 
 fn str(evaluator: &Evaluator, arguments: Arguments) -> Result<Datum> {

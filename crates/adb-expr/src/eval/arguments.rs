@@ -1,12 +1,12 @@
 use crate::error::raise;
-use crate::{Datum, Result};
+use crate::{Datum, Result, text};
 
 /// What a function was called with.
 pub(crate) struct Arguments {
     /// The function's name, for errors.
     pub function: &'static str,
     pub positional: Vec<Datum>,
-    pub keywords: Vec<(String, Datum)>,
+    pub keywords: Vec<(Vec<u8>, Datum)>,
 }
 
 impl Arguments {
@@ -16,14 +16,16 @@ impl Arguments {
 
     /// Takes out an argument that can only be given by name.
     pub fn keyword(&mut self, name: &str) -> Option<Datum> {
-        let index = self.keywords.iter().position(|(keyword, _)| keyword == name)?;
+        let index = self.keywords.iter().position(|(keyword, _)| keyword == name.as_bytes())?;
         Some(self.keywords.remove(index).1)
     }
 
     /// Any number of positional arguments.
     pub fn all(self) -> Result<Vec<Datum>> {
         match self.keywords.first() {
-            Some((name, _)) => raise!(Type, "{}() got an unexpected keyword argument '{name}'", self.function),
+            Some((name, _)) => {
+                raise!(Type, "{}() got an unexpected keyword argument '{}'", self.function, text::to_string(name))
+            }
             None => Ok(self.positional),
         }
     }

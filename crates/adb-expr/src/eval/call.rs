@@ -12,7 +12,7 @@ use crate::error::raise;
 use crate::methods::Method;
 use crate::ops::table::Table;
 use crate::syntax::{Call, Node};
-use crate::{Datum, Error, Result};
+use crate::{Datum, Error, Result, text};
 
 /// What a call costs, in bytes copied.
 const CALL_WORK: usize = 128;
@@ -49,32 +49,30 @@ impl Evaluator<'_> {
         let mut arguments = Arguments::of(self.elements(&call.positional, frame, Self::collect)?);
         for (name, value) in &call.keywords {
             match (name, self.value(value, frame)?) {
-                (Some(name), value) => arguments.keywords.push((name.clone(), value)),
+                (Some(name), value) => arguments.keywords.push((name.clone().into(), value)),
                 (None, mapping) => arguments.keywords.extend(self.keywords(&mapping)?),
             }
         }
         let mut names: Vec<_> = arguments.keywords.iter().map(|(name, _)| name).collect();
         names.sort_unstable();
         if let Some([name, _]) = names.array_windows().find(|[name, next]| name == next) {
-            raise!(Type, "got multiple values for keyword argument '{name}'");
+            raise!(Type, "got multiple values for keyword argument '{}'", text::to_string(name));
         }
         self.call(&function, arguments)
     }
 
     /// `**mapping`.
-    fn keywords(&self, mapping: &Datum) -> Result<Vec<(String, Datum)>> {
+    fn keywords(&self, mapping: &Datum) -> Result<Vec<(Vec<u8>, Datum)>> {
         let mut table = Table::new(self.heap);
         table.update(mapping)?;
-        let named = |(key, value)| match self.heap.as_text(&key)? {
-            Some(name) => self.heap.spend(name.len()).map(|()| (name, value)),
-            None => raise!(Type, "keywords must be strings"),
-        };
+        let named = |(key, value)| self.heap.str_argument(&key).map(|name| (name.to_vec(), value));
         table.into_entries().into_iter().map(named).collect()
     }
 
     /// `function(*arguments)`.
     pub fn apply(&self, function: &Datum, arguments: Vec<Datum>) -> Result<Datum> {
-        self.heap.keeping_result(|| self.call(function, Arguments::of(arguments)))
+        let result = self.heap.keeping_result(|| self.call(function, Arguments::of(arguments)).map(Some))?;
+        Ok(result.unwrap_or(Datum::None))
     }
 
     fn call(&self, function: &Datum, arguments: Arguments) -> Result<Datum> {

@@ -81,13 +81,7 @@ impl Evaluator<'_> {
     /// The next item, for a caller that leaves the question of order to its own caller.
     pub fn pull(&self, stream: &mut Stream) -> Result<Option<Datum>> {
         let Some(pull) = &mut stream.0 else { return Ok(None) };
-        let mut is_over = false;
-        let item = self.heap.keeping_result(|| {
-            let item = self.nested(ITEM_WORK, || pull(self))?;
-            is_over = item.is_none();
-            Ok(item.unwrap_or(Datum::None))
-        })?;
-        Ok((!is_over).then_some(item))
+        self.heap.keeping_result(|| self.nested(ITEM_WORK, || pull(self)))
     }
 
     /// Runs a loop, and tells whether the order of its items was arbitrary. If so, an error is in doubt.
@@ -158,14 +152,10 @@ impl Evaluator<'_> {
         let (is_found, is_shuffled) = self.looping(&mut search)?;
         // In another order, an item that raises might have come first.
         if is_found && is_shuffled {
-            while self.in_any_order(&mut search) {}
+            let mut search_on = || self.looping(&mut search).inspect_err(|_| self.heap.note(Doubt::Opaque));
+            while let Ok((true, _)) = search_on() {}
         }
         Ok(is_found)
-    }
-
-    /// Whether a search finds one more item. If it fails, what was found before is in doubt.
-    fn in_any_order(&self, search: impl FnOnce() -> Result<bool>) -> bool {
-        self.looping(search).inspect_err(|_| self.heap.note(Doubt::Opaque)).is_ok_and(|(is_found, _)| is_found)
     }
 
     /// The items of an iterable that must have exactly so many.

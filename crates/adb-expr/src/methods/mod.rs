@@ -16,7 +16,7 @@ use crate::ops::Operand;
 use crate::syntax::Binary;
 use crate::types::datetime;
 use crate::types::number::Number;
-use crate::{Datum, Doubt, Error, Result};
+use crate::{Datum, Doubt, Error, Heap, Result};
 
 type Run = fn(&Evaluator, &Datum, Arguments) -> Result<Datum>;
 
@@ -97,6 +97,11 @@ impl Method {
         self.family.class.rsplit('.').next().unwrap_or_default()
     }
 
+    /// Whether the recorded version of Python has it.
+    pub fn is_in(self, heap: &Heap) -> bool {
+        (self.family.class, self.name) != ("builtins.int", "is_integer") || heap.python() >= 12
+    }
+
     /// Without a receiver, it was taken from the class, and the first argument is the receiver.
     pub fn call(self, evaluator: &Evaluator, receiver: Option<&Datum>, mut arguments: Arguments) -> Result<Datum> {
         let (heap, Self { family, name }) = (evaluator.heap, self);
@@ -164,7 +169,7 @@ fn number(evaluator: &Evaluator, receiver: &Datum, arguments: Arguments) -> Resu
             heap.binary(Binary::Divide, receiver, &second)?
         }
         (Operand::Number(Number::Float(value)), "is_integer") => Datum::Bool(value.fract() == 0.0),
-        (Operand::Number(_), "is_integer") if heap.python() >= 12 => Datum::Bool(true),
+        (Operand::Number(_), "is_integer") => Datum::Bool(true),
         (Operand::Number(_), "bit_length") => Datum::wide(heap.int_argument(receiver)?.bits()),
         (Operand::Number(_), "bit_count") => Datum::wide(heap.int_argument(receiver)?.magnitude().count_ones()),
         _ => return Err(not_computed(name)),

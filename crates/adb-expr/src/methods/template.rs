@@ -22,7 +22,7 @@ struct Formatter<'a> {
 pub(super) fn format(heap: &Heap, template: &[u8], arguments: Arguments) -> Result<Datum> {
     let (positional, mapping) = match arguments {
         Arguments { function: "format", positional, keywords } => {
-            (Some(positional), Datum::dict(keywords.into_iter().map(|(name, it)| (Datum::str(&name), it)).collect()))
+            (Some(positional), Datum::dict(keywords.into_iter().map(|(name, it)| (Datum::text(name), it)).collect()))
         }
         _ => arguments.exactly().map(|[mapping]| (None, mapping))?,
     };

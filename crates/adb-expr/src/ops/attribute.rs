@@ -161,7 +161,9 @@ impl Heap<'_> {
             Some(_) => return Ok(None),
             None => (self.type_of(owner)?, Some(owner)),
         };
-        let Some(method) = methods::of(class).find(|method| method.name == name) else { return Ok(None) };
+        let Some(method) = methods::of(class).find(|it| it.name == name).filter(|it| it.is_in(self)) else {
+            return Ok(None);
+        };
         self.spend_items(3).map(|()| Some(Function::Method(method, receiver.cloned()).into()))
     }
 

@@ -12,7 +12,11 @@ use crate::{Datum, Doubt, Heap, Result, foreign, methods};
 const SUGGESTED_FROM: usize = 1000;
 
 /// The library classes that have no public attributes.
-const BARE: &str = "builtins.NoneType builtins.bool types.SimpleNamespace typing.Generic abc.ABC";
+const BARE: &str = "builtins.NoneType builtins.bool types.SimpleNamespace typing.Generic abc.ABC \
+    builtins.dict_values builtins.odict_keys builtins.odict_values builtins.odict_items";
+
+/// What some of the standard classes have beside the methods that adb knows.
+const OF_STANDARD: &str = "from_number mapping max min parents resize resolution";
 
 /// What pydantic's models and LangChain's messages get from their classes, beside `model_*` and `lc_*`.
 const OF_MODELS: &str = "coerce_args construct content_blocks copy dict from_orm get_lc_namespace \
@@ -29,6 +33,7 @@ impl Heap<'_> {
             _ if name.starts_with('_') => false,
             ("pydantic.main", "BaseModel") | ("langchain_core.load.serializable", "Serializable") => !is_of_models,
             (module, _) if module.starts_with("langchain_core.messages.") => !is_of_models,
+            _ if OF_STANDARD.split(' ').any(|known| known == name) => false,
             _ => methods::are_all_known(path) || BARE.split(' ').any(|bare| bare.rsplit_once('.') == Some(path)),
         };
         let unknown = class.lineage().filter(|&path| !lacks_it(path)).count();

@@ -11,7 +11,7 @@ use crate::syntax::Conversion;
 use crate::types::number::Number;
 use crate::types::numpy::NdArray;
 use crate::types::{float, int};
-use crate::{Datum, Doubt, Error, Heap, Result, Text, text};
+use crate::{Datum, Doubt, Error, Heap, Result, text};
 
 /// `[[fill]align][sign][z][#][0][width][grouping][.precision][style]`.
 #[derive(Default)]
@@ -32,7 +32,10 @@ impl Heap<'_> {
     /// `{datum!conversion:spec}`.
     pub(crate) fn format_field(&self, datum: &Datum, conversion: Option<Conversion>, spec: &[u8]) -> Result<Vec<u8>> {
         match conversion {
-            Some(conversion) => self.format(&Datum::Str(Text::whole(self.convert(datum, conversion)?)), spec),
+            Some(conversion) => {
+                self.allow_for_any_method(datum)?;
+                self.format(&Datum::text(self.convert(datum, conversion)?), spec)
+            }
             None => self.format(datum, spec),
         }
     }

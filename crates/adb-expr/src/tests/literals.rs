@@ -98,8 +98,9 @@ fn dollar_names_are_names_outside_strings_only() {
 
 #[test]
 fn what_cannot_be_evaluated_is_refused_by_name() {
-    check("[x for x in y]", "a comprehension cannot be evaluated .. len()");
-    check("x.get('a')", "a call of x.get() cannot be evaluated .. ");
+    check("(x := 1)", "`:=` cannot be evaluated; write the expression without it");
+    check("[x async for x in y]", "`async for` cannot be evaluated .. ");
+    check("[1 for a in 'a' for b in c for c in a]", "SyntaxError: `c` is used before the `for` that sets it .. ");
     check("1 +", "SyntaxError: .. (column 4)");
     check(" ", "SyntaxError: an expression is missing");
 }

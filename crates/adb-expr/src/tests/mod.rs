@@ -1,6 +1,7 @@
 //! Expressions against a trace that is written by hand. `tests/test_expressions.py` holds the same
 //! code against CPython itself.
 
+mod calls;
 mod literals;
 mod recorded;
 mod world;

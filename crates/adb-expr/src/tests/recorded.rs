@@ -243,13 +243,20 @@ fn malformed_objects_give_errors_and_no_panic() {
     const FIELDS: &str = "__value__ __dict__ maxlen default_factory args name value real imag start stop \
         step year month day hour minute second microsecond tzinfo fold days seconds microseconds int \
         typecode itemsize dtype cell_contents";
+    const BASES: [&str; 4] = ["builtins.dict", "builtins.list", "builtins.set", "builtins.bytes"];
     const INPUTS: &str = "X; X == Y; X < Y; X[0]; X[::-1]; X[Y]; len(X); not X; Y in X; X + Y; X - Y; \
-        X * 2; X | Y; X / Y; -X; {X, Y}; X.name; X.shape; '%s' % (X,); '%d' % (X,); [*X]";
+        X * 2; X | Y; X / Y; -X; {X, Y}; X.name; X.shape; '%s' % (X,); '%d' % (X,); [*X]; \
+        [*reversed(X)]; sorted([X, Y]); dict(X); sum(X); int(X); round(X, 1); abs(X); bytes(X); f'{X:5}'; vars(X); \
+        type(X); isinstance(X, Y); X.count(Y); X.copy(); X.items(); X.get(Y); X.union(Y); X.title(); X.split(Y)";
     let fields: Vec<_> = FIELDS.split_whitespace().collect();
     let mut world = World::new();
     let mut pairs = Vec::new();
     for kind in KINDS {
-        let class = world.log.add_class(Class { declared: strings(&["name"]), ..class("builtins.Odd", kind, &fields) });
+        let class = world.log.add_class(Class {
+            declared: strings(&["name"]),
+            bases: strings(&BASES),
+            ..class("builtins.Odd", kind, &fields)
+        });
         let garbled = Value::Short(TextKind::Str, b"\x80<f8\xf0"[..].into());
         let fillings = [Value::Unbound, Value::Int(i64::MIN), Value::Int(i64::MAX), Value::Int(0), garbled];
         for (index, filling) in fillings.iter().enumerate() {

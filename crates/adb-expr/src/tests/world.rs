@@ -34,7 +34,8 @@ impl World {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
         let python_version = "3.13.0".into();
-        let metadata = Metadata { python_version, verified_until: Position::MAX, ..Metadata::default() };
+        let metadata =
+            Metadata { python_version, verified_until: Position::MAX, redactions: Some(1), ..Metadata::default() };
         let log = Log::create(&folder.path().join("trace.adb"), metadata, None).unwrap();
         Self { log, names: BTreeMap::new(), folder }
     }
