@@ -202,7 +202,7 @@ def called(rng):
 def mistyped(rng):
     """A call in which one argument may be of any kind."""
     form = rng.choice([form for kind in ("int", "str", "list", "bool") for form in FORMS[kind] if "(<" in form])
-    stray = rng.choice(["<small>", "<word>", "<list>", "None", "0.5", "ordered", "b'a'", "1, 2"])
+    stray = rng.choice(["<small>", "<word>", "<list>", "None", "0.5", "ordered", "..."])
     return fill(rng, re.sub(r"(?<=\w\()<\w+>", stray, form, count=1), 1)
 
 

@@ -18,7 +18,7 @@ pub(crate) use self::stream::Stream;
 use crate::error::raise;
 use crate::heap::with_stack;
 use crate::ops::table::Table;
-use crate::syntax::{Comparison, Element, Entry, Field, Name, Node, Piece};
+use crate::syntax::{Binary, Comparison, Element, Entry, Field, Name, Node, Piece};
 use crate::{Datum, Error, Heap, Result, Scope, Text, builtins, foreign};
 
 /// How deep calls, operands and iterators may nest while they run.
@@ -88,7 +88,7 @@ impl<'a> Evaluator<'a> {
             Node::Dict(entries) => self.dict(entries, frame),
             Node::Not(operand) => Ok(Datum::Bool(!self.truth(operand, frame)?)),
             Node::Unary(operator, operand) => heap.unary(*operator, &value(operand)?),
-            Node::Binary(operator, left, right) => heap.binary(*operator, &value(left)?, &value(right)?),
+            Node::Binary(operator, left, right) => self.binary(*operator, value(left)?, value(right)?),
             Node::And(operands) => self.first_that_is(false, operands, frame),
             Node::Or(operands) => self.first_that_is(true, operands, frame),
             Node::Compare(first, links) => self.chain(first, links, frame),
@@ -144,6 +144,16 @@ impl<'a> Evaluator<'a> {
         Ok(value.filter(|it| !matches!(it, Datum::Opaque { .. })).unwrap_or_else(|| {
             Datum::str(&path.iter().fold(name.to_owned(), |dotted, attribute| dotted + "." + attribute))
         }))
+    }
+
+    fn binary(&self, operator: Binary, left: Datum, right: Datum) -> Result<Datum> {
+        // The view of a dict combines with any iterable.
+        let listed = |iterator| self.collect_any_order(iterator).map(Datum::list);
+        match (&left, &right) {
+            (Datum::Listing(_), Datum::Lazy(_)) => self.heap.binary(operator, &left, &listed(&right)?),
+            (Datum::Lazy(_), Datum::Listing(_)) => self.heap.binary(operator, &listed(&left)?, &right),
+            _ => self.heap.binary(operator, &left, &right),
+        }
     }
 
     fn truth(&self, node: &Node, frame: &Frame) -> Result<bool> {

@@ -167,7 +167,8 @@ impl<'a> Subject<'a> {
         let (mut replaced, mut done) = (Vec::new(), 0);
         for start in self.occurrences(self.bytes, &old).take(self.limit(limit)?) {
             self.heap.spend(new.len())?;
-            replaced.extend([&self.bytes[done..start], &new].into_iter().flatten());
+            replaced.extend(&self.bytes[done..start]);
+            replaced.extend(&*new);
             done = start + old.len();
         }
         replaced.extend(&self.bytes[done..]);

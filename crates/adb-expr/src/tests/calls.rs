@@ -171,11 +171,11 @@ fn a_loop_of_look_ups_agrees_with_single_ones_and_costs_no_more_than_the_loop() 
 fn runaway_expressions_are_refused() {
     let huge = "list(range(10**12)); f'{1:9999999999}'; f'{1.0:.9999999999f}'; bytes(10**10); 'a'.zfill(10**10); \
         ('a' * 10**5).replace('', 'b' * 10**5); ('a' * 10**5).join('b' * 10**5); '\\t'.expandtabs(10**10); \
-        [[0] * 10**6 for _ in range(10**6)]; sorted(range(10**12))";
+        [['a' * 10**7] for _ in range(10**6)]; sorted(range(10**12))";
     for input in huge.split("; ") {
         check(input, "this would build or compare over 512 MB .. ");
     }
-    check("[len('a' * 10**7) for a in range(10**6) for b in range(10**6)]", "this takes too many steps .. ");
+    check("[not 'a' * 10**7 for a in range(10**6) for b in range(10**6)]", "this takes too many steps .. ");
     check("pow(3, 2**10**6 - 1, 2**10**6 + 1)", "this takes too many steps .. ");
     check("round(1, -10**10)", "this needs an int of over .. ");
     check("(lambda f: f(f))(lambda f: f(f))", "calls nest over 3000 levels deep .. ");
