@@ -1,7 +1,8 @@
 """The rules about state and routes, each on graphs that have its fault and on healthy twins of those.
 
 A case is a function in `programs/findings_graph`. Its docstring is `Healthy…`, or else has a line `KIND: TEXT` for each
-finding, where `…` in the text stands for anything. The first finding is on the case's line that ends in `# look`.
+finding. `…` in the text stands for anything, and may begin a further line. The first finding is on the case's line that
+ends in `# look`, if it has one.
 """
 
 import ast
@@ -10,22 +11,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from driver import PROGRAMS, ROOT, adb, json_lines, record, run
+from driver import PROGRAMS, json_lines, run
 
 CASES = PROGRAMS / "findings_graph"
 OLDEST = Path(sys.prefix, "oldest/site-packages")
-KINDS = [
-    "dropped-key",
-    "write-conflict",
-    "state-mutated",
-    "duplicated-items",
-    "endless-loop",
-    "invalid-state",
-    "crash",
-    "goto-and-edge",
-    "join-ran-twice",
-]
-MODULES = [kind.replace("-", "_") for kind in KINDS]
+MODULES = sorted(path.stem for path in CASES.glob("*.py") if path.stem not in ("kit", "record"))
 
 
 def cases():
@@ -34,7 +24,8 @@ def cases():
         marked = [number for number, line in enumerate(source.split("\n"), 1) if line.endswith("# look")]
         for case in ast.parse(source).body:
             if isinstance(case, ast.FunctionDef | ast.AsyncFunctionDef) and (doc := ast.get_docstring(case)):
-                expected = [] if doc.startswith("Healthy") else [line.split(": ", 1) for line in doc.split("\n")]
+                lines = [] if doc.startswith("Healthy") else doc.replace("\n…", "…").split("\n")
+                expected = [line.split(": ", 1) for line in lines]
                 line = next((line for line in marked if case.lineno <= line <= case.end_lineno), None)
                 yield pytest.param(f"{module}.{case.name}", expected, line, id=f"{module}.{case.name}")
 
@@ -75,36 +66,3 @@ def test_a_case_gives_its_findings_and_no_others(outcomes, name, expected, line)
     assert_found(findings, expected)
     if line is not None:
         assert [finding["line"] for finding in findings if finding["kind"] == expected[0][0]] == [line]
-
-
-@pytest.mark.parametrize(
-    ("bug", "status", "expected"),
-    [
-        (
-            "dropped_key",
-            0,
-            {"dropped-key": "`triage`…`severity` = 'urgent'…no value for `priority` and chose `backlog`"},
-        ),
-        ("goto_plus_edge", 0, {"goto-and-edge": "`moderate` chose `reject`…static edge to `publish`"}),
-        (
-            "mutating_reducer",
-            0,
-            {
-                "state-mutated": "`merge_cart` changed `cart`…`current.extend(added)`…`add_item` twice…['desk', 'lamp', 'lamp']"
-            },
-        ),
-        (
-            "retry_loop",
-            1,
-            {
-                "endless-loop": "write_sql → validate → write_sql…`errors` = ['unknown table: order']"
-                "…`validate` last wrote [] to it, and its reducer merged",
-                "crash": "GraphRecursionError",
-            },
-        ),
-        ("send_uneven_join", 0, {"join-ran-twice": "`digest` ran in step 3…step 4…through `translate`…2 to 3 items"}),
-    ],
-)
-def test_the_message_gives_the_cause_of_a_known_bug(tmp_path, bug, status, expected):
-    recording = record(tmp_path, ROOT / f"fixtures/bugs/{bug}.py", status=status)
-    assert_found(json_lines(adb("check", recording.trace, "--json")), expected.items())

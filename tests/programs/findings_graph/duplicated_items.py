@@ -65,6 +65,16 @@ def filtered():
     run(keep, log=[{"good": False}, {"good": True}])
 
 
+def from_a_list_of_its_own():
+    """duplicated-items: `add` wrote ['a', 'b', 'c'] to `log`, which already held ['a', 'b']"""
+    transcript = ["a", "b"]
+
+    def add(state):
+        return {"log": [*transcript, "c"]}
+
+    run(add, log=transcript)
+
+
 def from_a_subgraph():
     """duplicated-items: `child` wrote ['a', 'b'] to `log`…subgraph"""
 

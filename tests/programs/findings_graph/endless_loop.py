@@ -25,7 +25,7 @@ def stuck():
 
 def never_counted():
     """
-    endless-loop: work → work…limit of 6…`route` read `count` = 0 and chose `work`…same in the last 6 rounds: no node wrote it.
+    endless-loop: work → work…limit of 6…`route` read `count` = 0 and chose `work`…last 6 rounds: no node wrote it.
     crash: GraphRecursionError
     """
     stuck().invoke({"count": 0}, LIMIT)

@@ -153,6 +153,19 @@ def through_a_payload():
     StateGraph(State).add_node(work).add_conditional_edges(START, fan_out).compile().invoke({"items": [{}]})
 
 
+def in_a_payload_that_tasks_share():
+    """state-mutated: `work[…]` changed `seen` in place"""
+
+    def work(job):
+        job["number"] += 1
+        job["seen"].append(1)  # look
+
+    seen = []
+    sends = [Send("work", {"number": number, "seen": seen}) for number in range(2)]
+    builder = StateGraph(State).add_node(work).add_conditional_edges(START, lambda _: sends)
+    builder.compile().invoke({}, {"max_concurrency": 1})
+
+
 def in_a_subgraph():
     """state-mutated: `add` changed `items` in place"""
 

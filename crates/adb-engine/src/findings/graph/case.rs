@@ -10,7 +10,7 @@ use crate::digest::digest;
 use crate::findings::Sighting;
 use crate::routes::{Routes, Run, START, Turn};
 use crate::scope::field;
-use crate::{Result, Session};
+use crate::{Error, Result, Session};
 
 /// About how many characters of a value a message shows.
 const VALUE_LENGTH: usize = 100;
@@ -68,8 +68,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn run(&self, span: SpanId) -> Result<&'a Run> {
-        let missing = || self.session.timeline.trace.damaged(format!("span {} is not a run", span.0));
-        Ok(self.routes.runs.get(&span).ok_or_else(missing)?)
+        self.routes.runs.get(&span).ok_or_else(|| Error::NotFound("the run's events are not in the trace".into()))
     }
 
     /// A field of an event, if there is such an event.

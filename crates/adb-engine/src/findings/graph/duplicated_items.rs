@@ -185,10 +185,11 @@ impl Search {
             (Overlap::OneValue, _) => None,
             (Overlap::Reused, _) if is_habit => None,
             _ if turn.node == START => Some(" The thread's checkpoint had kept the earlier items."),
+            (Overlap::Extended, _) => Some(""),
             (_, Some(task)) if case.session.timeline.has_lines => {
                 (key == ROOT || case.reading(task)?.names(key)).then_some("")
             }
-            (overlap, _) => (overlap == Overlap::Extended).then_some(""),
+            (overlap, _) => (overlap == Overlap::OneValueExtended).then_some(""),
         })
     }
 }

@@ -120,9 +120,7 @@ fn author(case: &Case<'_>, fault: &Fault, key: &str) -> Result<Option<Author>> {
 /// Where a subgraph's input had its value from, if that was the parent's state.
 fn in_the_parent<'a>(case: &Case<'a>, write: &Write<'a>) -> Result<Option<Vec<Write<'a>>>> {
     let caller = calling_task(case.session, write.turn.run).and_then(|task| case.routes.of_task(task));
-    let Some(caller) = caller.filter(|caller| write.turn.node == START && caller.position < write.turn.position) else {
-        return Ok(None);
-    };
+    let Some(caller) = caller.filter(|_| write.turn.node == START) else { return Ok(None) };
     if !holds(&case.heap, case.input(caller.task)?.as_ref(), &write.key, &write.value)? {
         return Ok(None);
     }

@@ -41,7 +41,7 @@ pub fn in_shared_state(case: &Case<'_>, run: SpanId) -> Result<Vec<Mutation>> {
 }
 
 /// The changes to what a node and its routers have of their own: the dict or object around the values, the containers
-/// that pydantic copies, and for a router the values that the node has just written.
+/// that pydantic copies or a `Send` brings, and for a router the values that the node has just written.
 pub fn in_own_copies<'a>(case: &Case<'a>, turn: &'a Turn) -> Result<Vec<Mutation>> {
     // A `Send` may take a changed copy on.
     let is_sending = turn.departures.iter().any(|departure| matches!(departure.way, Way::Send(_)));
@@ -68,28 +68,27 @@ struct Given<'c, 'a> {
 }
 
 impl Given<'_, '_> {
-    /// A node may use its copy as it likes, to return it or to work in it. It has made a mistake only if it counts in
-    /// it, or does nothing else, or changes a container that any other kind of state would have shared.
+    /// A node may assign to its own dict, to return that or to work in it. That is a mistake only if it then returns
+    /// nothing, or if it counts there and keeps the count to itself.
     fn of_a_node(&self) -> Result<Vec<Mutation>> {
         let (case, assigned) = (self.case, self.assignments()?);
         let is_model = case.heap.is_instance(&self.as_given(), "BaseModel")?;
-        let mut mutations = if is_model { self.changes_to_values()? } else { Vec::new() };
-        if assigned.is_empty() && mutations.is_empty() {
+        let mut mutations = if is_model || self.is_payload() { self.changes_to_values()? } else { Vec::new() };
+        if self.is_payload() || (assigned.is_empty() && mutations.is_empty()) {
             return Ok(mutations);
         }
         let mut written = FxHashSet::default();
         for write in case.writes(self.turn)? {
             written.extend(case.channel(self.turn.run, &write.key)?.map(|_| write.key));
         }
+        // Pydantic has copied the containers, so nothing else sees these changes.
+        mutations.retain(|mutation| !written.contains(&mutation.key));
+        mutations.iter_mut().for_each(|mutation| mutation.is_lost = true);
         for mutation in assigned.into_iter().filter(|mutation| !written.contains(&mutation.key)) {
             if written.is_empty() || mutation.is_counting(case)? {
                 mutations.push(mutation);
             }
         }
-        mutations.retain_mut(|mutation| {
-            mutation.is_lost = true;
-            !written.contains(&mutation.key)
-        });
         Ok(mutations)
     }
 
@@ -106,6 +105,11 @@ impl Given<'_, '_> {
         Ok(mutations)
     }
 
+    /// Whether it is what a `Send` brought, which need not be a part of the state.
+    fn is_payload(&self) -> bool {
+        Some(self.span) == self.turn.task && self.turn.arrivals.iter().any(|it| matches!(it.way, Way::Send(_)))
+    }
+
     fn as_given(&self) -> Datum {
         Datum::object(self.input, self.within.start - 1)
     }
@@ -114,8 +118,11 @@ impl Given<'_, '_> {
         Mutation { run: self.turn.run, key, edit, given_to: Some(self.span), is_lost }
     }
 
-    /// Those that the state declares.
+    /// All those of a payload, or else those that the state declares.
     fn keys(&self, input: &Datum) -> Result<Vec<(String, Datum)>> {
+        if self.is_payload() {
+            return entries(&self.case.heap, input);
+        }
         let mut keys = Vec::new();
         for (key, value) in entries(&self.case.heap, input)? {
             keys.extend(self.case.channel(self.turn.run, &key)?.map(|_| (key, value)));
@@ -181,8 +188,9 @@ impl Mutation {
             // Pydantic keeps a set of the names of the fields that were assigned.
             let is_bookkeeping = self.edit.objects.len() > 1 && heap.is_instance(&after, "set")?;
             let is_message = heap.get(&after, "response_metadata")?.is_some();
-            let has_got_id = is_message && heap.get(&before, "id")?.is_some_and(|id| id.is_none());
-            if !is_bookkeeping && !(has_got_id && heap.get(&after, "id")?.is_some_and(|id| !id.is_none())) {
+            let has_id = |message| Ok::<_, crate::Error>(heap.get(message, "id")?.is_some_and(|id| !id.is_none()));
+            let is_stamped = is_message && !has_id(&before)? && has_id(&after)?;
+            if !is_bookkeeping && !is_stamped {
                 return Ok(false);
             }
         }

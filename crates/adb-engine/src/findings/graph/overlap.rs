@@ -9,8 +9,10 @@ use crate::conversation::Envelope;
 
 #[derive(PartialEq, Eq)]
 pub enum Overlap {
-    /// It has all the list's items and something new.
+    /// It has all the list's items, of which there are several, and something new.
     Extended,
+    /// The list is one value, and the write has that and something new.
+    OneValueExtended,
     /// It has all of them and nothing new, or some of the very same objects.
     Reused,
     /// The list is one value however many times, and so is the write.
@@ -22,8 +24,12 @@ impl Overlap {
         if items.len() >= held.len() {
             let (new, old) = (tally(case, items)?, tally(case, held)?);
             if old.iter().all(|(item, count)| new.get(item).is_some_and(|other| other >= count)) {
-                let repeated = if old.len() > 1 { Self::Reused } else { Self::OneValue };
-                return Ok(Some(if new.len() > old.len() { Self::Extended } else { repeated }));
+                return Ok(Some(match (old.len() > 1, new.len() > old.len()) {
+                    (true, true) => Self::Extended,
+                    (true, false) => Self::Reused,
+                    (false, true) => Self::OneValueExtended,
+                    (false, false) => Self::OneValue,
+                }));
             }
         }
         let trace = &case.session.timeline.trace;

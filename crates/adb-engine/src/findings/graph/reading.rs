@@ -12,6 +12,9 @@ use crate::routes::{Departure, Turn, Way};
 /// How a router's call names the last message of a conversation.
 const LAST: &str = "[-1]";
 
+/// What LangGraph calls a lambda.
+const UNNAMED: &str = "RunnableCallable";
+
 pub struct Reading {
     name: String,
     /// Where it returned.
@@ -69,8 +72,8 @@ impl Case<'_> {
             }
         }
         keys.sort_by_key(|key| !key.is_conversation);
-        let (name, position, is_narrowed, missing) = (call.name, call.position, call.narrowed, call.missing);
-        Ok(Reading { name, position, is_narrowed, keys, missing })
+        let name = call.location.function.filter(|_| call.name == UNNAMED).unwrap_or(call.name);
+        Ok(Reading { name, position: call.position, is_narrowed: call.narrowed, keys, missing: call.missing })
     }
 
     /// A sentence, without its full stop, on what one of a turn's [`choosers`] read and chose.

@@ -62,10 +62,11 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
         for &id in &run.turns {
             mutations.extend(in_own_copies(case, &case.routes[id])?);
         }
-        mutations.retain(|mutation| !seen.contains(&mutation.edit.position));
         for mutation in mutations {
-            let deed = attribute(case, mutation)?;
-            deeds.extend(deed.filter(|deed| seen.insert(deed.mutation.edit.position)));
+            let edit = (mutation.edit.position, mutation.edit.objects.first().copied());
+            if !seen.contains(&edit) {
+                deeds.extend(attribute(case, mutation)?.inspect(|_| _ = seen.insert(edit)));
+            }
         }
         Ok(())
     })?;

@@ -90,7 +90,8 @@ impl<'a> Case<'a> {
     /// The turns of a run and of those before it on its thread, newest first.
     pub fn history(&self, run: SpanId) -> impl Iterator<Item = &'a Turn> + use<'a> {
         let routes = self.routes;
-        let runs = std::iter::successors(routes.runs.get(&run), |run| routes.runs.get(&run.previous?));
+        let previous = move |span: &SpanId| routes.runs.get(span)?.previous.filter(|previous| previous < span);
+        let runs = std::iter::successors(Some(run), previous).filter_map(|span| routes.runs.get(&span));
         runs.flat_map(move |run| run.turns.iter().rev().map(move |&id| &routes[id]))
     }
 
