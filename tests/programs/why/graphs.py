@@ -118,6 +118,19 @@ builder = StateGraph(Model).add_sequence([outer, ("child", child), after]).add_e
 builder.compile().invoke({})
 
 
+def escalate(state):
+    return Command(graph=Command.PARENT, update={"city": "Beja"}, goto="land")  # parent wrote
+
+
+def land(state, config):
+    ask(state["city"])  # ask parent
+    ask(config["configurable"]["user"])  # ask config
+
+
+builder = StateGraph(State).add_node("child", in_a_row(State, escalate)).add_node(land).add_edge(START, "child")
+builder.compile().invoke({}, {"configurable": {"user": "ann"}})  # configured
+
+
 def draft(state):
     return {"city": "Evora"}  # draft wrote
 

@@ -156,6 +156,11 @@ def loops():
     for step in range(300):  # total step
         total += step  # total added
     ask(total)  # ask total
+    following = 1  # recurrence born
+    for _ in range(100):
+        kept = following  # recurrence kept
+        following = kept * 3 % 101  # recurrence next
+    ask(following)  # ask recurrence
     return index
 
 

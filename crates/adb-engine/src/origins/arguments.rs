@@ -9,6 +9,7 @@ use adb_trace::{CodeId, Place, Position, SpanId, SpanKind, Step, StepKind};
 use super::chain::Draft;
 use super::execution::Execution;
 use super::part::{Key, Part};
+use super::results::{INVOKERS, is_beside};
 use super::{Next, Site, Walker, end};
 use crate::{LinkKind, Result, SourceKind};
 
@@ -48,10 +49,10 @@ impl Walker<'_> {
             return Ok(end(SourceKind::BeforeRecording, name));
         };
         let link = |kind, execution: &Execution| execution.link(kind, name, &part).named(&code.name);
-        let kind = self.trace.span(span)?.kind;
+        let details = self.trace.span(span)?;
         let caller = match self.trace.frame(place.frame, birth)?.caller {
-            Some(caller) => self.execution(caller.frame, birth)?,
-            None if matches!(kind, SpanKind::Thread | SpanKind::Coroutine | SpanKind::Task) => self.starter(span)?,
+            Some(caller) => self.execution(caller.frame, birth)?.map(|caller| caller.until(birth)),
+            None if is_beside(details) || details.kind == SpanKind::Task => self.starter(span)?,
             None => None,
         };
         let Some(caller) = caller else { return self.given_by_library(span, birth, parameter, part) };
@@ -67,7 +68,7 @@ impl Walker<'_> {
                 let terms: Vec<_> = arguments(&caller.statement).into_iter().chain(receivers.cloned()).collect();
                 let given = self.best(&part, self.operands(&caller, &terms, false)?.known)?;
                 let given = given.filter(|(_, found)| found.is_whole());
-                let earlier = self.produced(&caller)?.iter().filter(|it| it.position < birth).cloned().collect();
+                let earlier = self.produced(&caller)?.to_vec();
                 if given.is_none() {
                     self.chain.note_guess();
                 }
@@ -83,8 +84,8 @@ impl Walker<'_> {
     }
 
     fn default(&mut self, span: SpanId, birth: Position, place: Place, parameter: &Parameter, part: &Part) -> Next {
-        let link = Draft::new(LinkKind::Default, birth, span, &parameter.name, part).at(Some(place));
-        self.chain.push(link);
+        let link = Draft::new(LinkKind::Default, birth, span, &parameter.name, part);
+        self.chain.push(link.at(Some(Place { line: parameter.line, ..place })));
         let Some(default) = &parameter.default else { return end(SourceKind::Library, "") };
         // A name in a default is read where the function is defined, which is mostly among the globals.
         Next::Follow(Site::Term(Execution::of_default(birth, place, span), default.clone()), part.clone())
@@ -92,8 +93,12 @@ impl Walker<'_> {
 
     /// A parameter of a function that no line of user code called.
     fn given_by_library(&mut self, span: SpanId, birth: Position, parameter: &Parameter, part: Part) -> Result<Next> {
+        // A thread or a coroutine works for the span around it.
+        let is_beside = |&span: &SpanId| self.trace.span(span).is_ok_and(is_beside);
+        let span = self.timeline.strands.lineage(span).find(|span| !is_beside(span)).unwrap_or(span);
         let has_returned = self.timeline.result_event(span)?.is_some_and(|event| event.position < birth);
         match self.trace.span(span)?.kind {
+            _ if let Some(next) = self.configured(span, &parameter.name, &part)? => Ok(next),
             SpanKind::Run => self.given_between_steps(span, None, birth, part),
             SpanKind::Task if has_returned && let Some(run) = self.timeline.strands.run(span) => {
                 self.given_between_steps(run, Some(span), birth, part)
@@ -114,6 +119,29 @@ impl Walker<'_> {
         }
     }
 
+    /// A part of `config` or of `runtime.context`, which LangGraph hands down from the call that began a run.
+    fn configured(&mut self, span: SpanId, name: &str, part: &Part) -> Result<Option<Next>> {
+        let (keys, inner) = match (name, part.first_key().map(|key| key.as_name(&self.heap())).transpose()?.flatten()) {
+            ("config", _) => (vec![Key::index(1), Key::text("config")], part.clone()),
+            ("runtime", Some(key)) if key == "context" => (vec![Key::text("context")], part.after(1)),
+            _ => return Ok(None),
+        };
+        for run in self.timeline.strands.lineage(span).filter(|&span| self.timeline.strands.run(span) == Some(span)) {
+            let Some(starter) = self.starter(run)? else { continue };
+            let invocations =
+                calls(&starter.statement).filter(|(it, _)| it.last_name().is_some_and(|it| INVOKERS.contains(&it)));
+            for (key, (_, arguments)) in invocations.flat_map(|call| keys.iter().map(move |key| (key, call))) {
+                if let Some((term, None)) = self.entry(&starter, arguments, key, 0)?
+                    && self.may_have(&starter, &term, &inner)?
+                {
+                    self.chain.push(starter.link(LinkKind::Argument, name, part).named(&self.trace.span(run)?.name));
+                    return Ok(Some(Next::Follow(Site::Term(starter.clone(), term), inner)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
     /// The argument for a parameter, in the call of a statement that ran a function.
     fn filled(&mut self, caller: &Execution, code: CodeId, parameter: &Parameter, part: &Part) -> Result<Filled> {
         let (mut sure, mut possible, mut has_default) = (Vec::new(), Vec::new(), false);
@@ -121,7 +149,7 @@ impl Walker<'_> {
         for (callee, arguments) in calls(&caller.statement) {
             let value = self.value(caller, callee)?;
             let constructs = matches!(value, Some(Datum::Class(..))) && name == "__init__";
-            if !constructs && !self.is_called(code, callee.last_name().unwrap_or_default(), value.as_ref())? {
+            if !constructs && !self.is_called(caller, code, callee.last_name().unwrap_or_default(), value.as_ref())? {
                 continue;
             }
             // A method that is looked up on its object is no value of its own, and takes that object first.

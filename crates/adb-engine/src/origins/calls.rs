@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use adb_expr::Datum;
-use adb_expr::flow::{Entry, Form, Label, Term};
+use adb_expr::flow::{Entry, Form, Term};
 use adb_trace::Kind;
 
 use super::execution::Execution;
 use super::operands::is_constant;
-use super::part::{Key, Part};
+use super::part::{Key, Part, children};
 use super::results::{Produced, Producer};
 use super::{Next, Site, Walker, end};
 use crate::{Result, SourceKind};
@@ -71,7 +71,8 @@ impl Walker<'_> {
         if callee.last_name() == Some("len") {
             return self.infer(execution, &terms, Part::default());
         }
-        let continues_a_call = receiver.is_some_and(|it| operands.unknown.iter().any(|other| Rc::ptr_eq(it, other)));
+        let is_unknown = |term: &Rc<Term>| operands.unknown.iter().any(|other| Rc::ptr_eq(term, other));
+        let continues_a_call = receiver.is_some_and(is_unknown) || callee.last_name() == Some("result");
         if !continues_a_call && !given.is_some_and(|found| found.is_telling()) && !self.is_pure(execution, callee)? {
             arguments.iter().try_for_each(|argument| self.note_reads(execution, &argument.value))?;
             return Ok(end(SourceKind::Library, format!("{}(…)", callee.text())));
@@ -119,8 +120,43 @@ impl Walker<'_> {
             (Form::Name(_), Some("getattr"), [owner, key, default @ ..]) => {
                 self.looked_up(execution, [owner, key], default.first().copied(), part)
             }
+            (_, Some("get_state" | "aget_state"), _) => self.snapshot(execution.positions.start, part),
+            _ if let Some((term, part)) = self.rearranged(execution, callee, &values, part)?
+                && self.may_have(execution, term, &part)? =>
+            {
+                Ok(Some(Next::Follow(Site::Term(execution.clone(), term.clone()), part)))
+            }
             _ => self.constructed(execution, callee, arguments, part),
         }
+    }
+
+    /// Where the builtins that copy a container, or go through one, had a part from.
+    fn rearranged<'t>(
+        &self,
+        execution: &Execution,
+        callee: &'t Term,
+        arguments: &[&'t Rc<Term>],
+        part: &Part,
+    ) -> Result<Option<(&'t Rc<Term>, Part)>> {
+        let index = |depth: usize| part.steps.get(depth).and_then(|step| step.key.as_index());
+        let nth_key = |owner: &Term, round: usize| -> Result<Option<Key>> {
+            let entries = self.value(execution, owner)?.map(|it| children(&self.heap(), &it)).transpose()?;
+            Ok(entries.into_iter().flatten().nth(round).map(|(key, _)| key))
+        };
+        let (source, key, depth) = match (&callee.form, callee.last_name(), arguments, index(0), index(1)) {
+            (Form::Attribute(owner, _), Some("copy"), [], ..) => (owner, part.first_key().cloned(), 1),
+            (_, Some("list" | "tuple" | "dict" | "copy" | "deepcopy"), [only], ..) => {
+                (*only, part.first_key().cloned(), 1)
+            }
+            (_, Some("enumerate"), [first, ..], Some(round), Some(1)) => (*first, Some(Key::index(round)), 2),
+            (_, Some("zip"), _, Some(round), Some(nth)) if let Some(nth) = arguments.get(nth) => {
+                (*nth, Some(Key::index(round)), 2)
+            }
+            (Form::Attribute(owner, _), Some("values"), [], Some(round), _) => (owner, nth_key(owner, round)?, 1),
+            (Form::Attribute(owner, _), Some("items"), [], Some(round), Some(1)) => (owner, nth_key(owner, round)?, 2),
+            _ => return Ok(None),
+        };
+        Ok(key.map(|key| (source, part.after(depth).under(key))))
     }
 
     /// `owner.get(key, default)` and its like.
@@ -162,26 +198,22 @@ impl Walker<'_> {
             Some(Datum::Class(class, _)) => Some(self.trace.class(class)?),
             _ => None,
         };
-        let by_name = arguments.iter().any(|it| matches!(it.label, Label::Keyword(_) | Label::Entries));
-        let mut entry = (by_name && key.as_index().is_none()).then(|| self.entry(execution, arguments, key, 0));
-        if entry.as_ref().is_none_or(|entry| matches!(entry, Ok(None)))
-            && let Some(class) = class
-            && let Some(name) = key.as_name(&self.heap())?
-        {
+        let Some(name) = key.as_name(&self.heap())? else { return Ok(None) };
+        let mut entry = self.entry(execution, arguments, key, 0)?;
+        if let Some(class) = class.filter(|_| entry.is_none()) {
             let is_message = class.bases.iter().any(|base| base.ends_with(".BaseMessage"));
             let index = match &class.name[..] {
                 "Send" => ["node", "arg"].iter().position(|field| *field == name),
                 _ if is_message => (name == "content").then_some(0),
                 _ => class.declared.iter().position(|field| *field == name).filter(|_| class.kind != Kind::Model),
             };
-            entry = index.map(|index| self.entry(execution, arguments, &Key::index(index), 0));
+            entry = index.map_or(Ok(None), |index| self.entry(execution, arguments, &Key::index(index), 0))?;
         }
-        let Some((term, key)) = entry.transpose()?.flatten() else { return Ok(None) };
+        let Some((term, key)) = entry else { return Ok(None) };
         let inner = key.into_iter().fold(part.after(1), Part::under);
-        let agrees = match self.value(execution, &term)? {
-            Some(value) => self.at_same_keys(&inner, &value)?.is_some(),
-            None => class.is_some() || callee.last_name() == Some("dict"),
-        };
+        // Any other function's keyword may have the attribute's name by chance, unless it has its value too.
+        let is_kept = class.is_some() || callee.last_name() == Some("dict") || self.value(execution, &term)?.is_some();
+        let agrees = is_kept && self.may_have(execution, &term, &inner)?;
         Ok(agrees.then(|| Next::Follow(Site::Term(execution.clone(), term), inner)))
     }
 

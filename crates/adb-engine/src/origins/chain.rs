@@ -1,10 +1,15 @@
 //! The links that were found, and how they become a reply.
 
-use adb_expr::Datum;
-use adb_trace::{Place, Position, SpanId};
+use std::cmp::Reverse;
 
+use adb_expr::{Datum, Doubt};
+use adb_trace::{CodeId, ObjectId, Place, Position, SpanId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::execution::Execution;
 use super::known;
 use super::part::Part;
+use crate::timeline::Timeline;
 use crate::{Link, LinkKind, Origin, OtherRead, Result, Session, Shown, Source, SourceKind};
 
 /// The longest cycle of links that is folded, and how often it must come round.
@@ -17,16 +22,21 @@ const KEPT: usize = 100;
 /// How many of a line's other reads are named.
 const OTHERS: usize = 4;
 
+/// How many lines of a statement are shown.
+const STATEMENT_LINES: u32 = 20;
+
 /// A link whose values have not been turned into text, which most of a long chain's never are.
 pub struct Draft {
     pub kind: LinkKind,
     pub position: Position,
     pub span: SpanId,
     pub place: Option<Place>,
+    last_line: u32,
     pub name: Option<String>,
     /// What the whole is called, and the part of it that is followed.
     pub subject: (String, Part),
     pub times: u64,
+    pub skipped: u64,
     pub exact: bool,
     from: Option<String>,
     others: Vec<Other>,
@@ -35,19 +45,41 @@ pub struct Draft {
 
 pub struct Other {
     pub expression: String,
-    pub position: Position,
-    pub value: Datum,
+    pub position: Option<Position>,
+    pub value: Option<Datum>,
+    pub doubt: Option<Doubt>,
+    pub branch: Option<usize>,
 }
 
 impl Draft {
     pub fn new(kind: LinkKind, position: Position, span: SpanId, subject: &str, part: &Part) -> Self {
-        let (place, name, from, others, omitted) = Default::default();
+        let (place, last_line, name, from, others, omitted) = Default::default();
         let subject = (subject.into(), part.clone());
-        Self { kind, position, span, place, name, subject, times: 1, exact: true, from, others, omitted }
+        Self {
+            kind,
+            position,
+            span,
+            place,
+            last_line,
+            name,
+            subject,
+            times: 1,
+            skipped: 0,
+            exact: true,
+            from,
+            others,
+            omitted,
+        }
     }
 
     pub fn at(self, place: Option<Place>) -> Self {
         Self { place, ..self }
+    }
+
+    /// Places it at the statement that did it, if there is one.
+    pub fn by(self, execution: Option<&Execution>) -> Self {
+        let last_line = execution.map_or(0, |execution| execution.statement.last_line);
+        Self { last_line, ..self.at(execution.and_then(|execution| execution.entry.place())) }
     }
 
     pub fn named(self, name: &str) -> Self {
@@ -59,22 +91,49 @@ impl Draft {
         matches!(self.kind, LinkKind::Assigned | LinkKind::Changed)
     }
 
-    fn repeats(&self, other: &Self) -> bool {
-        let line = |draft: &Self| draft.place.map(|place| (place.code, place.line));
-        (self.kind, line(self), &self.name) == (other.kind, line(other), &other.name)
+    fn line(&self) -> Option<(CodeId, u32)> {
+        self.place.map(|place| (place.code, place.line))
     }
 
-    fn link(self, session: &Session) -> Result<Link> {
-        let Self { kind, position, span, place, name, subject: (whole, part), times, exact, from, others, omitted } =
-            self;
-        let (timeline, heap) = (&session.timeline, session.heap());
+    fn repeats(&self, other: &Self) -> bool {
+        (self.kind, self.line(), &self.name) == (other.kind, other.line(), &other.name)
+    }
+
+    fn link(self, session: &Session, branch: usize, sources: &[Source]) -> Result<Link> {
+        let (timeline, heap, (whole, part)) = (&session.timeline, session.heap(), &self.subject);
         // The way to a value can be in doubt when the value itself is not.
         part.root().map(|root| known(part.in_value(&heap, root))).transpose()?;
-        let value = part.value.as_ref().map(|value| session.show(value, heap.doubt())).transpose()?;
-        let task = timeline.strands.task(span).map(|task| timeline.trace.span(task)).transpose()?;
-        let (node, step) = (task.map(|task| task.name.clone()), task.and_then(|task| task.step));
-        let (location, part, others) = (session.locate(place)?, part.spell(&heap, &whole)?, show(session, others)?);
-        Ok(Link { position, kind, name, location, node, step, exact, part, value, from, others, times, omitted })
+        let task = timeline.strands.task(self.span).map(|task| timeline.trace.span(task)).transpose()?;
+        let location = session.locate(self.place)?;
+        Ok(Link {
+            position: self.position,
+            branch,
+            kind: self.kind,
+            statement: self.statement(session)?,
+            node: task.map(|task| task.name.clone()),
+            step: task.and_then(|task| task.step),
+            // Source that was saved after the program started may not be what ran.
+            exact: self.exact && !location.modified,
+            location,
+            value: part.value.as_ref().map(|value| session.show(value, heap.doubt())).transpose()?,
+            part: part.spell(&heap, whole)?,
+            name: self.name,
+            from: self.from,
+            others: show(session, self.others, sources)?,
+            times: self.times,
+            skipped: self.skipped,
+            omitted: self.omitted,
+        })
+    }
+
+    fn statement(&self, session: &Session) -> Result<Option<String>> {
+        let Some(place) = self.place.filter(|place| place.line < self.last_line) else { return Ok(None) };
+        let trace = &session.timeline.trace;
+        let lines = session.texts.lines(trace, trace.code(place.code)?.source)?;
+        let count = (self.last_line - place.line + 1).min(STATEMENT_LINES) as usize;
+        let text = lines.from(place.line).take(count).collect::<Vec<_>>().join("\n");
+        trace.spend(text.len())?;
+        Ok(Some(text))
     }
 }
 
@@ -88,6 +147,8 @@ pub struct Chain {
     /// Whether something else would have fitted as well as what is now followed.
     is_guess: bool,
     missing: Option<String>,
+    /// How often each line of each frame has been come by.
+    visits: FxHashMap<(ObjectId, u32), usize>,
 }
 
 impl Chain {
@@ -114,22 +175,31 @@ impl Chain {
         self.missing = Some(look_up);
     }
 
-    pub fn note_other(&mut self, other: Other) {
+    /// Says whether there was room for it.
+    pub fn note_other(&mut self, other: Other) -> bool {
         let others = self.drafts.last_mut().map_or(&mut self.others, |last| &mut last.others);
-        if others.len() < OTHERS && others.iter().all(|known| known.expression != other.expression) {
-            others.push(other);
-        }
+        let has_room = others.len() < OTHERS && others.iter().all(|known| known.expression != other.expression);
+        others.extend(has_room.then_some(other));
+        has_room
+    }
+
+    /// Counts a visit to a line, and says whether the chain is going round a loop.
+    pub fn is_circling(&mut self, place: Place) -> bool {
+        let visits = self.visits.entry((place.frame, place.line)).or_default();
+        *visits += 1;
+        *visits == FOLDED_ROUNDS
     }
 
     pub fn last_kind(&self) -> Option<LinkKind> {
         self.drafts.last().map(|draft| draft.kind)
     }
 
-    pub fn finish(mut self, session: &Session, expression: &str, value: Shown, mut source: Source) -> Result<Origin> {
+    /// Ends it at a source.
+    pub fn close(mut self, timeline: &Timeline, mut source: Source) -> Branch {
         // What is written out in the call that starts a run has entered as that run's input.
         source.kind = match (source.kind, self.drafts.last()) {
-            (SourceKind::Literal, Some(last)) if session.timeline.strands.depth(last.span) == 0 => match last.kind {
-                LinkKind::Input => SourceKind::Input,
+            (SourceKind::Literal, Some(last)) if timeline.strands.depth(last.span) == 0 => match last.kind {
+                LinkKind::Input if timeline.strands.task(last.span).is_none() => SourceKind::Input,
                 LinkKind::Resumed => SourceKind::Resume,
                 LinkKind::Updated => SourceKind::Update,
                 _ => SourceKind::Literal,
@@ -146,14 +216,39 @@ impl Chain {
             earliest = earliest.max(draft.position);
             draft.position = earliest;
         }
-        let chain = fold(self.drafts).into_iter().map(|draft| draft.link(session)).collect::<Result<_>>()?;
-        Ok(Origin { expression: expression.into(), value, others: show(session, self.others)?, chain, source })
+        Branch { drafts: fold(self.drafts), others: self.others, source }
     }
 }
 
-fn show(session: &Session, others: Vec<Other>) -> Result<Vec<OtherRead>> {
-    let show = |Other { expression, position, value }| {
-        Ok(OtherRead { expression, position, value: session.show(&value, None)? })
+/// The way of one value, to its end.
+pub struct Branch {
+    drafts: Vec<Draft>,
+    others: Vec<Other>,
+    source: Source,
+}
+
+/// The reply for the main branch and the others, in the order of their numbers.
+pub fn reply(session: &Session, expression: &str, value: Shown, main: Branch, rest: Vec<Branch>) -> Result<Origin> {
+    let sources: Vec<_> = [&main].into_iter().chain(&rest).map(|branch| branch.source.clone()).collect();
+    let (mut chain, mut seen) = (Vec::new(), FxHashSet::default());
+    for (branch, drafts) in [main.drafts].into_iter().chain(rest.into_iter().map(|it| it.drafts)).enumerate() {
+        for draft in drafts {
+            // Branches may join again.
+            if seen.insert((draft.position, draft.kind, draft.line())) || branch == 0 {
+                chain.push(draft.link(session, branch, &sources)?);
+            }
+        }
+    }
+    chain.sort_by_key(|link| Reverse(link.position));
+    let others = show(session, main.others, &sources)?;
+    Ok(Origin { expression: expression.into(), value, others, chain, source: main.source })
+}
+
+fn show(session: &Session, others: Vec<Other>, sources: &[Source]) -> Result<Vec<OtherRead>> {
+    let show = |Other { expression, position, value, doubt, branch }| {
+        let value = value.map(|value| session.show(&value, doubt)).transpose()?;
+        let source = branch.and_then(|branch| sources.get(branch)).cloned();
+        Ok(OtherRead { expression, position, value, branch, source })
     };
     others.into_iter().map(show).collect()
 }

@@ -51,6 +51,12 @@ impl Execution {
         Self::new(Rc::default(), Entry::Frame(place, span), call..call + 1)
     }
 
+    /// Only so much of it as came before a position, at which it handed a value on.
+    pub fn until(&self, position: Position) -> Self {
+        let Range { start, end } = self.positions;
+        Self::new(self.statement.clone(), self.entry, start..end.min(position).max(start + 1))
+    }
+
     pub fn is_question(&self) -> bool {
         self.positions.is_empty()
     }
@@ -61,7 +67,7 @@ impl Execution {
     }
 
     pub fn link(&self, kind: LinkKind, subject: &str, part: &Part) -> Draft {
-        Draft::new(kind, self.positions.start, self.entry.span(), subject, part).at(self.entry.place())
+        Draft::new(kind, self.positions.start, self.entry.span(), subject, part).by(Some(self))
     }
 }
 
@@ -78,13 +84,9 @@ impl Scope for Names<'_> {
         if let Some(alias) = term.and_then(|term| execution.statement.alias(name, term)) {
             return walker.value(execution, alias)?.map(Some).ok_or_else(|| adb_expr::Error::Name(name.into()));
         }
-        match walker.view(execution, name).look_up(heap, name) {
-            Ok(None) | Err(adb_expr::Error::Unavailable(_))
-                if let Some(value) = walker.key(heap, execution, name)? =>
-            {
-                Ok(Some(value))
-            }
-            value => value,
+        match walker.key(heap, execution, name)? {
+            None => walker.view(execution, name).look_up(heap, name),
+            value => Ok(value),
         }
     }
 }
@@ -103,10 +105,16 @@ impl<'s> Walker<'s> {
         }
     }
 
-    /// What the state has under a bare name in a question.
+    /// What the state has under a bare name in a question, unless a variable has that name.
+    /// A function does not count, since a node is often named after the key that it writes.
     pub(super) fn key(&self, heap: &Heap<'_>, execution: &Execution, name: &str) -> Result<Option<Datum>> {
-        let view = Some(self.view(execution, name)).filter(|_| execution.is_question());
-        let Some(checkpoint) = view.map(|view| known(view.checkpoint())).transpose()?.flatten() else {
+        if !execution.is_question() || name.starts_with('$') {
+            return Ok(None);
+        }
+        let view = self.view(execution, name);
+        let variable = known(view.look_up(&self.heap(), name))?.flatten();
+        let is_free = variable.map_or(Ok(true), |variable| self.is_code(&variable))?;
+        let Some(checkpoint) = is_free.then(|| known(view.checkpoint())).transpose()?.flatten() else {
             return Ok(None);
         };
         let state = field(heap, &checkpoint, "state", execution.positions.start)?;
@@ -122,9 +130,15 @@ impl<'s> Walker<'s> {
         value
     }
 
+    /// What a term's text evaluates to, if it does. The heap then has any doubt about that.
+    pub(super) fn read(&self, heap: &Heap<'_>, execution: &Execution, term: &Term) -> Result<Option<Datum>> {
+        let names = Names { walker: self, execution, term: Some(term) };
+        term.expression().map_or(Ok(None), |expression| known(expression.evaluate(heap, &names)))
+    }
+
     fn evaluate(&self, execution: &Execution, term: &Term) -> Result<Option<Datum>> {
-        let (heap, names) = (self.heap(), Names { walker: self, execution, term: Some(term) });
-        if let Some(value) = term.expression().map(|it| known(it.evaluate(&heap, &names))).transpose()?.flatten() {
+        let heap = self.heap();
+        if let Some(value) = self.read(&heap, execution, term)? {
             return Ok(Some(value));
         }
         if let Form::Call(callee, _) = &term.form {
@@ -169,8 +183,7 @@ impl<'s> Walker<'s> {
         let Some((mut start, place, span)) = lines.next().transpose()? else { return Ok(None) };
         let Some(statement) = self.module(place.code)?.statement(place.line).cloned() else { return Ok(None) };
         // A statement takes a step for each of its lines, but a loop on one line takes one for each round.
-        let mut bodies = statement.bindings.iter().filter_map(|binding| binding.body.as_ref());
-        let is_loop = bodies.any(|body| statement.has(*body.start()));
+        let is_loop = statement.is_loop();
         let goes_on = |line| !is_loop && statement.has(line);
         let is_past = |_, step: &Step| {
             step.place.is_some_and(|place| match step.kind {
@@ -198,7 +211,8 @@ impl<'s> Walker<'s> {
     pub(super) fn starter(&self, span: SpanId) -> Result<Option<Execution>> {
         let span = self.trace.span(span)?;
         let position = span.called_at.filter(|&at| at > 0).unwrap_or(span.start);
-        span.caller.map_or(Ok(None), |caller| self.execution(caller.frame, position))
+        let execution = span.caller.map(|caller| self.execution(caller.frame, position)).transpose()?;
+        Ok(execution.flatten().map(|execution| execution.until(span.start)))
     }
 
     /// The frame itself; or for a comprehension, which only some Pythons give a frame, the one that it is written in.

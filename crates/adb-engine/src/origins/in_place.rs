@@ -11,7 +11,7 @@ use super::arguments::arguments;
 use super::chain::Draft;
 use super::execution::Execution;
 use super::part::{Key, Part, children, is_identical};
-use super::{Next, Walker, end, stop};
+use super::{Next, Walker, end, known, stop};
 use crate::changes::Edit;
 use crate::{LinkKind, Result, SourceKind};
 
@@ -20,6 +20,17 @@ const DICTS: [&str; 2] = ["__dict__", "__pydantic_extra__"];
 
 /// How many positions are first searched for a change. Each further stretch is twice as long.
 const FIRST_STRETCH: u64 = 256;
+
+/// What an edit put in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Put<'a> {
+    /// The whole, as the value of a name.
+    Variable(&'a str),
+    /// What lies under a part's first key.
+    Part,
+    /// The same, but the whole container was asked about.
+    LastItem,
+}
 
 /// `owner[…] = term` or `owner.method(terms)`.
 struct Change {
@@ -40,14 +51,14 @@ impl Walker<'_> {
                 latest = Some((edit, part.after(index)));
             }
         }
-        if let Some(added) = part.value.as_ref().map(|value| self.last_addition(value, since)).transpose()?.flatten() {
-            latest = Some(added);
-        }
-        latest.map(|(edit, part)| self.changed(&edit, "", &part, 1)).transpose()
+        let added = part.value.as_ref().map(|value| self.last_addition(value, since)).transpose()?.flatten();
+        let put = if added.is_some() { Put::LastItem } else { Put::Part };
+        added.or(latest).map(|(edit, part)| self.changed(&edit, &part, put)).transpose()
     }
 
-    /// Follows what an edit put in, which lies `depth` steps into a part.
-    pub(super) fn changed(&mut self, edit: &Edit, name: &str, part: &Part, depth: usize) -> Result<Next> {
+    /// Follows what an edit put in.
+    pub(super) fn changed(&mut self, edit: &Edit, part: &Part, what: Put<'_>) -> Result<Next> {
+        let (name, depth) = if let Put::Variable(name) = what { (name, 0) } else { ("", 1) };
         let (author, put) = (self.timeline.author(edit)?, part.after(depth));
         let Some(execution) = author.line.map(|line| self.execution_at(line)).transpose()?.flatten() else {
             let span = self.timeline.innermost(edit.position)?.span();
@@ -62,12 +73,18 @@ impl Walker<'_> {
         let mut link = execution.link(LinkKind::Changed, change.as_ref().map_or(name, |it| it.owner.text()), part);
         link.exact = author.by_user && author.interval.is_none();
         self.chain.push(link);
-        let Some(Change { method, terms, .. }) = change else {
+        let Some(Change { owner, method, terms }) = change else {
             let statement = &execution.statement;
             let stored: Vec<_> = statement.stores.iter().map(|(_, value)| value.clone()).collect();
             let terms = [stored, arguments(statement), statement.terms.clone()].into_iter().find(|it| !it.is_empty());
             return self.infer(&execution, &terms.unwrap_or_default(), put);
         };
+        if what == Put::LastItem
+            && let Some(before) = self.value(&execution, &owner)?
+            && known(self.heap().truth(&before))? == Some(true)
+        {
+            self.fork_at(&execution, &owner, Part::whole(before))?;
+        }
         let put = match (method.as_deref(), part.first_key()) {
             (Some("update"), Some(key)) => put.under(key.clone()),
             (Some("extend" | "extendleft"), _) => put.under(Key::Any),
@@ -159,7 +176,9 @@ impl Walker<'_> {
                 return Ok(false);
             }
             let class = self.trace.class(self.trace.object(id, position)?.class)?;
-            let last = (splice.replaced.start + splice.values.len() - 1).saturating_sub(class.fields.len());
+            let Some(last) = (splice.replaced.start + splice.values.len() - 1).checked_sub(class.fields.len()) else {
+                return Ok(false);
+            };
             let index = if class.kind.is_mapping() { last / 2 } else { last };
             let Some((key, _)) = children(&heap, &Datum::object(id, position))?.into_iter().nth(index) else {
                 return Ok(false);

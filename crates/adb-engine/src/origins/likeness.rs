@@ -190,7 +190,9 @@ impl Walker<'_> {
         let (heap, pieces) = (self.heap(), self.pieces(value)?);
         let (mut shared, mut common, mut counted) = (0, None, FxHashSet::default());
         for (index, node) in nodes.iter().enumerate() {
-            let Some(text) = spelling(&heap, &node.value)? else { continue };
+            // The digits that two numbers share say nothing.
+            let is_comparable = is_text(value) || is_text(&node.value) || value.identity().is_some();
+            let Some(text) = spelling(&heap, &node.value)?.filter(|_| is_comparable) else { continue };
             self.trace.spend(pieces.iter().map(|piece| 1 + (piece.len() + text.len()) / 8).sum())?;
             // Deep in a value, a short piece is more likely a coincidence than a source.
             let counts = |piece: &str| piece.len() >= TELLING_LENGTH || index == 0;
@@ -232,6 +234,10 @@ fn spelling(heap: &Heap<'_>, value: &Datum) -> Result<Option<String>> {
         _ => String::new(),
     };
     Ok(Some(text).filter(|text| !text.is_empty()))
+}
+
+fn is_text(value: &Datum) -> bool {
+    matches!(value, Datum::Str(_))
 }
 
 fn parent(nodes: &[Node], index: usize) -> Option<&(usize, Key)> {

@@ -10,8 +10,10 @@ mod chain;
 mod execution;
 mod in_place;
 mod likeness;
+mod loops;
 mod operands;
 mod part;
+mod reducers;
 mod results;
 mod spans;
 mod state;
@@ -27,15 +29,19 @@ use adb_expr::{Expr, Heap};
 use adb_trace::{Position, SourceId, SpanId, Trace};
 use rustc_hash::FxHashMap;
 
-use self::chain::Chain;
+use self::chain::{Branch, Chain, Other};
 use self::execution::Execution;
 use self::part::Part;
 use crate::changes::Commit;
 use crate::timeline::Timeline;
 use crate::{Error, Origin, Result, Session, Source, SourceKind};
 
-/// How many sites one chain may visit. A counter that a graph raises at each step takes about eight for a step.
-const SITE_LIMIT: usize = 50_000;
+/// How many sites one chain may visit. A counter that a graph raises at each step takes about ten for a step.
+const SITE_LIMIT: usize = 20_000;
+
+/// How many other values that went into the one asked about are followed, and through how many sites each.
+const BRANCHES: usize = 8;
+const BRANCH_SITE_LIMIT: usize = 2_000;
 
 /// Somewhere that held a value.
 #[derive(Clone)]
@@ -69,6 +75,8 @@ struct Walker<'s> {
     timeline: &'s Timeline,
     trace: &'s Trace,
     chain: Chain,
+    /// Where the other branches begin, in the order of their numbers.
+    forks: Vec<(Site, Part)>,
     /// Each file that was needed, or why it cannot be read.
     modules: RefCell<FxHashMap<SourceId, Result<Rc<Module>, String>>>,
     /// For each run that was met, the commits of its thread.
@@ -84,20 +92,37 @@ pub fn explain(session: &Session, text: &str) -> Result<Origin> {
     let (expression, heap) = (Expr::parse(text)?, session.heap());
     let question = Execution::of_question(Statement::of_expression(text)?, session.cursor);
     let (timeline, trace) = (&session.timeline, &session.timeline.trace);
-    let (chain, modules, commits, depth) = Default::default();
-    let mut walker = Walker { session, timeline, trace, chain, modules, commits, depth };
+    let (chain, forks, modules, commits, depth) = Default::default();
+    let mut walker = Walker { session, timeline, trace, chain, forks, modules, commits, depth };
     let value = walker.answer(&heap, &question, &expression)?;
     let shown = session.show(&value, heap.doubt())?;
 
     let term = question.statement.results.first().cloned();
     let start = term.map(|term| Next::Follow(Site::Term(question, term), Part::whole(value)));
-    let source = walker.walk(start.unwrap_or_else(|| stop("the expression is empty")))?;
-    walker.chain.finish(session, text, shown, source)
+    let main = walker.branch(start.unwrap_or_else(|| stop("the expression is empty")), SITE_LIMIT)?;
+    let mut rest = Vec::new();
+    while let Some((site, part)) = walker.forks.get(rest.len()).cloned() {
+        rest.push(walker.branch(Next::Follow(site, part), BRANCH_SITE_LIMIT)?);
+    }
+    chain::reply(session, text, shown, main, rest)
 }
 
 impl Walker<'_> {
-    fn walk(&mut self, mut next: Next) -> Result<Source> {
-        for _ in 0..SITE_LIMIT {
+    fn branch(&mut self, start: Next, limit: usize) -> Result<Branch> {
+        let source = self.walk(start, limit)?;
+        Ok(std::mem::take(&mut self.chain).close(self.timeline, source))
+    }
+
+    /// Names something else that went into the last link's value, and follows it later if there is room.
+    fn fork(&mut self, other: Other, site: Site, part: Part) {
+        let branch = Some(self.forks.len() + 1).filter(|&branch| branch <= BRANCHES);
+        if self.chain.note_other(Other { branch, ..other }) && branch.is_some() {
+            self.forks.push((site, part));
+        }
+    }
+
+    fn walk(&mut self, mut next: Next, limit: usize) -> Result<Source> {
+        for _ in 0..limit {
             self.timeline.check_interrupt()?;
             next = match next {
                 Next::End(source) => return Ok(source),

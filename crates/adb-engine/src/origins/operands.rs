@@ -78,6 +78,7 @@ impl Walker<'_> {
         let best = self.best(&part, known.iter().cloned())?;
         let best = if best.as_ref().is_some_and(|(_, found)| found.is_whole()) { best } else { written.or(best) };
         let largest = known.iter().rev().max_by(|(_, one), (_, other)| size(one).total_cmp(&size(other)));
+        let is_within_one = !part.steps.is_empty() && best.as_ref().is_some_and(|(_, it)| it.is_whole() && !it.is_tied);
         let (term, part, is_exact) = match (best, unknown.first(), largest) {
             (Some((term, found)), unknown, _) if found.is_whole() || found.is_telling() || unknown.is_none() => {
                 let is_exact = found.likeness == Likeness::Identical || is_constant(&term);
@@ -94,9 +95,19 @@ impl Walker<'_> {
             self.chain.note_inference(term.text());
         }
         // What lies whole in one operand owes nothing to the others.
-        let others = known.iter().map(|(term, _)| term).chain(&unknown).filter(|other| other.text() != term.text());
-        others.filter(|_| !is_exact || is_sure).try_for_each(|other| self.note_reads(execution, other))?;
+        let is_alone = is_within_one || (is_exact && !is_sure);
+        let known = known.into_iter().map(|(term, value)| (term, Part::whole(value)));
+        for (other, part) in known.chain(unknown.into_iter().map(|term| (term, Part::default()))) {
+            if !is_alone && other.text() != term.text() {
+                self.fork_at(execution, &other, part)?;
+            }
+        }
         Ok(Next::Follow(Site::Term(execution.clone(), term), part))
+    }
+
+    /// Whether a term has a part under the same keys, for all that the trace tells.
+    pub(super) fn may_have(&self, execution: &Execution, term: &Term, part: &Part) -> Result<bool> {
+        self.value(execution, term)?.map_or(Ok(true), |value| Ok(self.at_same_keys(part, &value)?.is_some()))
     }
 
     /// Takes a find, and remembers if it was a guess.
@@ -142,31 +153,43 @@ impl Walker<'_> {
         })
     }
 
+    /// Follows a term too, as a branch of its own.
+    pub(super) fn fork_at(&mut self, execution: &Execution, term: &Rc<Term>, part: Part) -> Result<()> {
+        let other = self.other(execution, term)?;
+        let other = Other { value: other.value.or_else(|| part.value.clone()), ..other };
+        self.fork(other, Site::Term(execution.clone(), term.clone()), part);
+        Ok(())
+    }
+
     /// Names what a term read, on the last link, as expressions that `why` takes.
     pub(super) fn note_reads(&mut self, execution: &Execution, term: &Rc<Term>) -> Result<()> {
         let mut pending = vec![term];
         while let Some(term) = pending.pop() {
-            let mut root = term;
-            while let Form::Attribute(owner, _) | Form::Item(owner, _) = &root.form {
-                root = owner;
-            }
-            let name = if let Form::Name(name) = &root.form { Some(name) } else { None };
-            let name = name.filter(|name| execution.statement.alias(name, root).is_none());
-            match (name, name.map(|_| self.value(execution, term)).transpose()?.flatten(), &term.form) {
-                (_, Some(value), _) if self.is_code(&value)? => {}
-                (Some(name), Some(value), _) => {
-                    let position = execution.position_of(name);
-                    self.chain.note_other(Other { expression: term.text().into(), position, value });
-                }
-                (.., Form::Definition(_)) => {}
+            match self.other(execution, term)? {
+                Other { value: Some(value), .. } if self.is_code(&value)? => {}
+                other @ Other { position: Some(_), .. } => _ = self.chain.note_other(other),
+                _ if matches!(term.form, Form::Definition(_)) => {}
                 _ => pending.extend(term.children().into_iter().rev()),
             }
         }
         Ok(())
     }
+
+    /// `why` takes a term if it is a variable or a part of one.
+    fn other(&self, execution: &Execution, term: &Term) -> Result<Other> {
+        let (heap, mut root) = (self.heap(), term);
+        while let Form::Attribute(owner, _) | Form::Item(owner, _) = &root.form {
+            root = owner;
+        }
+        let name = if let Form::Name(name) = &root.form { Some(name) } else { None };
+        let name = name.filter(|name| execution.statement.alias(name, root).is_none());
+        let value = name.map(|_| self.read(&heap, execution, term)).transpose()?.flatten();
+        let position = name.filter(|_| value.is_some()).map(|name| execution.position_of(name));
+        Ok(Other { expression: term.text().into(), position, value, doubt: heap.doubt(), branch: None })
+    }
 }
 
-/// Of numbers that have no digits in common with their result, the largest has counted most.
+/// Of numbers, the largest has counted most.
 fn size(value: &Datum) -> f64 {
     match *value {
         Datum::Int(value) => value.unsigned_abs() as f64,

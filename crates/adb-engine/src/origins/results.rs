@@ -3,9 +3,10 @@
 use adb_expr::Datum;
 use adb_expr::flow::Term;
 use adb_trace::{
-    CallSite, CodeId, Event, EventKind, Kind, ObjectId, Position, SpanId, SpanKind, Step, StepKind, Value,
+    CallSite, CodeId, Event, EventKind, Kind, ObjectId, Position, Span, SpanId, SpanKind, Step, StepKind, Value,
 };
 
+use super::arguments::calls;
 use super::execution::Execution;
 use super::part::Part;
 use super::{Next, Site, Walker};
@@ -41,6 +42,11 @@ pub enum Producer {
     Earlier,
 }
 
+/// Whether a span is only user code that runs beside its parent's.
+pub fn is_beside(span: &Span) -> bool {
+    matches!(span.kind, SpanKind::Thread | SpanKind::Coroutine)
+}
+
 impl Walker<'_> {
     /// Newest first.
     pub(super) fn produced<'e>(&self, execution: &'e Execution) -> Result<&'e [Produced]> {
@@ -62,8 +68,10 @@ impl Walker<'_> {
         let mut results = Vec::new();
         for produced in self.produced(execution)? {
             let is_its = match produced.by {
-                Producer::Function(code) if INVOKERS.contains(&name) => self.trace.code(code).is_ok(),
-                Producer::Function(code) | Producer::Generator(code) => self.is_called(code, name, value.as_ref())?,
+                Producer::Function(_) if INVOKERS.contains(&name) => true,
+                Producer::Function(code) | Producer::Generator(code) => {
+                    self.is_called(execution, code, name, value.as_ref())?
+                }
                 Producer::Runnable => INVOKERS.contains(&name),
                 Producer::Task(span) => name == "result" || self.trace.span(span)?.name == name,
                 Producer::Store => STORE_READERS.contains(&name) && self.is_store(execution, callee)?,
@@ -80,14 +88,30 @@ impl Walker<'_> {
     }
 
     /// Whether calling something of this name and value runs a function.
-    pub(super) fn is_called(&self, code: CodeId, name: &str, callee: Option<&Datum>) -> Result<bool> {
+    pub(super) fn is_called(
+        &self,
+        execution: &Execution,
+        code: CodeId,
+        name: &str,
+        callee: Option<&Datum>,
+    ) -> Result<bool> {
         let code = self.trace.code(code)?;
         Ok(match callee {
             Some(&Datum::Opaque { class, .. })
                 if let class = self.trace.class(class)?
                     && class.kind == Kind::Function =>
             {
-                class.name == code.qualified_name || name == code.name
+                // A decorator's wrapper goes by the name of the function that it wraps.
+                let is_wrapper = || {
+                    code.qualified_name.contains(".<locals>.")
+                        && self.trace.codes().iter().any(|wrapped| wrapped.qualified_name == class.name)
+                        && calls(&execution.statement).all(|(callee, _)| callee.last_name() != Some(&code.name))
+                };
+                self.trace.spend(
+                    self.trace.codes().len()
+                        + execution.statement.terms.iter().map(|it| it.text().len()).sum::<usize>(),
+                )?;
+                class.name == code.qualified_name || name == code.name || (code.name != "<lambda>" && is_wrapper())
             }
             Some(Datum::Recorded(..)) if code.name == "__call__" => true,
             _ => name == code.name,
@@ -170,8 +194,8 @@ impl Walker<'_> {
         for (index, span) in begun.take(10 * RESULTS) {
             self.trace.spend(size_of_val(span))?;
             let is_current = span.end.is_none_or(|end| end > within.start);
-            let is_beside = matches!(span.kind, SpanKind::Thread | SpanKind::Coroutine);
-            let is_wanted = span.kind != SpanKind::Chain && (is_current || is_beside || span.kind == SpanKind::Task);
+            let is_wanted =
+                span.kind != SpanKind::Chain && (is_current || is_beside(span) || span.kind == SpanKind::Task);
             if !is_wanted || !self.is_from(span.caller, span.start, frame)? || produced.len() == RESULTS {
                 continue;
             }
@@ -182,7 +206,7 @@ impl Walker<'_> {
                 _ => Producer::Runnable,
             };
             match self.outcome(id, within.end)? {
-                _ if is_beside => since = since.min(span.start),
+                _ if is_beside(span) => since = since.min(span.start),
                 Some((position, value)) => produced.push(Produced { position, by, site: Site::Output(id), value }),
                 None => self.gather_streamed(execution, id, produced)?,
             }
@@ -231,8 +255,7 @@ impl Walker<'_> {
                 _ if is_own && (callee.is_some() || !is_current) => {}
                 StepKind::Return | StepKind::Yield => {
                     let span = self.trace.span(step.span)?;
-                    let is_beside = matches!(span.kind, SpanKind::Thread | SpanKind::Coroutine);
-                    if (is_own || (is_beside && self.is_from(span.caller, span.start, frame)?))
+                    if (is_own || (is_beside(span) && self.is_from(span.caller, span.start, frame)?))
                         && let Some((result, caller)) = self.returning(position, step)?
                         && if is_own { self.is_from(caller, position, frame)? } else { caller.is_none() }
                     {

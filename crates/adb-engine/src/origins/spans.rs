@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use adb_expr::Datum;
-use adb_trace::{Event, EventKind, Outcome, Position, SpanId, SpanKind, StepKind};
+use adb_trace::{Event, EventKind, Outcome, Position, Span, SpanId, SpanKind, StepKind};
 
 use super::arguments::{arguments, calls};
 use super::chain::Draft;
 use super::execution::Execution;
 use super::likeness::Likeness;
+use super::operands::Operands;
 use super::part::{Key, Part, is_same};
-use super::results::{INVOKERS, Produced, Producer};
+use super::results::{INVOKERS, Produced, Producer, is_beside};
 use super::{Next, Site, Walker, end, stop};
 use crate::routes::{START, Way};
 use crate::scope::field;
@@ -42,7 +43,7 @@ impl Walker<'_> {
         };
         let (starter, parent) = (self.starter(id)?, self.timeline.strands.parent(id).unwrap_or_default());
         let link = Draft::new(kind, span.start, parent, subject, &part).named(&span.name);
-        self.chain.push(link.at(starter.as_ref().and_then(|starter| starter.entry.place())));
+        self.chain.push(link.by(starter.as_ref()));
         match starter {
             Some(starter) => self.handed(&starter, span.start, &INVOKERS, 0, part),
             None if parent == SpanId::PROCESS && span.kind == SpanKind::Run => Ok(end(SourceKind::Input, &span.name)),
@@ -106,7 +107,7 @@ impl Walker<'_> {
         index: usize,
         part: Part,
     ) -> Result<Next> {
-        let mut terms = Vec::new();
+        let (execution, mut terms) = (&execution.until(position), Vec::new());
         for (callee, arguments) in calls(&execution.statement) {
             if callee.last_name().is_some_and(|name| methods.contains(&name)) {
                 let entry = self.entry(execution, arguments, &Key::index(index), 0)?.filter(|(_, key)| key.is_none());
@@ -118,14 +119,12 @@ impl Walker<'_> {
             terms = arguments(&execution.statement);
         }
         // In a chain, one call is given what the one before it gave.
-        let is_earlier = |it: &&Produced| it.position < position && it.by != Producer::Earlier;
-        let earlier: Vec<_> = self.produced(execution)?.iter().filter(is_earlier).cloned().collect();
-        let is_plain = terms.len() == 1 && earlier.is_empty();
-        if !is_plain
-            && !self.best(&part, self.operands(execution, &terms, false)?.known)?.is_some_and(|it| it.1.is_whole())
-            && self.operands(execution, &terms, false)?.unknown.is_empty()
-            && let Some((site, found)) = self.best(&part, earlier.into_iter().map(|it| (it.site, it.value)))?
+        let earlier = self.produced(execution)?.iter().filter(|it| it.by != Producer::Earlier);
+        if let Some((site, found)) = self.best(&part, earlier.map(|it| (it.site.clone(), it.value.clone())))?
             && found.is_telling()
+            && let Operands { known, unknown } = self.operands(execution, &terms, false)?
+            && unknown.is_empty()
+            && self.best(&part, known)?.is_none_or(|(_, given)| !given.is_whole())
         {
             return Ok(Next::Follow(site, self.accept(found)));
         }
@@ -155,7 +154,10 @@ impl Walker<'_> {
         self.chain.push(Draft::new(kind, position, seen_from, "", &part).named(&span.name));
         Ok(match span.kind {
             SpanKind::Model => end(SourceKind::Model, &span.name),
-            SpanKind::Run => Next::Follow(Site::State(id, position), part),
+            // One that `Command.PARENT` ended gives that command, and no state.
+            SpanKind::Run if !self.heap().is_instance(&value, "Command")? => {
+                Next::Follow(Site::State(id, position), part)
+            }
             _ => {
                 Next::Follow(Site::Inside(id, self.timeline.result_event(id)?.map_or(position, |it| it.position)), part)
             }
@@ -206,13 +208,29 @@ impl Walker<'_> {
                 // A tool's state and its store are injected by the task around it.
                 let is_running = span.end.is_none_or(|end| before < end);
                 return Ok(match (span.kind, self.timeline.strands.parent(id)) {
-                    (SpanKind::Task | SpanKind::Run, _) | (_, None) => end(SourceKind::Library, &span.name),
+                    (_, None) => end(SourceKind::Library, ""),
+                    (SpanKind::Task, _) if !self.timeline.has_lines => end(SourceKind::Library, &span.name),
+                    (SpanKind::Task | SpanKind::Run, _) => {
+                        end(SourceKind::Library, format!("a library within {}", span.name))
+                    }
                     _ if is_call && !is_running => end(SourceKind::Tool, &span.name),
                     (_, Some(parent)) => Next::Follow(Site::Inside(parent, span.start), part),
                 });
             }
         };
-        if !found.is_whole() && !matches!(site, Site::Output(_)) {
+        // Any two steps may have a 1 or a True.
+        let is_common =
+            found.part.value.as_ref().map(|it| self.heap().preview(it, 8)).transpose()?.is_some_and(|it| it.len() < 6);
+        let is_sure = match (&site, found.likeness) {
+            (_, Likeness::Identical) | (Site::Output(_), Likeness::Overlap(_) | Likeness::Equal(1..)) => true,
+            (Site::Input(_), Likeness::Equal(1..))
+                if before < self.timeline.result_event(id)?.map_or(Position::MAX, |it| it.position) =>
+            {
+                true
+            }
+            _ => found.is_whole() && !is_common,
+        };
+        if !is_sure {
             self.chain.note_guess();
         }
         Ok(Next::Follow(site, self.accept(found)))
@@ -222,10 +240,8 @@ impl Walker<'_> {
     pub(super) fn outermost_returns(&self, id: SpanId, within: Range<Position>) -> Result<Vec<Produced>> {
         let (strands, mut returns, mut running) = (&self.timeline.strands, Vec::new(), None);
         let is_own = |other: SpanId| {
-            let is_beside = |span: &adb_trace::Span| {
-                matches!(span.kind, SpanKind::Thread | SpanKind::Coroutine) && span.caller.is_none()
-            };
-            other == id || (strands.parent(other) == Some(id) && self.trace.span(other).is_ok_and(is_beside))
+            let is_unasked = |span: &Span| is_beside(span) && span.caller.is_none();
+            other == id || (strands.parent(other) == Some(id) && self.trace.span(other).is_ok_and(is_unasked))
         };
         for step in self.steps_back(within, |chunk| chunk.summary().spans.iter().any(|&span| is_own(span))) {
             let (position, step) = step?;
@@ -289,8 +305,7 @@ impl Walker<'_> {
             (None, None) => return Ok(end(SourceKind::BeforeRecording, "the answer to the interrupt")),
         };
         let starter = self.starter(run)?;
-        let place = starter.as_ref().and_then(|starter| starter.entry.place());
-        self.chain.push(Draft::new(LinkKind::Resumed, position, run, "", &part).at(place));
+        self.chain.push(Draft::new(LinkKind::Resumed, position, run, "", &part).by(starter.as_ref()));
         let part = part.under(Key::Attribute("resume".into()));
         starter.map_or(Ok(end(SourceKind::Resume, "")), |it| self.handed(&it, position, &INVOKERS, 0, part))
     }

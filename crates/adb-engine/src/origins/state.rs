@@ -1,33 +1,18 @@
-//! From a part of a graph's state back through the reducer to the write that contributed it.
+//! From a part of a graph's state back through its checkpoints to whoever wrote it.
 
 use std::rc::Rc;
 
 use adb_expr::Datum;
-use adb_trace::{Event, Position, SpanId};
+use adb_trace::{Position, SpanId};
 
-use super::chain::{Draft, Other};
-use super::likeness::Likeness;
+use super::chain::Draft;
 use super::part::{Key, Part, is_identical, is_same};
-use super::results::Produced;
+
+use super::reducers::Merge;
 use super::{Next, Site, Walker, end, known, stop};
 use crate::changes::{Commit, ROOT, Write, Writer};
 use crate::scope::field;
 use crate::{LinkKind, Result, SourceKind};
-
-/// The channels that keep the last value that they were given.
-const REPLACING: [&str; 5] = ["LastValue", "LastValueAfterFinish", "EphemeralValue", "AnyValue", "UntrackedValue"];
-
-/// What one step did to one key.
-struct Merge {
-    run: SpanId,
-    key: String,
-    /// Where its result shows.
-    position: Position,
-    /// The checkpoint before, and the key's value there.
-    before: Option<(Position, Datum)>,
-    /// In the order in which LangGraph applies them.
-    writes: Vec<(Write, Datum)>,
-}
 
 impl Walker<'_> {
     pub(super) fn state(&mut self, run: SpanId, position: Position, mut part: Part) -> Result<Next> {
@@ -53,6 +38,13 @@ impl Walker<'_> {
                 self.chain.push(Draft::new(LinkKind::Restored, start, run, "$state", &part));
                 (part, run) = (restored, checkpoint.span);
             }
+            // A dataclass or a model fills in what no channel has.
+            if let Some(absent) = part.first_key().filter(|_| key.is_none() && !self.is_keyless(&commits))
+                && absent.as_name(&self.heap())?.is_some()
+                && absent.of(&self.heap(), &state)?.is_none()
+            {
+                return Ok(end(SourceKind::Initial, part.spell(&self.heap(), "$state")?));
+            }
             part = self.settle(part, &state)?;
             if part.steps.is_empty() && !self.is_keyless(&commits) {
                 let Some(write) = commit.writes.last() else { continue };
@@ -75,6 +67,24 @@ impl Walker<'_> {
         Ok(end(kind, part.spell(&self.heap(), "$state")?))
     }
 
+    /// A part of what `get_state` gave, which the latest checkpoint of some thread has.
+    pub(super) fn snapshot(&mut self, position: Position, part: &Part) -> Result<Option<Next>> {
+        if !part.first_key().map_or(Ok(false), |key| key.matches(&self.heap(), &Key::text("values")))? {
+            return Ok(None);
+        }
+        let (part, runs) = (part.after(1), &self.session.routes()?.runs);
+        let outermost = runs.keys().rev().filter(|&&run| self.timeline.strands.depth(run) == 0);
+        for &run in outermost {
+            let checkpoint = self.timeline.checkpoint_before(run, position)?;
+            let state = checkpoint.map(|it| field(&self.heap(), &it, "state", 0)).transpose()?.flatten();
+            if let Some(part) = state.map(|state| self.restored(&part, &state)).transpose()?.flatten() {
+                self.chain.note_inference("the thread's state");
+                return Ok(Some(Next::Follow(Site::State(run, position), part)));
+            }
+        }
+        Ok(None)
+    }
+
     /// A parameter of a router, which sees its task's writes, or of a reducer or a validator.
     pub(super) fn given_between_steps(
         &mut self,
@@ -94,7 +104,8 @@ impl Walker<'_> {
         let state = earlier.map(|earlier| field(&self.heap(), earlier, "state", 0)).transpose()?.flatten();
         if is_router {
             let part = if self.is_keyless(&commits) { part } else { part.or_last_item(&self.heap())? };
-            let merge = self.merge(run, &self.key_of(&commits, &part)?, position, earlier, &writes)?;
+            let merge =
+                Merge { within: task, ..self.merge(run, &self.key_of(&commits, &part)?, position, earlier, &writes)? };
             return Ok(self.contribution(&merge, &part)?.unwrap_or(Next::Follow(Site::State(run, position), part)));
         }
         let mut candidates = Vec::new();
@@ -157,154 +168,8 @@ impl Walker<'_> {
         Ok(is_alike.then_some(there))
     }
 
-    fn merge(
-        &self,
-        run: SpanId,
-        key: &str,
-        position: Position,
-        earlier: Option<&Event>,
-        all: &[Write],
-    ) -> Result<Merge> {
-        let (heap, mut writes) = (self.heap(), Vec::new());
-        for write in all.iter().filter(|write| write.key == key) {
-            let span = write.task.map(|task| self.trace.span(task)).transpose()?;
-            // Nodes come by name, and then `Send`s by index.
-            let index =
-                span.and_then(|it| it.path.as_ref()?.strip_suffix(']')?.rsplit_once('[')?.1.parse::<u64>().ok());
-            writes.push(((index, span.map(|span| &span.name)), write.clone(), self.timeline.written(&heap, write)?));
-        }
-        writes.sort_by_key(|(rank, ..)| *rank);
-        let state =
-            earlier.filter(|_| !writes.is_empty()).map(|it| field(&heap, it, "state", 0)).transpose()?.flatten();
-        let before = if key == ROOT { state } else { state.map_or(Ok(None), |it| Key::text(key).of(&heap, &it))? };
-        let (before, writes) = (earlier.map(|it| it.position).zip(before), writes.into_iter().map(|it| (it.1, it.2)));
-        Ok(Merge { run, key: key.into(), position, before, writes: writes.collect() })
-    }
-
-    /// Follows the write that a part of the state is from; nothing if the part is older.
-    fn contribution(&mut self, merge: &Merge, in_state: &Part) -> Result<Option<Next>> {
-        let Some((last, value)) = merge.writes.last() else { return Ok(None) };
-        let part = in_state.after(usize::from(merge.key != ROOT));
-        let routes = self.session.routes()?;
-        let channels = routes.runs.get(&merge.run).into_iter().flat_map(|run| &run.topology.channels);
-        let mut channel = channels.filter(|(key, _)| *key == merge.key);
-        if channel.next().is_none_or(|(_, class)| REPLACING.contains(&&class[..])) {
-            let part = self.settle(part, value)?;
-            return self.written(last, part).map(Some);
-        }
-        let since = merge.writes.iter().map(|(write, _)| write.position).max().unwrap_or(0);
-        if let Some(next) = self.altered(&part, since)? {
-            return Ok(Some(next));
-        }
-        let kept = merge.before.as_ref().map(|(_, before)| self.at_same_keys(&part, before)).transpose()?.flatten();
-        let newest_first = merge.writes.iter().rev().map(|(write, value)| (write, value.clone()));
-        let (write, inner) = match (self.appended(merge, &part)?, kept) {
-            (Some(appended), _) => appended,
-            (None, Some(_)) if part.steps.is_empty() => {
-                if self.chain.last_kind() != Some(LinkKind::Unchanged) && last.writer != Writer::Input {
-                    self.chain.push(self.write_link(
-                        LinkKind::Unchanged,
-                        merge.run,
-                        last,
-                        &Part::whole(value.clone()),
-                    )?);
-                }
-                // An input that leaves a key as it began has still given it its value.
-                let is_given = last.writer == Writer::Input && self.at_same_keys(&part, value)?.is_some();
-                return is_given.then(|| self.written(last, part)).transpose();
-            }
-            (None, Some(kept)) => match self.best(&part, newest_first)? {
-                // A write under the same keys has replaced the value with its equal.
-                Some((write, found))
-                    if found.likeness > kept.likeness.max(Likeness::Equal(0))
-                        || (found.likeness == kept.likeness && part.first_key().and_then(Key::as_index).is_none()) =>
-                {
-                    (write, self.accept(found))
-                }
-                _ => return Ok(None),
-            },
-            (None, None) => {
-                let before = merge.before.iter().map(|(_, before)| (None, before.clone()));
-                let candidates = newest_first.map(|(write, value)| (Some(write), value));
-                let best = self.best(&part, candidates.chain(before.filter(|_| !part.steps.is_empty())))?;
-                match (best, self.reducer(merge, since, &part)?) {
-                    // The reducer has moved it.
-                    (Some((None, found)), _) if found.is_whole() => {
-                        let (moved, position) = (self.accept(found), merge.before.as_ref().map_or(0, |it| it.0));
-                        let moved = if merge.key == ROOT { moved } else { moved.under(Key::text(&merge.key)) };
-                        return Ok(Some(Next::Follow(Site::State(merge.run, position), moved)));
-                    }
-                    (Some((Some(write), found)), _) if found.is_whole() => (write, self.accept(found)),
-                    (_, Some(reducer)) if !part.steps.is_empty() || !self.is_collection(&part)? => {
-                        return Ok(Some(Next::Follow(reducer.site, part)));
-                    }
-                    (Some((Some(write), found)), _) if !part.steps.is_empty() => (write, self.accept(found)),
-                    _ => (last, Part::whole(value.clone())),
-                }
-            }
-        };
-        self.note_reducer(merge, since, in_state, &inner)?;
-        self.written(write, inner).map(Some)
-    }
-
-    fn is_collection(&self, part: &Part) -> Result<bool> {
-        Ok(part.value.as_ref().is_some_and(|value| value.identity().is_some()))
-    }
-
-    /// The write that an item is from, if the reducer put lists end to end. Counting tells equal items apart.
-    fn appended<'m>(&self, merge: &'m Merge, part: &Part) -> Result<Option<(&'m Write, Part)>> {
-        let heap = self.heap();
-        let length =
-            |value: &Datum| Ok::<_, crate::Error>(known(heap.len(value))?.filter(|_| value.identity().is_some()));
-        let (Some(index), Some(after)) = (part.first_key().and_then(Key::as_index), part.root()) else {
-            return Ok(None);
-        };
-        let (mut next, mut found) = (merge.before.as_ref().map_or(Ok(None), |it| length(&it.1))?.unwrap_or(0), None);
-        for (write, value) in &merge.writes {
-            let Some(count) = length(value)? else { return Ok(None) };
-            if let Some(offset) = index.checked_sub(next).filter(|&offset| offset < count) {
-                found = self.at_same_keys(&part.after(1).under(Key::index(offset)), value)?.map(|it| (write, it.part));
-            }
-            next += count;
-        }
-        Ok(found.filter(|_| length(after).is_ok_and(|length| length == Some(next))))
-    }
-
-    /// The return of the user's reducer that made a key's value.
-    fn reducer(&self, merge: &Merge, since: Position, part: &Part) -> Result<Option<Produced>> {
-        let Some(after) = part.root() else { return Ok(None) };
-        // For a router, the reducer has run in the task, before the task's writes were taken.
-        let task = merge.writes.first().and_then(|(write, _)| write.task).filter(|_| since > merge.position);
-        let since =
-            task.map(|task| self.timeline.result_event(task)).transpose()?.flatten().map_or(since, |it| it.position);
-        for returned in self.outermost_returns(task.unwrap_or(merge.run), since..merge.position)? {
-            if is_same(&self.heap(), &returned.value, after)? {
-                return Ok(Some(returned));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Adds a link for the reducer, if it is the user's or if it made more of the write than the write itself.
-    fn note_reducer(&mut self, merge: &Merge, since: Position, in_state: &Part, written: &Part) -> Result<()> {
-        let part = in_state.after(usize::from(merge.key != ROOT));
-        let returned = self.reducer(merge, since, &part)?.map(|reducer| reducer.position);
-        let position = returned.unwrap_or(merge.position);
-        let is_all_of_it = part.value.as_ref().zip(written.value.as_ref()).map(|(a, b)| is_same(&self.heap(), a, b));
-        let is_all_of_it = is_all_of_it.transpose()? == Some(true) || !part.steps.is_empty();
-        if returned.is_some() || !is_all_of_it {
-            let link = Draft::new(LinkKind::Reduced, position, merge.run, "$state", in_state);
-            self.chain
-                .push(link.at(self.trace.step(position)?.and_then(|step| step.place).filter(|_| returned.is_some())));
-        }
-        if let Some((position, value)) = merge.before.clone().filter(|_| !is_all_of_it) {
-            self.chain.note_other(Other { expression: in_state.spell(&self.heap(), "$state")?, position, value });
-        }
-        Ok(())
-    }
-
     /// Follows a part of a write's value to whoever made the write.
-    fn written(&mut self, write: &Write, part: Part) -> Result<Next> {
+    pub(super) fn written(&mut self, write: &Write, part: Part) -> Result<Next> {
         let Some(event) = self.trace.event(write.position)? else { return Ok(stop("the write was not recorded")) };
         let keyed = if write.key == ROOT { part.clone() } else { part.clone().under(Key::text(&write.key)) };
         match &write.writer {
@@ -312,7 +177,7 @@ impl Walker<'_> {
             Writer::Update => {
                 let execution = self.execution_at(write.position)?;
                 let link = self.write_link(LinkKind::Updated, event.span, write, &part)?;
-                self.chain.push(link.at(execution.as_ref().and_then(|it| it.entry.place())));
+                self.chain.push(link.by(execution.as_ref()));
                 let Some(execution) = execution else { return Ok(end(SourceKind::Update, "")) };
                 self.handed(&execution, write.position, &["update_state", "aupdate_state"], 1, keyed)
             }
@@ -330,12 +195,15 @@ impl Walker<'_> {
         }
     }
 
-    /// A node's write is placed where the node returned, since its routers see it before the run takes it.
-    fn write_link(&self, kind: LinkKind, run: SpanId, write: &Write, part: &Part) -> Result<Draft> {
+    /// A node's write counts from its return, since its routers see the write before the run takes it.
+    pub(super) fn written_at(&self, write: &Write) -> Result<Position> {
         let returned = write.task.map(|task| self.timeline.result_event(task)).transpose()?.flatten();
-        let (position, key) =
-            (returned.map_or(write.position, |it| it.position), if write.key == ROOT { "" } else { &write.key });
-        let link = Draft::new(kind, position, write.task.unwrap_or(run), key, part);
+        Ok(returned.map_or(write.position, |event| event.position))
+    }
+
+    pub(super) fn write_link(&self, kind: LinkKind, run: SpanId, write: &Write, part: &Part) -> Result<Draft> {
+        let key = if write.key == ROOT { "" } else { &write.key };
+        let link = Draft::new(kind, self.written_at(write)?, write.task.unwrap_or(run), key, part);
         Ok(if let Writer::Node(node) = &write.writer { link.named(node) } else { link })
     }
 }

@@ -78,7 +78,7 @@ impl Walker<'_> {
         let part = self.settle(part, &value)?;
         let execution = self.execution_at(write.position)?;
         let link = Draft::new(LinkKind::StoreWrite, write.position, write.span, "", &part).named(&address);
-        self.chain.push(link.at(execution.as_ref().and_then(|execution| execution.entry.place())));
+        self.chain.push(link.by(execution.as_ref()));
         match execution {
             Some(execution) => self.handed(&execution, write.position, &["put", "aput"], 2, part),
             None => Ok(Next::Follow(Site::Inside(self.timeline.strands.strand(write.span), write.position), part)),

@@ -17,7 +17,7 @@ const ROUNDS: usize = 5_000;
 
 impl Walker<'_> {
     pub(super) fn term(&mut self, execution: &Execution, term: &Rc<Term>, mut part: Part) -> Result<Next> {
-        if is_constant(term) {
+        if is_constant(term) && (part.steps.is_empty() || !matches!(term.form, Form::Display(_))) {
             return Ok(end(SourceKind::Literal, term.text()));
         }
         match self.value(execution, term)? {
@@ -80,7 +80,9 @@ impl Walker<'_> {
                     && class.kind == Kind::Module =>
             {
                 match class.namespaces.first() {
-                    Some(&globals) => self.shared(Datum::object(globals, position), key, term.text(), part),
+                    Some(&globals) => {
+                        self.shared(Datum::object(globals, position), key, term.last_name().unwrap_or_default(), part)
+                    }
                     None => Ok(end(SourceKind::Library, term.text())),
                 }
             }
@@ -154,9 +156,7 @@ impl Walker<'_> {
         let (element, part) = (&comprehension.element, part.after(1));
         let mut execution = Execution { round, ..execution.clone() };
         // A set has its own order.
-        if let Some(value) = self.value(&execution, element)?
-            && self.at_same_keys(&part, &value)?.is_none()
-        {
+        if !self.may_have(&execution, element, &part)? {
             execution.round = None;
         }
         Ok(Next::Follow(Site::Term(execution, element.clone()), part))

@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
-use adb_expr::flow::{Binding, Form, Term};
-use adb_expr::{Datum, Expr};
+use adb_expr::flow::{Binding, Term};
+use adb_expr::{Datum, Expr, Scope};
 use adb_trace::{EventKind, ObjectId, Position, Step, StepKind, Value};
 
 use super::chain::Draft;
 use super::execution::Execution;
+use super::in_place::Put;
 use super::part::{Key, Part};
 use super::{Next, Site, Walker, end, known, stop};
 use crate::changes::Home;
+use crate::scope::View;
 use crate::timeline::Direction;
 use crate::{LinkKind, Result, SourceKind};
 
@@ -18,9 +20,7 @@ impl Walker<'_> {
     pub(super) fn variable(&mut self, execution: &Execution, name: &str, part: Part) -> Result<Next> {
         let view = self.view(execution, name);
         let (position, heap) = (view.position, self.heap());
-        let home = view.homes(&Expr::parse(name)?)?.pop().map(|(_, home)| home);
-        let is_bound = home.as_ref().map(|home| home.read(self.trace, &heap, name, position)).transpose()?.flatten();
-        if is_bound.is_none() && self.key(&heap, execution, name)?.is_some() {
+        if self.key(&heap, execution, name)?.is_some() {
             return Ok(Next::Follow(Site::State(view.checkpoint()?.span, position), part.under(Key::text(name))));
         }
         // Stopped within a comprehension, the user can ask about its variable.
@@ -28,10 +28,10 @@ impl Walker<'_> {
             && let Some(running) = self.execution(place.frame, position)?.filter(|it| it.positions.start < position)
             && let Some(alias) = running.statement.any_alias(name).cloned()
         {
-            self.chain.push(running.link(LinkKind::Assigned, name, &part));
+            self.chain.push(running.link(LinkKind::Assigned, name, &part).named(name));
             return Ok(Next::Follow(Site::Term(running, alias), part));
         }
-        match home {
+        match view.homes(&Expr::parse(name)?)?.pop().map(|(_, home)| home) {
             Some(Home::Variable { frame, .. }) => self.local(frame, name, position, part),
             Some(Home::Entry { dict, .. }) => self.shared(Datum::object(dict, position), Key::text(name), name, part),
             Some(Home::Cell { cell, .. }) => {
@@ -51,7 +51,7 @@ impl Walker<'_> {
             let (at, place, _) = line?;
             let statement = module.as_ref().and_then(|module| module.statement(place.line));
             if at < before
-                && statement.is_some_and(|statement| statement.bindings.iter().any(|binding| binding.name == name))
+                && statement.is_some_and(|statement| statement.binds(name))
                 && let Some(execution) = self.execution(frame, at)?
             {
                 before = execution.positions.start;
@@ -78,7 +78,7 @@ impl Walker<'_> {
         }
         match self.altered(&part, edit.position)? {
             Some(next) => Ok(next),
-            None => self.changed(&edit, name, &part, 0),
+            None => self.changed(&edit, &part, Put::Variable(name)),
         }
     }
 
@@ -93,55 +93,26 @@ impl Walker<'_> {
         Ok(bindings.rfind(|binding| binding.name == name).map(|binding| binding.value.clone()))
     }
 
-    fn assigned(&mut self, mut execution: Execution, name: &str, value: Rc<Term>, part: Part) -> Result<Next> {
+    fn assigned(&mut self, mut execution: Execution, name: &str, value: Rc<Term>, mut part: Part) -> Result<Next> {
         if let Some(next) = self.altered(&part, execution.positions.end)? {
             return Ok(next);
         }
-        let mut link = execution.link(LinkKind::Assigned, name, &part);
-        let is_itself = |term: &&Rc<Term>| matches!(&term.form, Form::Name(read) if read == name);
-        if part.steps.is_empty() && execution.statement.all_terms().iter().any(is_itself) {
+        let (mut times, mut skipped) = (1, 0);
+        if part.steps.is_empty() && execution.entry.place().is_some_and(|place| self.chain.is_circling(place)) {
+            (execution, skipped) = self.first_round(execution)?;
+            let view = View::new(self.timeline, execution.positions.end, execution.entry);
+            part = known(view.look_up(&self.heap(), name))?.flatten().map(Part::whole).unwrap_or_default();
+        }
+        if part.steps.is_empty() && execution.statement.builds_on(name) {
             let first;
-            (link.times, first) = self.repetitions(&execution, name)?;
+            (times, first) = self.repetitions(&execution, name)?;
             execution.accumulator = Some((name.into(), first));
         }
         execution.round = self.round(&execution)?;
+        let mut link = execution.link(LinkKind::Assigned, name, &part).named(name);
+        (link.times, link.skipped, link.exact) = (times, skipped, skipped == 0);
         self.chain.push(link);
         Ok(Next::Follow(Site::Term(execution, value), part))
-    }
-
-    /// How many rounds a `for` had made before, which tells equal items apart.
-    fn round(&self, execution: &Execution) -> Result<Option<usize>> {
-        let statement = &execution.statement;
-        let body = statement.bindings.iter().find_map(|binding| binding.body.as_ref());
-        let Some((place, body)) = execution.entry.place().zip(body) else { return Ok(None) };
-        let (mut rounds, mut is_within) = (0, false);
-        for line in self.lines_back(place.frame, execution.positions.start)? {
-            let line = line?.1.line;
-            if !(statement.first_line..=*body.end()).contains(&line) {
-                break;
-            }
-            let was_within = std::mem::replace(&mut is_within, statement.has(line) && !body.contains(&line));
-            rounds += usize::from(statement.has(line) && !was_within);
-        }
-        Ok(Some(rounds))
-    }
-
-    /// How often a statement has run since another of its frame last bound a name, and where it first did.
-    fn repetitions(&self, execution: &Execution, name: &str) -> Result<(u64, Position)> {
-        let (mut times, mut first, mut is_within) = (1, execution.positions.start, false);
-        let Some(place) = execution.entry.place() else { return Ok((times, first)) };
-        let module = self.module(place.code)?;
-        let is_one_line = execution.statement.bindings.iter().any(|binding| binding.body.is_some());
-        for line in self.lines_back(place.frame, first)? {
-            let (position, place, _) = line?;
-            let was_within = std::mem::replace(&mut is_within, execution.statement.has(place.line));
-            if is_within {
-                (times, first) = (times + u64::from(is_one_line || !was_within), position);
-            } else if module.statement(place.line).is_some_and(|it| it.bindings.iter().any(|it| it.name == name)) {
-                break;
-            }
-        }
-        Ok((times, first))
     }
 
     /// A name of the module that an import statement names, if that is user code.
@@ -183,7 +154,7 @@ impl Walker<'_> {
             let Some(statement) = module.statement(place.line) else { continue };
             let terms = if bodies.is_empty() { &statement.results } else { &bodies };
             if let Some(execution) = terms.first().map(|_| self.execution(place.frame, at)).transpose()?.flatten() {
-                let link = Draft::new(kind, position, span, "", &part).at(execution.entry.place());
+                let link = Draft::new(kind, position, span, "", &part).by(Some(&execution));
                 self.chain.push(link.named(&code.name));
                 return self.one_of(&execution, terms, part);
             }

@@ -14,9 +14,9 @@ pub struct Origin {
     pub value: Shown,
     /// What else the expression read, and was not followed.
     pub others: Vec<OtherRead>,
-    /// The way that the value came, newest first.
+    /// The way that the value came, newest first. Where it was made of several, their branches are mingled.
     pub chain: Vec<Link>,
-    /// Where it entered, or why the chain goes no further.
+    /// Where the main branch entered, or why it goes no further.
     pub source: Source,
 }
 
@@ -25,13 +25,17 @@ pub struct Origin {
 pub struct Link {
     /// When. A line that waited for a result is at the position of that result.
     pub position: Position,
+    /// 0 for the way of what contributed most, and else the number of an [`OtherRead`]'s branch.
+    pub branch: usize,
     /// What happened.
     pub kind: LinkKind,
-    /// The function, tool, model, graph or node that the kind speaks of.
+    /// The variable, function, tool, model, graph or node that the kind speaks of.
     pub name: Option<String>,
     /// The line, if user code did it.
     #[serde(flatten)]
     pub location: Location,
+    /// The whole statement, if that has several lines.
+    pub statement: Option<String>,
     /// The task in which it happened.
     pub node: Option<String>,
     /// That task's step.
@@ -46,14 +50,16 @@ pub struct Link {
     pub from: Option<String>,
     /// What else it read.
     pub others: Vec<OtherRead>,
-    /// How many times in a row the line built on its own result. The link is the last of them.
+    /// How many times in a row a variable was built on its own value. The link is the last of them.
     pub times: u64,
+    /// How many later runs of its line were passed over, to get out of a loop.
+    pub skipped: u64,
     /// How many links after this one are left out, because they repeat or are too many.
     pub omitted: usize,
 }
 
 /// What happened to a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LinkKind {
     /// A line gave it a name.
@@ -104,15 +110,19 @@ pub enum LinkKind {
     StoreWrite,
 }
 
-/// Something that a line read and that the chain does not follow. `goto POSITION` and `why EXPRESSION` do.
+/// Something else that a line read.
 #[derive(Clone, Debug, Serialize)]
 pub struct OtherRead {
     /// How to name it.
     pub expression: String,
-    /// Where that name means it.
-    pub position: Position,
-    /// Its value.
-    pub value: Shown,
+    /// Where `why` takes that name; none if it does not, as for a call.
+    pub position: Option<Position>,
+    /// Its value, if the trace tells.
+    pub value: Option<Shown>,
+    /// The number of its branch, if it went into the value and was followed.
+    pub branch: Option<usize>,
+    /// Where that branch entered.
+    pub source: Option<Source>,
 }
 
 /// The end of a chain.

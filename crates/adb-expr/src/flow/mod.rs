@@ -91,6 +91,8 @@ pub struct Function {
 pub struct Parameter {
     /// Its name.
     pub name: String,
+    /// The line on which it is written.
+    pub line: u32,
     /// Which arguments it takes.
     pub takes: Takes,
     /// Its default.
@@ -146,6 +148,22 @@ impl Statement {
     /// Whether a line is one of its own.
     pub fn has(&self, line: u32) -> bool {
         (self.first_line..=self.last_line).contains(&line)
+    }
+
+    /// Whether it gives a name a value.
+    pub fn binds(&self, name: &str) -> bool {
+        self.bindings.iter().any(|binding| binding.name == name)
+    }
+
+    /// Whether it reads a name that it binds, as `total += x` does.
+    pub fn builds_on(&self, name: &str) -> bool {
+        let is_it = |term: &&Rc<Term>| matches!(&term.form, Form::Name(read) if read == name);
+        self.binds(name) && self.all_terms().iter().any(is_it)
+    }
+
+    /// Whether it has a body on its own lines, as `for x in xs: f(x)` does.
+    pub fn is_loop(&self) -> bool {
+        self.bindings.iter().filter_map(|binding| binding.body.as_ref()).any(|body| self.has(*body.start()))
     }
 
     /// What a name stands for where a term is written, if the statement itself binds it.

@@ -39,13 +39,13 @@ impl Lowering {
         let start = statement.start();
         match statement {
             Stmt::FunctionDef(it) => {
-                self.begin(start, it.parameters.end());
+                self.begin(it.name.start(), it.parameters.end());
                 self.function(&it.name, start, Some(&it.parameters), None);
                 self.imply(&it.name, Form::Definition(None), &None);
                 self.body(&it.body);
             }
             Stmt::ClassDef(it) => {
-                self.begin(start, it.name.end());
+                self.begin(it.name.start(), it.name.end());
                 self.imply(&it.name, Form::Definition(None), &None);
                 self.body(&it.body);
             }

@@ -201,10 +201,20 @@ impl Lowering {
             for (index, it) in list.iter_non_variadic_params().enumerate() {
                 let takes = if index < positional { Takes::Position(index) } else { Takes::Keyword };
                 let default = it.default.as_deref().map(|default| self.term(default));
-                parameters.push(Parameter { name: it.parameter.name.to_string(), takes, default });
+                parameters.push(Parameter {
+                    name: it.parameter.name.to_string(),
+                    line: self.line(it.start()),
+                    takes,
+                    default,
+                });
             }
             for (rest, takes) in [(&list.vararg, Takes::Positions(positional)), (&list.kwarg, Takes::Keywords)] {
-                parameters.extend(rest.iter().map(|it| Parameter { name: it.name.to_string(), takes, default: None }));
+                parameters.extend(rest.iter().map(|it| Parameter {
+                    name: it.name.to_string(),
+                    line: self.line(it.start()),
+                    takes,
+                    default: None,
+                }));
             }
         }
         self.module.functions.push(Function { name: name.into(), first_line: self.line(start), parameters, body });
