@@ -147,8 +147,8 @@ def loops():
     a = 5
     b = 5  # loop born
     for index, item in enumerate([a, b + 1]):  # loop enumerated
-        pass
-    ask(item)  # ask enumerated
+        if index == 1:
+            ask(item)  # ask enumerated
     both = [b, a]  # loop listed
     for item in both:  # loop taken
         ask(item)  # ask loop
@@ -161,7 +161,6 @@ def loops():
         kept = following  # recurrence kept
         following = kept * 3 % 101  # recurrence next
     ask(following)  # ask recurrence
-    return index
 
 
 def comprehensions():
@@ -188,8 +187,8 @@ def opened():
 def statements():
     word = "second"  # generator born
     for last in words(word):  # generator taken
-        pass
-    ask(last)  # ask generator
+        if last != "first":
+            ask(last)  # ask generator
     with opened() as resource:  # with entered
         pass
     ask(resource)  # ask with

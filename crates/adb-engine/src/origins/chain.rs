@@ -96,7 +96,7 @@ impl Draft {
     }
 
     fn repeats(&self, other: &Self) -> bool {
-        (self.kind, self.line(), &self.name) == (other.kind, other.line(), &other.name)
+        (self.kind, self.line(), &self.name, self.skipped) == (other.kind, other.line(), &other.name, other.skipped)
     }
 
     fn link(self, session: &Session, branch: usize, sources: &[Source]) -> Result<Link> {

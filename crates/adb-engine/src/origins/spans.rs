@@ -223,7 +223,7 @@ impl Walker<'_> {
             found.part.value.as_ref().map(|it| self.heap().preview(it, 8)).transpose()?.is_some_and(|it| it.len() < 6);
         let is_sure = match (&site, found.likeness) {
             (_, Likeness::Identical) | (Site::Output(_), Likeness::Overlap(_) | Likeness::Equal(1..)) => true,
-            (Site::Input(_), Likeness::Equal(1..))
+            (Site::Input(_), Likeness::Equal(_))
                 if before < self.timeline.result_event(id)?.map_or(Position::MAX, |it| it.position) =>
             {
                 true

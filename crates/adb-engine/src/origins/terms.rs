@@ -120,7 +120,7 @@ impl Walker<'_> {
             let offset = key.as_index().zip(next).and_then(|(index, next)| index.checked_sub(next));
             let (has_it, inner) = match label {
                 Label::Next => {
-                    next = next.map(|next| next + 1);
+                    next = next.map(|next| next.saturating_add(1));
                     (offset == Some(0), None)
                 }
                 Label::Items => {
