@@ -62,8 +62,8 @@ impl<'t> Reach<'t> {
     pub fn hold(&mut self, value: Option<&Datum>, position: Position) -> Result<()> {
         let top = match value {
             Some(&Datum::Recorded(id, _)) => self.read(Holder::Top, id, position)?,
-            Some(value @ Datum::Computed(_)) => Member { values: self.parts(value, position)?, ..Member::default() },
-            _ => Member::default(),
+            Some(value) => Member { values: self.parts(value, position)?, ..Member::default() },
+            None => Member::default(),
         };
         let old = self.members.remove(&Holder::Top).unwrap_or_default().values;
         let shared = old.iter().zip(&top.values).take_while(|(old, new)| old == new).count();
@@ -141,16 +141,30 @@ impl<'t> Reach<'t> {
 
     /// The program's objects in a value that an expression built, but for those that it has as of another position.
     fn parts(&self, value: &Datum, position: Position) -> Result<Vec<Value>> {
-        let (heap, mut pending, mut parts) = (Heap::new(&self.timeline.trace), vec![value.clone()], Vec::new());
+        let trace = &self.timeline.trace;
+        let (heap, mut pending, mut parts) = (Heap::new(trace), vec![value.clone()], Vec::new());
         while let Some(value) = pending.pop() {
-            self.timeline.trace.spend(REFERENCE_WORK)?;
+            trace.spend(REFERENCE_WORK)?;
             match value {
                 Datum::Recorded(id, at) if at == position => parts.push(Value::Object(id)),
-                Datum::Computed(_) => {
-                    pending.extend(heap.items(&value)?.into_iter().flatten());
-                    pending.extend(heap.entries(&value)?.into_iter().flatten().flat_map(<[_; 2]>::from));
-                }
-                _ => {}
+                Datum::Recorded(..)
+                | Datum::None
+                | Datum::Bool(_)
+                | Datum::Int(_)
+                | Datum::Str(_)
+                | Datum::Bytes(_) => {}
+                _ => match (heap.items(&value)?, heap.entries(&value)?) {
+                    (Some(items), _) => pending.extend(items),
+                    (_, Some(entries)) => pending.extend(entries.into_iter().flat_map(<[_; 2]>::from)),
+                    // A dict's view or an iterator opens only to be shown.
+                    _ => {
+                        let (shown, read) = trace.noting_reads(|| heap.repr(&value));
+                        trace.spend(shown.map_or(0, |shown| shown.len()))?;
+                        for id in read {
+                            parts.extend((trace.birth(id)? <= position).then_some(Value::Object(id)));
+                        }
+                    }
+                },
             }
         }
         Ok(parts)
