@@ -12,6 +12,7 @@ SEEDS = range(int(os.environ.get("ADB_TEST_SEEDS", "3")))
 EXPRESSIONS = [
     *("xs", "ys", "wide", "table", "box", "slim", "queue", "ring", "groups", "ordered", "data", "text", "n", "shared"),
     *("SEEN", "TOTAL", "xs[0]", "ys[-1]", "box.items[0]", "table['b']", "len(xs) + n", "[xs, box.count]", "ys[1:]"),
+    *("table.items()", "[item for item in ys if item]"),
 ]
 
 
