@@ -207,7 +207,9 @@ def mistyped(rng):
 
 
 def over_a_set(rng):
-    forms = "list(S) | sorted(S) | sorted(S, key=<test>) | max(S, key=<test>) | min(S) | sum(S) | sum(n / 10 for n in S)"
+    forms = (
+        "list(S) | sorted(S) | sorted(S, key=<test>) | max(S, key=<test>) | min(S) | sum(S) | sum(n / 10 for n in S)"
+    )
     forms += " | any(6 // n for n in S) | next(iter(S), 0) | str(S) | dict(enumerate(S)) | len({-n for n in S})"
     return fill(rng, rng.choice(forms.split(" | ")).replace("S", "<set>.union([9, 0, 17, -8])"), 2)
 

@@ -17,11 +17,18 @@ use crate::{Datum, Doubt, Error, Result, Text};
 /// How many levels of a value are followed. CPython's own `repr` gives up before that.
 pub(crate) const DEPTH_LIMIT: usize = 20_000;
 
+/// An object with so many values is costly to rebuild.
+const LARGE: usize = 10_000;
+
+/// How many objects are kept at hand.
+const RECENT_LIMIT: usize = 8;
+
 /// Reads values from a trace, and remembers the gravest doubt that it has met.
 pub struct Heap<'t> {
     pub(crate) trace: &'t Trace,
-    /// The object that was read last, since one operation asks several things of its operand.
-    latest: Cell<Option<(ObjectId, Position, Object)>>,
+    /// The object that was read last, since one operation asks several things of its operand; and the
+    /// large ones before it, which a loop comes back to and the trace's cache may have no room for.
+    recent: RefCell<Vec<(ObjectId, Position, Object)>>,
     doubt: Cell<Option<Doubt>>,
     pub(crate) budget: Cell<Budget>,
     depth: Cell<usize>,
@@ -34,8 +41,8 @@ pub struct Heap<'t> {
 impl<'t> Heap<'t> {
     /// A reader with no doubts yet. Making one costs nothing.
     pub fn new(trace: &'t Trace) -> Self {
-        let (latest, doubt, depth, searched, class_names) = Default::default();
-        Self { trace, latest, doubt, budget: Budget::WHOLE.into(), depth, searched, class_names }
+        let (recent, doubt, depth, searched, class_names) = Default::default();
+        Self { trace, recent, doubt, budget: Budget::WHOLE.into(), depth, searched, class_names }
     }
 
     /// Why something that was read so far may be wrong.
@@ -166,10 +173,15 @@ impl<'t> Heap<'t> {
     }
 
     pub(crate) fn object(&self, id: ObjectId, position: Position) -> Result<Object> {
-        // Any other is dropped first: the trace must copy an object to change one that is held.
-        let latest = self.latest.take().filter(|latest| (latest.0, latest.1) == (id, position));
-        let object = latest.map_or_else(|| self.trace.object(id, position), |latest| Ok(latest.2))?;
-        self.latest.set(Some((id, position, object.clone())));
+        let mut recent = self.recent.borrow_mut();
+        if let Some((.., object)) = recent.iter().find(|it| (it.0, it.1) == (id, position)) {
+            return Ok(object.clone());
+        }
+        // Those of other positions are dropped first: the trace must copy an object to change one that is held.
+        recent.retain(|(_, at, object)| *at == position && object.values.len() >= LARGE);
+        let object = self.trace.object(id, position)?;
+        recent.truncate(RECENT_LIMIT - 1);
+        recent.insert(0, (id, position, object.clone()));
         Ok(object)
     }
 

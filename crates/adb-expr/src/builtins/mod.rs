@@ -99,8 +99,8 @@ pub(crate) fn constructor(class: &Class) -> Option<Builtin> {
 /// The error for a name that is not in scope, if it is one of the builtins that are not here.
 pub(crate) fn refusal(name: &str) -> Option<Error> {
     ABSENT.split(' ').any(|absent| absent == name).then(|| {
-        let problem = format_args!("the program has no `{name}` here, Python's is not among adb's builtins");
-        Error::never_runs(problem, "use the pure builtins, such as len, sorted and vars")
+        let problem = format_args!("`{name}` is not one of the builtins that adb evaluates");
+        Error::never_runs(problem, "use the pure ones, such as len, sorted and vars")
     })
 }
 

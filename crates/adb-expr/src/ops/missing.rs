@@ -12,7 +12,7 @@ use crate::{Datum, Doubt, Heap, Result, foreign, methods};
 const SUGGESTED_FROM: usize = 1000;
 
 /// The library classes that have no public attributes.
-const BARE: &str = "builtins.NoneType builtins.bool types.SimpleNamespace typing.Generic abc.ABC \
+const BARE: &str = "builtins.NoneType builtins.ellipsis builtins.bool types.SimpleNamespace typing.Generic abc.ABC \
     builtins.dict_values builtins.odict_keys builtins.odict_values builtins.odict_items";
 
 /// What some of the standard classes have beside the methods that adb knows.

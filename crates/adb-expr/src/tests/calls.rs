@@ -73,7 +73,7 @@ fn other_languages_are_answered_with_python() {
 fn nothing_is_changed_and_nothing_is_run() {
     check("[].append(1)", "append() changes the list, and a recording cannot be changed; write `x + [item]`");
     check("{}.pop(1)", "pop() changes the dict .. write `x[key]` or `x.get(key)`");
-    check("open('a')", "the program has no `open` here .. ");
+    check("open('a')", "`open` is not one of the builtins that adb evaluates .. ");
     let mut world = World::new();
     let (function, module) = (world.opaque(".plan", Kind::Function), world.opaque(".json", Kind::Module));
     world.name("plan", function);
