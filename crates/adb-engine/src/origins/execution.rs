@@ -133,7 +133,11 @@ impl<'s> Walker<'s> {
     /// What a term's text evaluates to, if it does. The heap then has any doubt about that.
     pub(super) fn read(&self, heap: &Heap<'_>, execution: &Execution, term: &Term) -> Result<Option<Datum>> {
         let names = Names { walker: self, execution, term: Some(term) };
-        term.expression().map_or(Ok(None), |expression| known(expression.evaluate(heap, &names)))
+        match &term.form {
+            // A builtin is no value of the program's.
+            Form::Name(name) => Ok(known(names.look_up(heap, name))?.flatten()),
+            _ => term.expression().map_or(Ok(None), |expression| known(expression.evaluate(heap, &names))),
+        }
     }
 
     fn evaluate(&self, execution: &Execution, term: &Term) -> Result<Option<Datum>> {

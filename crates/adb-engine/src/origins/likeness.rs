@@ -230,10 +230,10 @@ impl Walker<'_> {
 /// A text or a number as it would stand in a longer text, whatever was stripped from it or whatever its case.
 fn spelling(heap: &Heap<'_>, value: &Datum) -> Result<Option<String>> {
     let text = match value {
-        Datum::Str(_) | Datum::Int(_) | Datum::Float(_) => heap.str(value)?.trim().to_lowercase(),
-        _ => String::new(),
+        Datum::Int(_) | Datum::Float(_) => Some(heap.str(value)?),
+        _ => heap.as_text(value)?,
     };
-    Ok(Some(text).filter(|text| !text.is_empty()))
+    Ok(text.map(|text| text.trim().to_lowercase()).filter(|text| !text.is_empty()))
 }
 
 fn is_text(value: &Datum) -> bool {

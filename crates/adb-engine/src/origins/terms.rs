@@ -91,7 +91,15 @@ impl Walker<'_> {
             _ if let Some(next) = self.result_of(execution, term.last_name().unwrap_or("__getitem__"), &part)? => {
                 Ok(next)
             }
-            _ => Ok(Next::Follow(Site::Term(execution.clone(), owner.clone()), part.under(key))),
+            value => {
+                // A library's property makes its value of the object in its own way.
+                if let (Some(value), Key::Attribute(_)) = (value, &key)
+                    && key.of(&self.heap(), &value)?.is_none()
+                {
+                    self.chain.note_inference(owner.text());
+                }
+                Ok(Next::Follow(Site::Term(execution.clone(), owner.clone()), part.under(key)))
+            }
         }
     }
 
