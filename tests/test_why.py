@@ -30,6 +30,7 @@ PLAIN = {
     "keywords": "argument call < argument named < argument c < LITERAL",
     "enumerated": "~loop enumerated < loop born < LITERAL",
     "loop": "loop taken < loop listed < loop born < LITERAL",
+    "items": "loop items < loop born < LITERAL",
     "total": "~total added < total step < LITERAL",
     "comprehension": (
         "comprehension made < doubled < comprehension made < comprehension source < comprehension born < LITERAL"

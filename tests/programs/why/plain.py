@@ -152,6 +152,9 @@ def loops():
     both = [b, a]  # loop listed
     for item in both:  # loop taken
         ask(item)  # ask loop
+    for key, item in {"a": a, "b": b, "c": a}.items():  # loop items
+        if key == "b":
+            ask(item)  # ask items
     total = 0
     for step in range(300):  # total step
         total += step  # total added
