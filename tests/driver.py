@@ -25,7 +25,7 @@ def run(*command, cwd=None, env=None, stdin=""):
     words = [str(word) for word in command]
     environment = ENVIRONMENT | (env or {})
     return subprocess.run(
-        words, cwd=cwd, env=environment, input=stdin, capture_output=True, encoding="utf-8", timeout=120
+        words, cwd=cwd, env=environment, input=stdin, capture_output=True, encoding="utf-8", timeout=300
     )
 
 

@@ -6,6 +6,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::api::control::RecordError;
+use crate::faults;
 
 fn refusal(error: adb_trace::Error) -> PyErr {
     RecordError::new_err(error.to_string())
@@ -22,8 +23,8 @@ pub fn make_room(path: PathBuf) -> PyResult<()> {
 }
 
 #[pyfunction]
-pub fn summary(path: PathBuf) -> PyResult<String> {
-    adb_cli::summary(&path).map_err(refusal)
+pub fn summary(path: PathBuf) -> Option<String> {
+    faults::contain(|| adb_cli::summary(&path))?.inspect_err(|error| faults::warn(&error.to_string())).ok()
 }
 
 #[pyfunction]

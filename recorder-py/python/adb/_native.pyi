@@ -33,7 +33,7 @@ def start(
     """
 
 def stop(*, failed: bool | None, packages: dict[str, str]) -> str | None:
-    """Closes the trace, and returns the line that describes it, or nothing if it could not be written."""
+    """Closes the trace, and returns its path, or nothing if it could not be written."""
 
 def save() -> None:
     """Waits until all that has been recorded is in the file."""
@@ -118,5 +118,5 @@ class Tee:
 
 def is_trace(path: str) -> bool: ...
 def make_room(path: str) -> None: ...  # Renames a trace that is there. Raises RecordError for any other file.
-def summary(path: str) -> str: ...  # The line that describes a closed trace. Raises RecordError.
+def summary(path: str) -> str | None: ...  # The line that describes a closed trace, or else a warning.
 def parse_size(text: str) -> int: ...  # Raises ValueError.

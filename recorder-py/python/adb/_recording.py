@@ -59,7 +59,7 @@ class Recording:
         exits.tap(self.patches, self.stop)
 
     def stop(self, *, failed: bool | None) -> str | None:
-        """Closes the trace and returns the line that describes it. Does nothing if the recording has ended.
+        """Closes the trace and returns its path, if it was written. Does nothing if the recording has ended.
 
         If `failed` is None, the trace says that it is unfinished.
         """
@@ -70,11 +70,11 @@ class Recording:
             _current = None
             self.patches.undo()
             unmatched = _native.unmatched_includes() if self._options.lines and not self._is_child else []
-            summary = _native.stop(failed=failed, packages=_installation.imported_packages())
-        if summary is not None and unmatched:
+            path = _native.stop(failed=failed, packages=_installation.imported_packages())
+        if path is not None and unmatched:
             patterns = " and ".join(map(repr, unmatched))
             say(f"adb: --include {patterns} matched no code that ran; give a path, a glob or a module's name")
-        return summary
+        return path
 
     def is_going_on(self) -> bool:
         """It has not been stopped, and no fault has ended it."""

@@ -69,18 +69,17 @@ class _Session:
     def close(self) -> None:
         if self.recording is None:
             return
-        summary = self.recording.stop(failed=self.failed)
+        path = self.recording.stop(failed=self.failed)
         try:
             if not self.is_wanted:
-                self.trace.path = summary = None
+                self.trace.path = path = None
                 _files.discard(_files.family(self.written))
             elif self.written != self.path:
                 _files.promote(self.written, self.path)
-                self.trace.path = self.path
-                summary = _native.summary(_files.shown(self.path))
+                self.trace.path = path = self.path
         except (OSError, _native.RecordError) as error:
             say(f"adb: {_files.shown(self.written)} is left where it is: {error}")
-        if summary is not None:
+        if path is not None and (summary := _native.summary(_files.shown(path))) is not None:
             say(summary)
 
 

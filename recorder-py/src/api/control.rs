@@ -150,14 +150,12 @@ fn fixed_budget() -> PyResult<Option<usize>> {
 
 #[pyfunction]
 #[pyo3(signature = (*, failed, packages))]
-pub fn stop(py: Python<'_>, failed: Option<bool>, packages: BTreeMap<String, String>) -> Option<String> {
+pub fn stop(py: Python<'_>, failed: Option<bool>, packages: BTreeMap<String, String>) -> Option<OsString> {
     let last_words = |recorder: &mut Recorder| {
         recorder.heap.log.metadata().packages = packages;
         failed.map_or(Status::Unfinished, |failed| if failed { Status::Failed } else { Status::Finished })
     };
-    let path = active::close(py, last_words)?.path?;
-    let shown = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
-    faults::contain(|| adb_cli::summary(shown))?.inspect_err(|error| faults::warn(&error.to_string())).ok()
+    active::close(py, last_words)?.path.map(PathBuf::into_os_string)
 }
 
 #[pyfunction]

@@ -58,13 +58,13 @@ def stock(sku: str) -> str:
     raise ToolException(f"no such product: {sku}")
 
 
-@expect((KIND, "`stock`", "ToolException (no such product: mug)", "tool's own error handling"))
+@expect((KIND, "`stock`", "ToolException (no such product: mug)", "tool's own error handling"), also_without_lines=True)
 def by_the_tool_itself():
     handled = StructuredTool.from_function(stock, handle_tool_error=True)
     react(model(calls("stock", {"sku": "mug"}), "No idea."), [handled]).invoke(ASK)
 
 
-@expect((KIND, "ToolException", "node `count`"))
+@expect((KIND, "ToolException", "node `count`"), also_without_lines=True)
 def by_a_tool_that_is_called_directly():
     def count(state):
         StructuredTool.from_function(stock, handle_tool_error="0").invoke({"sku": "mug"})

@@ -98,8 +98,8 @@ pub fn happening(page: &mut Page, happening: &Happening, indent: usize) {
 }
 
 fn transition(page: &mut Page, Transition { from, to }: &Transition) {
-    let sources = from.iter().map(|source| match (&source.node, source.way) {
-        (Some(node), None | Some("edge")) => node.clone(),
+    let sources = from.iter().map(|source| match (&source.node, source.way.map(<&str>::from)) {
+        (Some(node), None | Some("edge" | "unexplained")) => node.clone(),
         (Some(node), Some(way)) => format!("{node} ({way})"),
         (None, way) => format!("({})", way.unwrap_or("unknown")),
     });

@@ -63,7 +63,7 @@ pub fn reply(page: &mut Page, reply: &Reply) {
         Reply::Tasks { tasks } => work::tasks(page, tasks),
         Reply::Task { task, stop } => {
             stop.iter().for_each(|stop| code::stop(page, stop));
-            work::task(page, task);
+            node::task(page, task);
         }
         Reply::Output { output } => events::output(page, output),
         Reply::Event { event } => events::row(page, event, 0, adb_engine::Fields::All),

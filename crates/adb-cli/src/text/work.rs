@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use adb_engine::{Progress, RunDetails, RunRow, Shown, TaskRow, ToolRow, Work};
 use anstyle::Style;
 
-pub use super::node::task;
 use super::none_if;
 use super::page::*;
 use super::units::{count, duration};

@@ -74,8 +74,9 @@ impl Timeline {
     fn sightings(&self, chunk: Chunk<'_>) -> Result<Vec<(Position, Step, ObjectId)>> {
         use EventKind::*;
         let (summary, mut sightings) = (chunk.summary(), Vec::new());
-        let may_fail =
-            |kind| matches!(kind, ChainError | LlmError | ToolError | RetrieverError | NodeRetry | NodeEnd | RunEnd);
+        let may_fail = |kind| {
+            matches!(kind, ChainError | LlmError | ToolError | ToolEnd | RetrieverError | NodeRetry | NodeEnd | RunEnd)
+        };
         for event in self.events(summary.positions(), may_fail) {
             let event = event?;
             if let Some(&Value::Object(exception)) = event.field("error") {

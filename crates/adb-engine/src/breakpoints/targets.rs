@@ -1,17 +1,14 @@
 //! From what the user typed to a breakpoint with its sites.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use adb_trace::{EventKind, Outcome, Position, Span, SpanKind};
-use rustc_hash::FxHashSet;
 
 use super::Breakpoint;
 use super::exceptions::{BUILT_IN, short_name};
 use super::request::{KINDS, Setting, split_kind, split_location, split_moment, split_name, split_word};
 use super::sites::Sites;
 use crate::info::is_user_task;
-use crate::routes::{START, Topology};
 use crate::sources::line_counts;
 use crate::suggest::{nearest_or, some_of};
 use crate::{BreakpointKind, Error, Location, Moment, Result, Session, Trigger};
@@ -47,11 +44,9 @@ impl Session {
     pub(crate) fn names_of(&self, kind: BreakpointKind) -> Result<Vec<String>> {
         let mut names = self.span_names(kind);
         match kind {
-            BreakpointKind::Node => {
-                names.extend(self.topologies()?.flat_map(|it| &it.nodes).map(String::as_str).filter(|&it| it != START));
-            }
+            BreakpointKind::Node => names.extend(self.routes()?.nodes()),
             BreakpointKind::State => {
-                names.extend(self.topologies()?.flat_map(|it| &it.channels).map(|(key, _)| key.as_str()));
+                names.extend(self.routes()?.topologies().flat_map(|it| &it.channels).map(|(key, _)| key.as_str()));
                 names.extend(self.state_hits()?.iter().map(|hit| hit.key.as_str()));
             }
             BreakpointKind::Exception => names.extend(self.timeline.raises()?.into_iter().flat_map(|it| it.lineage)),
@@ -62,12 +57,6 @@ impl Session {
 
     fn span_names(&self, kind: BreakpointKind) -> BTreeSet<&str> {
         self.spans_of(kind, None).map(|span| span.name.as_str()).collect()
-    }
-
-    fn topologies(&self) -> Result<impl Iterator<Item = &Topology>> {
-        let mut seen = FxHashSet::default();
-        let topologies = self.routes()?.runs.values().map(|run| &run.topology);
-        Ok(topologies.filter(move |it| seen.insert(Arc::as_ptr(it))).map(Arc::as_ref))
     }
 
     fn spans_of(&self, kind: BreakpointKind, name: Option<&str>) -> impl Iterator<Item = &Span> {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use adb_trace::{Outcome, Position, SpanId};
 
-use crate::routes::{Arrival, END, Routes, START, Way};
-use crate::{Result, Session, Transition, TransitionSource};
+use crate::routes::{Arrival, END, Routes, START};
+use crate::{CauseKind, Result, Session, Transition, TransitionSource};
 
 impl Session {
     pub(super) fn transitions(&self) -> Result<Vec<Position>> {
@@ -23,7 +23,7 @@ impl Session {
             Some(turn) => {
                 let node = |arrival: &Arrival| arrival.from.map(|id| routes[id].node.as_str());
                 (
-                    turn.arrivals.iter().map(|arrival| (node(arrival), name_of(arrival.way))).collect(),
+                    turn.arrivals.iter().map(|arrival| (node(arrival), Some(arrival.way.into()))).collect(),
                     turn.node.as_str(),
                 )
             }
@@ -35,27 +35,11 @@ impl Session {
 }
 
 /// The nodes that sent a run to its end, or nowhere, and how.
-fn endings(routes: &Routes, run: SpanId) -> impl Iterator<Item = (Option<&str>, Option<&'static str>)> {
+fn endings(routes: &Routes, run: SpanId) -> impl Iterator<Item = (Option<&str>, Option<CauseKind>)> {
     let turns = routes.runs.get(&run).into_iter().flat_map(|run| &run.turns).map(|&id| &routes[id]);
     turns.filter_map(|turn| {
         let way = turn.departures.iter().find(|departure| departure.to == END).map(|departure| departure.way);
         let leads_nowhere = turn.departures.is_empty() && turn.written_at.is_some();
-        (way.is_some() || leads_nowhere).then(|| (Some(turn.node.as_str()), way.and_then(name_of)))
-    })
-}
-
-fn name_of(way: Way) -> Option<&'static str> {
-    Some(match way {
-        Way::Edge => "edge",
-        Way::Join(_) => "join",
-        Way::Router(_) => "router",
-        Way::Goto => "goto",
-        Way::Send(_) => "send",
-        Way::Input => "input",
-        Way::Resume => "resume",
-        Way::Update => "update",
-        Way::Error => "error",
-        Way::Call => "call",
-        Way::Unexplained => return None,
+        (way.is_some() || leads_nowhere).then(|| (Some(turn.node.as_str()), way.map(Into::into)))
     })
 }

@@ -4,11 +4,9 @@ use adb_expr::{Datum, Heap};
 use adb_trace::{EventKind, Span, SpanId, SpanKind};
 use rustc_hash::FxHashSet;
 
-use super::tasks::{details, lineage, names};
-use crate::routes::START;
+use super::tasks::{details, lineage};
 use crate::scope::field;
 use crate::shown::{part, text_of};
-use crate::suggest::{nearest_or, some_of};
 use crate::timeline::Timeline;
 use crate::{Choice, Error, LangSmithRun, NodeReport, Reply, Result, Session, Tokens, Which};
 
@@ -49,27 +47,16 @@ pub fn nearest(session: &Session, spans: &[SpanId]) -> Result<Option<(SpanId, Wh
 
 fn never_ran(session: &Session, name: &str) -> Result<Error> {
     let routes = session.routes()?;
-    let mut graphs = FxHashSet::default();
-    let topologies = routes.runs.values().map(|run| &*run.topology).filter(|it| graphs.insert(std::ptr::from_ref(*it)));
-    let mut nodes: Vec<_> = topologies.flat_map(|topology| &topology.nodes).map(String::as_str).collect();
-    nodes.extend(names(session, SpanKind::Task));
-    nodes.retain(|&node| node != START);
-    nodes.sort_unstable();
-    nodes.dedup();
     Ok(Error::NotFound(match routes.turns().iter().find(|turn| turn.node == name) {
         Some(turn) => format!(
             "the node `{name}` never ran, as its writes came from the cache or from before a resume; \
              `goto {}` and `event` show them",
             turn.position
         ),
-        None if nodes.contains(&name) => {
+        None if routes.nodes().contains(name) => {
             format!("the node `{name}` never ran; `why node {name}` says where the run went instead")
         }
-        None if nodes.is_empty() => "this trace has no nodes, as no graph ran; try `step`".into(),
-        None => {
-            let remedy = nearest_or(name, &nodes, &format!("the nodes are {}", some_of(&nodes)));
-            format!("there is no node named `{name}`; {remedy}")
-        }
+        None => return Ok(routes.no_such_node(name)),
     }))
 }
 

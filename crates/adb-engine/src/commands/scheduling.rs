@@ -6,9 +6,8 @@ use std::sync::Arc;
 
 use adb_trace::{Position, SpanId, Step, Value};
 
-use crate::routes::{Arrival, Routes, START, Topology, Turn, Way, commanded};
-use crate::suggest::{nearest_or, some_of};
-use crate::{Cause, CauseKind, Error, Reply, Result, Scheduled, Scheduling, Session, Shown};
+use crate::routes::{Arrival, Routes, Topology, Turn, Way, commanded};
+use crate::{Cause, Error, Reply, Result, Scheduled, Scheduling, Session};
 
 /// How many of a node's tasks are explained at once.
 const SHOWN: usize = 5;
@@ -54,11 +53,7 @@ fn of_node(session: &Session, routes: &Routes, name: &str) -> Result<Scheduling>
 
 fn never_ran(session: &Session, routes: &Routes, name: &str) -> Result<Scheduling> {
     let Some(run) = routes.runs.values().rfind(|run| run.topology.nodes.iter().any(|node| node == name)) else {
-        let declared = routes.runs.values().flat_map(|run| &run.topology.nodes);
-        let nodes: BTreeSet<_> = declared.chain(routes.turns().iter().map(|turn| &turn.node)).collect();
-        let nodes: Vec<_> = nodes.into_iter().filter(|node| *node != START).collect();
-        let others = if nodes.is_empty() { "no graph ran".into() } else { format!("there are {}", some_of(&nodes)) };
-        return Err(Error::NotFound(format!("there is no node `{name}`; {}", nearest_or(name, &nodes, &others))));
+        return Err(routes.no_such_node(name));
     };
     let mut scheduling = Scheduling { node: name.into(), ..Scheduling::default() };
     for source in sources(&run.topology, name) {
@@ -110,20 +105,16 @@ fn scheduled(session: &Session, turn: &Turn) -> Result<Scheduled> {
 
 fn cause(session: &Session, from: Option<&Turn>, to: &str, way: Way, decided: Position) -> Result<Cause> {
     let timeline = &session.timeline;
-    let value = |name| -> Result<Option<Shown>> { session.show_field(timeline.trace.event(decided)?.as_ref(), name) };
-    let (kind, value) = match way {
-        Way::Edge => (CauseKind::Edge, None),
-        Way::Join(_) => (CauseKind::Join, None),
-        Way::Router(_) => (CauseKind::Router, None),
-        Way::Goto => (CauseKind::Goto, value("output")?),
-        Way::Send(_) => (CauseKind::Send, None),
-        Way::Unexplained => (CauseKind::Unexplained, None),
-        Way::Input => (CauseKind::Input, value("input")?),
-        Way::Resume => (CauseKind::Resume, value("value")?),
-        Way::Update => (CauseKind::Update, value("values")?),
-        Way::Error => (CauseKind::Error, value("error")?),
-        Way::Call => (CauseKind::Call, None),
+    let field = match way {
+        Way::Goto => Some("output"),
+        Way::Input => Some("input"),
+        Way::Resume => Some("value"),
+        Way::Update => Some("values"),
+        Way::Error => Some("error"),
+        Way::Edge | Way::Join(_) | Way::Router(_) | Way::Send(_) | Way::Unexplained | Way::Call => None,
     };
+    let value =
+        field.map(|name| session.show_field(timeline.trace.event(decided)?.as_ref(), name)).transpose()?.flatten();
     let router = match way {
         Way::Router(call) | Way::Send(Some(call)) => Some(session.router_call(call)?),
         _ => None,
@@ -141,7 +132,16 @@ fn cause(session: &Session, from: Option<&Turn>, to: &str, way: Way, decided: Po
         Way::Edge | Way::Join(_) | Way::Unexplained | Way::Error => None,
     };
     let (from, from_step) = from.map(|turn| (turn.node.clone(), turn.step)).unzip();
-    Ok(Cause { kind, from, from_step, to: to.into(), position, location: session.locate(place)?, value, router })
+    Ok(Cause {
+        kind: way.into(),
+        from,
+        from_step,
+        to: to.into(),
+        position,
+        location: session.locate(place)?,
+        value,
+        router,
+    })
 }
 
 /// Where a task's own code returned a `Command` or a `Send`. A library's node may have called other code last.

@@ -158,8 +158,8 @@ pub struct Transition {
 pub struct TransitionSource {
     /// The node that it came from; none from outside the graph.
     pub node: Option<String>,
-    /// How: `edge`, `join`, `router`, `goto`, `send`, `input`, `resume`, `update`, `error` or `call`.
-    pub way: Option<&'static str>,
+    /// How; none from a node that leads nowhere.
+    pub way: Option<super::CauseKind>,
 }
 
 /// A change of one key of the state.

@@ -56,8 +56,9 @@ pub struct Cause {
 }
 
 /// The ways in which a task is scheduled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum CauseKind {
     /// A plain edge.
     Edge,

@@ -9,17 +9,18 @@ mod survey;
 mod topology;
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 use std::sync::Arc;
 
 use adb_trace::{Position, SpanId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::departures::{commanded, writes};
 pub use self::topology::Topology;
+use crate::suggest::{nearest_or, some_of};
 use crate::timeline::Timeline;
-use crate::{Result, Session};
+use crate::{CauseKind, Error, Result, Session};
 
 /// LangGraph's names for where a run begins and ends.
 pub const START: &str = "__start__";
@@ -107,7 +108,49 @@ pub enum Way {
     Call,
 }
 
+impl From<Way> for CauseKind {
+    fn from(way: Way) -> Self {
+        match way {
+            Way::Edge => Self::Edge,
+            Way::Join(_) => Self::Join,
+            Way::Router(_) => Self::Router,
+            Way::Goto => Self::Goto,
+            Way::Send(_) => Self::Send,
+            Way::Unexplained => Self::Unexplained,
+            Way::Input => Self::Input,
+            Way::Resume => Self::Resume,
+            Way::Update => Self::Update,
+            Way::Error => Self::Error,
+            Way::Call => Self::Call,
+        }
+    }
+}
+
 impl Routes {
+    /// Each graph's topology, once.
+    pub fn topologies(&self) -> impl Iterator<Item = &Topology> {
+        let mut seen = FxHashSet::default();
+        self.runs.values().map(|run| &run.topology).filter(move |it| seen.insert(Arc::as_ptr(it))).map(Arc::as_ref)
+    }
+
+    /// The name of every node and `@task`, whether or not it ran.
+    pub fn nodes(&self) -> BTreeSet<&str> {
+        let declared = self.topologies().flat_map(|topology| &topology.nodes);
+        let names = declared.chain(self.turns.iter().map(|turn| &turn.node)).map(String::as_str);
+        names.filter(|&name| name != START).collect()
+    }
+
+    /// The error for a name that is none of those.
+    pub fn no_such_node(&self, name: &str) -> Error {
+        Error::NotFound(match &Vec::from_iter(self.nodes())[..] {
+            [] => "this trace has no nodes, as no graph ran; try `step`".into(),
+            nodes => {
+                let remedy = nearest_or(name, nodes, &format!("the nodes are {}", some_of(nodes)));
+                format!("there is no node named `{name}`; {remedy}")
+            }
+        })
+    }
+
     /// A task's turn. Every task has one, unless its start is missing from the trace.
     pub fn of_task(&self, task: SpanId) -> Option<&Turn> {
         self.of_task.get(&task).map(|&id| &self[id])

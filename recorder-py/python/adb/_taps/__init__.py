@@ -66,6 +66,7 @@ _TAPS: dict[str, Tap] = {
     "langchain_core.runnables.config": _deferred("callbacks", "tap_config"),
     "langchain_core.tracers.context": _deferred("callbacks", "tap_managers"),
     "langchain_core.language_models.chat_models": _deferred("callbacks", "tap_prompts"),
+    "langchain_core.tools.base": _deferred("callbacks", "tap_tools"),
     "langgraph.graph._branch": _deferred("routers", "tap"),
     "langgraph.pregel": _deferred("runs", "tap"),
     "langgraph.store.base": _deferred("stores", "tap"),

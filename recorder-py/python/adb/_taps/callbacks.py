@@ -5,14 +5,14 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
-from types import FrameType, ModuleType
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import langchain_core
 from langchain_core.callbacks.base import BaseCallbackHandler
 
 from adb import _native
-from adb._taps import outcomes, quiet, traced
+from adb._taps import callers, outcomes, quiet, traced
 from adb._taps.credentials import without_credentials
 from adb._taps.like_importlib_bootstrap import Watch
 from adb._taps.patches import Patches, find
@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 
     from adb._taps.like_importlib_bootstrap import Visit
 
-# Between a callback and the tool's `run` lie only the manager's few frames.
-_FRAMES_TO_TOOL = 10
+_TOOL_RUNNERS = ("BaseTool.run", "BaseTool.arun")
+
+_handled_errors: dict[int, BaseException] = {}
+"""What a tool has raised and handled, until its call ends."""
 
 _real_prompts: dict[int, tuple[object, object]] = {}
 """The messages that a model is about to get, by the identity of the list that callbacks get instead."""
@@ -59,6 +61,19 @@ def tap_prompts(patches: Patches, chat_models: ModuleType) -> None:
     if hasattr(chat_models, "_format_for_tracing") or not langchain_core.__version__.startswith("0."):
         patches.observe_seam(chat_models, "_format_for_tracing", "prompts as models get them", format_for_tracing)
         patches.on_undo(_real_prompts.clear)
+
+
+def tap_tools(patches: Patches, tools: ModuleType) -> None:
+    """A tool that handles its own error tells callbacks only that it has ended."""
+
+    def handle(e: BaseException, *_args: object, **_kwargs: object) -> None:
+        manager = callers.variable("run_manager", *_TOOL_RUNNERS)
+        if (run_id := quiet.attribute(manager, "run_id")) is not None:
+            _handled_errors[outcomes.chain_key(run_id)] = e
+
+    for name in ("_handle_tool_error", "_handle_validation_error"):
+        patches.observe_seam(tools, name, "the errors that tools handle themselves", handle)
+    patches.on_undo(_handled_errors.clear)
 
 
 def _guarded(callback: Callable[..., None]) -> Callable[..., None]:
@@ -129,7 +144,8 @@ class Handler(BaseCallbackHandler):
 
     @_guarded
     def on_tool_end(self, output: Any, *, run_id: UUID, **details: Any) -> None:
-        _native.end(run_id, "done", {"output": output})
+        error = _handled_errors.pop(outcomes.chain_key(run_id), None)
+        _native.end(run_id, "done", {"output": output} if error is None else {"output": output, "error": error})
 
     @_guarded
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
@@ -223,12 +239,6 @@ def _end_call(run_id: UUID, error: BaseException) -> None:
 
 def _calling_tool_class() -> str | None:
     """LangChain tells callbacks a tool's name but not the tool."""
-    frame: FrameType | None = sys._getframe(2)
-    for _ in range(_FRAMES_TO_TOOL):
-        if frame is None:
-            break
-        if frame.f_code.co_qualname in ("BaseTool.run", "BaseTool.arun"):
-            kind = type(frame.f_locals["self"])
-            return ".".join((quiet.text(quiet.module_of(kind)), quiet.qualified_name_of(kind)))
-        frame = frame.f_back
-    return None
+    if (tool := callers.variable("self", *_TOOL_RUNNERS)) is None:
+        return None
+    return ".".join((quiet.text(quiet.module_of(type(tool))), quiet.qualified_name_of(type(tool))))

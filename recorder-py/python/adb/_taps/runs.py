@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
-from types import FrameType, ModuleType
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from langgraph.types import Command
 
 from adb import _native
-from adb._taps import outcomes, payloads, quiet, stores, topology
+from adb._taps import callers, outcomes, payloads, quiet, stores, topology
 from adb._taps.faults import report
 from adb._taps.like_importlib_bootstrap import Watch
 from adb._taps.numbering import Marks, Numbering
@@ -22,8 +21,6 @@ from adb._taps.tasks import Scope, TaskTap
 if TYPE_CHECKING:
     from adb._taps.like_importlib_bootstrap import Visit
 
-# Between an observer and the `stream` that drives the loop lie only wrappers, adb's and perhaps other tools'.
-_FRAMES_TO_GRAPH = 12
 _NULL_TASK = "00000000-0000-0000-0000-000000000000"
 
 _WRITING: ContextVar[bool] = ContextVar("adb_writing", default=False)
@@ -234,14 +231,9 @@ class RunTap:
 
 def _calling_graph() -> object:
     """A loop holds no reference to its graph."""
-    frame: FrameType | None = sys._getframe(2)
-    for _ in range(_FRAMES_TO_GRAPH):
-        if frame is None:
-            break
-        if frame.f_code.co_name in ("stream", "astream"):
-            return frame.f_locals["self"]
-        frame = frame.f_back
-    raise LookupError
+    if (graph := callers.variable("self", "Pregel.stream", "Pregel.astream")) is None:
+        raise LookupError
+    return graph
 
 
 def _run_fields(loop: Any, graph: object) -> dict[str, object]:

@@ -21,8 +21,6 @@ pub struct Flight {
 #[derive(Default)]
 pub struct Raises {
     flights: FxHashMap<ObjectId, Flight>,
-    /// The last exception that left the user code of each call.
-    escapes: FxHashMap<SpanId, ObjectId>,
 }
 
 impl Raises {
@@ -42,9 +40,6 @@ impl Raises {
                 let exception = Datum::object(id, position);
                 let first = Flight { exception, position, origin: place, span: step.span, catcher: None };
                 raises.flights.entry(id).or_insert(first).catcher = (step.kind == StepKind::Raise).then_some(place);
-                if step.kind == StepKind::Unwind && frame.caller.is_none() {
-                    raises.escapes.extend(timeline.strands.call(step.span).map(|call| (call, id)));
-                }
             }
         }
         Ok(raises)
@@ -52,11 +47,6 @@ impl Raises {
 
     pub fn of(&self, exception: &Datum) -> Option<&Flight> {
         self.flights.get(&exception.identity()?)
-    }
-
-    /// The last exception that a call's own function raised.
-    pub fn out_of(&self, call: SpanId) -> Option<&Flight> {
-        self.flights.get(self.escapes.get(&call)?)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Flight> {

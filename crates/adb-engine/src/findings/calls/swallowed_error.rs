@@ -8,7 +8,7 @@ use super::attempts::Attempts;
 use super::parsing::failed_in_parsing;
 use super::raises::Raises;
 use super::retries::Successes;
-use super::{around, ended_with, given, is_any, letters, spans, words};
+use super::{around, ended_with, given, letters, spans, words};
 use crate::conversation::Envelope;
 use crate::findings::{Rule, Sighting};
 use crate::{Result, Session, Severity};
@@ -24,29 +24,18 @@ pub const RULE: Rule = Rule {
 
 const CALLS: [SpanKind; 2] = [SpanKind::Tool, SpanKind::Model];
 
-/// What `handle_validation_error=True` and `handle_tool_error=True` answer with, which tells of an exception
-/// that no line of user code saw.
-const STOCK_ANSWERS: [(&str, &str); 2] =
-    [("Tool input validation error", "ValidationError"), ("Tool execution error", "ToolException")];
-
-/// What a call raised.
-enum Raised {
-    Exception(Datum),
-    /// Only its class is known.
-    Class(&'static str),
-}
-
 fn find(session: &Session) -> Result<Vec<Sighting>> {
     if !spans(session, &CALLS).any(|(_, span)| span.kind == SpanKind::Tool || span.outcome == Some(Outcome::Failed)) {
         return Ok(Vec::new());
     }
-    let raises = Raises::new(session)?;
     let (mut failures, mut troubled) = (Vec::new(), FxHashSet::default());
     for (call, span) in spans(session, &CALLS) {
         session.timeline.check_interrupt()?;
         let heap = session.heap();
         let answer = answer(session, &heap, call, span)?;
-        let raised = raised(session, &heap, &raises, call, answer.as_ref())?;
+        // A tool that handles its own error ends well, and one that merely returns an error message has none.
+        let has_ended = matches!(span.outcome, Some(Outcome::Failed | Outcome::Done));
+        let raised = if has_ended { ended_with(session, &heap, call, "error")? } else { None };
         if raised.is_some() || answer.as_ref().is_some_and(is_error) {
             troubled.insert(call);
         }
@@ -57,7 +46,7 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
     }
     let done = spans(session, &CALLS).filter(|(_, span)| span.outcome == Some(Outcome::Done));
     let successes = Successes::new(session, done.map(|(call, _)| call).filter(|call| !troubled.contains(call)))?;
-    let mut sightings = Vec::new();
+    let (raises, mut sightings) = (Raises::new(session)?, Vec::new());
     for (call, kind, raised) in failures {
         let Some(survivor) = survivor(session, call)? else { continue };
         let is_excused = match kind {
@@ -84,30 +73,6 @@ fn is_error(answer: &Envelope) -> bool {
     answer.status.as_deref() == Some("error")
 }
 
-/// A tool that handles its own errors ends well, and so does one that merely returns an error message.
-fn raised(
-    session: &Session,
-    heap: &Heap<'_>,
-    raises: &Raises,
-    call: SpanId,
-    answer: Option<&Envelope>,
-) -> Result<Option<Raised>> {
-    let span = session.timeline.trace.span(call)?;
-    match (span.outcome, span.kind) {
-        (Some(Outcome::Failed), _) => return Ok(ended_with(session, heap, call, "error")?.map(Raised::Exception)),
-        (Some(Outcome::Done), SpanKind::Tool) => {}
-        _ => return Ok(None),
-    }
-    if let Some(flight) = raises.out_of(call).filter(|flight| flight.catcher.is_none())
-        && answer.map_or(is_any(heap, &flight.exception, &STOCK_ANSWERS.map(|(_, class)| class))?, is_error)
-    {
-        return Ok(Some(Raised::Exception(flight.exception.clone())));
-    }
-    let text = answer.filter(|answer| is_error(answer)).map(|answer| answer.text(heap)).transpose()?;
-    let stock = STOCK_ANSWERS.iter().find(|(stock, _)| text.as_deref() == Some(stock));
-    Ok(stock.map(|&(_, class)| Raised::Class(class)))
-}
-
 /// The innermost task or run that outlived the error. There is none if the error also ended a tool, which then
 /// stands for it.
 fn survivor(session: &Session, call: SpanId) -> Result<Option<SpanId>> {
@@ -126,16 +91,13 @@ fn sighting(
     raises: &Raises,
     attempts: &Attempts<'_>,
     call: SpanId,
-    raised: &Raised,
+    error: &Datum,
     survivor: SpanId,
 ) -> Result<Sighting> {
     let (heap, span) = (session.heap(), session.timeline.trace.span(call)?);
-    let (class, error, flight) = match raised {
-        Raised::Exception(error) => (heap.type_name(error)?, words::exception(&heap, error)?, raises.of(error)),
-        Raised::Class(class) => ((*class).into(), (*class).into(), None),
-    };
+    let (class, flight) = (heap.type_name(error)?, raises.of(error));
     let callee = words::callee(session, call)?;
-    let mut message = format!("The {callee} raised {error}");
+    let mut message = format!("The {callee} raised {}", words::exception(&heap, error)?);
     // An exception that is raised again and again has the way of its first time.
     let origin = flight.filter(|flight| (span.start..span.end.unwrap_or(span.start)).contains(&flight.position));
     if let Some(flight) = origin {
