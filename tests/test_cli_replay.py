@@ -76,6 +76,13 @@ def test_tab_completes_commands_files_and_names(recording, tmp_path):
         assert "None" in terminal.type("p $no\t\r")
 
 
+def test_commands_that_arrive_together_are_all_run(recording, tmp_path):
+    with Terminal(recording, tmp_path) as terminal:
+        text = terminal.type("p 6 * 7\rp 7 * 8\r")
+        assert "42" in text
+        assert "56" in text or "56" in terminal.type("")
+
+
 def test_history_is_kept_across_sessions(recording, tmp_path):
     with Terminal(recording, tmp_path) as terminal:
         terminal.type("p 6 * 7\r")

@@ -7,13 +7,12 @@ use std::sync::atomic::AtomicBool;
 use adb_trace::{Place, Position, SourceId, SpanId, Trace};
 
 use crate::breakpoints::{Breakpoints, Watches};
-use crate::commands::{self, Completions};
-use crate::findings;
+use crate::commands::{self, Completions, Trail};
 use crate::info::is_user_task;
 use crate::scope::View;
 use crate::sources::{self, Texts};
 use crate::timeline::{Entry, Timeline};
-use crate::{Info, Location, Reply, Result};
+use crate::{Info, Location, Reply, Result, findings, routes};
 
 /// An open trace, a position in it, breakpoints and watches.
 pub struct Session {
@@ -22,12 +21,15 @@ pub struct Session {
     pub(crate) breakpoints: Breakpoints,
     pub(crate) watches: Watches,
     pub(crate) findings: findings::Cache,
-    pub(crate) routes: crate::routes::Cache,
+    pub(crate) routes: routes::Cache,
     pub(crate) cursor: Cursor,
     /// The user's tasks in order of start. A task's number is its index here, plus one.
     pub(crate) tasks: Vec<SpanId>,
     pub(crate) preview_length: Option<usize>,
     pub(crate) repetition: Option<String>,
+    pub(crate) trail: Option<Trail>,
+    /// What `find` last looked for.
+    pub(crate) sought: String,
 }
 
 /// Where the user is looking. A movement replaces all of it.
@@ -60,9 +62,11 @@ impl Session {
             breakpoints: Breakpoints::default(),
             watches: Watches::default(),
             findings: findings::Cache::default(),
-            routes: crate::routes::Cache::default(),
+            routes: routes::Cache::default(),
             preview_length: None,
             repetition: None,
+            trail: None,
+            sought: String::new(),
         })
     }
 

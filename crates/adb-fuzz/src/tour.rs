@@ -44,7 +44,9 @@ pub fn everything(session: &mut Session, place: u8, shape: u8) {
     let bare = commands.iter().map(|command| command.name.to_owned());
     let printed = names.iter().map(|name| format!("print {}", name.name));
     let others = [format!("task {}", place % 8), format!("break {} if $node", place % 100), "state diff".into()];
-    for command in others.into_iter().chain(bare).chain(printed) {
+    let others =
+        others.into_iter().chain(["find a", "find 1", "prompt 2 diff", "why node", "why $state"].map(Into::into));
+    for command in others.chain(bare).chain(printed) {
         go_to(session, place);
         let _ = run(session, &command);
     }
@@ -58,6 +60,10 @@ pub fn everything(session: &mut Session, place: u8, shape: u8) {
         let used = SHAPES[usize::from(shape / 2) % SHAPES.len()].replace('X', &name);
         for expression in [name, used].into_iter().chain(attribute) {
             let _ = run(session, &format!("print {expression}"));
+            for command in ["history", "why", "last"] {
+                let _ = run(session, &format!("{command} {expression}"));
+            }
+            go_to(session, u8::MAX);
         }
     }
 }

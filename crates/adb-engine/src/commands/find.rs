@@ -25,7 +25,7 @@ pub fn previous(session: &mut Session, text: &str) -> Result<Reply> {
 }
 
 fn find(session: &mut Session, text: &str, direction: Option<Direction>) -> Result<Reply> {
-    let text = if text.is_empty() && direction.is_some() { latest(session) } else { text }.to_owned();
+    let text = if text.is_empty() && direction.is_some() { &session.sought } else { text }.to_owned();
     let (string, here) = (unquoted(session, &text), session.cursor.position);
     let (as_number, as_text) = (Pattern::number(&text)?, Pattern::text(string.as_ref().unwrap_or(&text))?);
     let search = match as_number.as_ref().map(|number| Search::run(&session.timeline, number)).transpose()? {
@@ -43,14 +43,8 @@ fn find(session: &mut Session, text: &str, direction: Option<Direction>) -> Resu
         listed.filter_map(|index| search.appearance(session, index).transpose()).collect::<Result<_>>()?;
     let stop = session.go_to(position, Reason::Found)?;
     let command = if direction == Some(Direction::Backward) { PREVIOUS } else { NEXT };
-    session.repetition = Some(format!("{command} {text}"));
+    (session.repetition, session.sought) = (Some(command.into()), text);
     Ok(Reply::Found(Found { stop, total, appearances, unsearched }.into()))
-}
-
-/// The text of the search that Enter would go on with.
-fn latest(session: &Session) -> &str {
-    let repetition = session.repetition().and_then(|line| line.split_once(' '));
-    repetition.filter(|(command, _)| [NEXT, PREVIOUS].contains(command)).map_or("", |(_, text)| text)
 }
 
 /// What a Python string stands for. Anything else is taken as it was typed, quotes and all.

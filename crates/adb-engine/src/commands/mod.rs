@@ -26,6 +26,7 @@ use std::num::NonZeroUsize;
 
 pub use self::complete::{Completions, complete};
 pub use self::help::reference;
+pub use self::history::Trail;
 use crate::suggest::nearest_or;
 use crate::{Error, Reply, Result, Session};
 

@@ -11,14 +11,14 @@ use adb_trace::Position;
 
 use self::rows::Entry;
 use self::search::Search;
-use self::trail::Trail;
+pub use self::trail::Trail;
 use crate::{Error, History, LastChange, NumberedChange, Reason, Reply, Result, Session};
 
 /// How many changes `history` shows at once.
 const PAGE: usize = 100;
 
 pub fn last(session: &mut Session, text: &str) -> Result<Reply> {
-    let mut trail = Trail::of(session, text);
+    let trail = Trail::of(session, text);
     let (text, expression) = (trail.expression.clone(), parse(&trail.expression)?);
     let search = Search::new(session, trail.view(&session.timeline)?, &text, &expression)?;
     let (found, doubt) = search.last(trail.until)?;
@@ -28,8 +28,7 @@ pub fn last(session: &mut Session, text: &str) -> Result<Reply> {
     };
     let (followed, change) = (search.followed(doubt), search.row(&entry)?);
     let stop = session.go_to(change.site.position, Reason::Change)?;
-    trail.until = change.shown_at.saturating_sub(1);
-    trail.keep(session);
+    session.trail = Some(Trail { until: change.shown_at.saturating_sub(1), stop: stop.position, ..trail });
     Ok(Reply::LastChange(LastChange { stop, followed, change }.into()))
 }
 

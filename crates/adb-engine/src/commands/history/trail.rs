@@ -1,32 +1,35 @@
 //! What lets `last` go on from its own stop, where the expression's names may mean something else or nothing.
-//!
-//! It is kept in the command that Enter repeats, as a comment after the expression.
 
 use adb_trace::Position;
 
 use crate::scope::View;
+use crate::session::Cursor;
 use crate::timeline::Timeline;
 use crate::{Result, Session};
 
-const COMMAND: &str = "last ";
-const COMMENT: &str = "  # again ";
-
+#[derive(Clone)]
 pub struct Trail {
     pub expression: String,
     /// The position and the level of the stack at which the first `last` was given.
-    origin: (Position, usize),
+    pub origin: (Position, usize),
     /// Changes that first show after this position have been visited.
     pub until: Position,
+    /// Where the latest `last` stopped.
+    pub stop: Position,
 }
 
 impl Trail {
     /// The trail that led here, if the expression is the same or is left out. Otherwise one begins.
-    pub fn of(session: &Session, text: &str) -> Self {
-        let (cursor, expression) = (session.cursor, text.rsplit_once(COMMENT).map_or(text, |(typed, _)| typed));
-        let kept = session.repetition.as_deref().and_then(|command| Self::read(command, cursor.position));
-        let kept = kept.filter(|kept| cursor.level == 0 && (expression.is_empty() || expression == kept.expression));
-        let origin = (cursor.position, cursor.level);
-        kept.unwrap_or_else(|| Self { expression: expression.into(), origin, until: cursor.position })
+    pub fn of(session: &Session, expression: &str) -> Self {
+        let Cursor { position, level, .. } = session.cursor;
+        let kept = session.trail.clone().filter(|kept| (kept.stop, 0) == (position, level));
+        let kept = kept.filter(|kept| expression.is_empty() || expression == kept.expression);
+        kept.unwrap_or_else(|| Self {
+            expression: expression.into(),
+            origin: (position, level),
+            until: position,
+            stop: position,
+        })
     }
 
     /// Where the expression's names are looked up.
@@ -35,18 +38,5 @@ impl Trail {
         let innermost = timeline.innermost(position)?;
         let entry = timeline.stack(innermost, position).nth(level).transpose()?;
         Ok(View::new(timeline, position, entry.unwrap_or(innermost)))
-    }
-
-    pub fn keep(self, session: &mut Session) {
-        let (Self { expression, origin: (origin, level), until }, stop) = (self, session.cursor.position);
-        session.repetition = Some(format!("{COMMAND}{expression}{COMMENT}{origin} {level} {until} {stop}"));
-    }
-
-    fn read(command: &str, cursor: Position) -> Option<Self> {
-        let (expression, numbers) = command.strip_prefix(COMMAND)?.rsplit_once(COMMENT)?;
-        let numbers = numbers.split(' ').map(|number| number.parse().ok()).collect::<Option<Vec<Position>>>()?;
-        let [origin, level, until, stop] = numbers[..] else { return None };
-        let origin = (origin, level.try_into().ok()?);
-        (stop == cursor).then(|| Self { expression: expression.into(), origin, until })
     }
 }

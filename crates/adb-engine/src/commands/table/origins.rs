@@ -14,6 +14,7 @@ pub const ROWS: &[Command] = &[
                   again, goes to the change before, and the names keep the meaning that they had at first. A name that \
                   is not in scope means what it does for `history`.",
         completion: Completion::Expression,
+        repeat: Repeat::Whole,
         run: history::last,
         ..ROW
     },
