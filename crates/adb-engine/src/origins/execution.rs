@@ -142,8 +142,11 @@ impl<'s> Walker<'s> {
 
     fn evaluate(&self, execution: &Execution, term: &Term) -> Result<Option<Datum>> {
         let heap = self.heap();
-        if let Some(value) = self.read(&heap, execution, term)? {
-            return Ok(Some(value));
+        match self.read(&heap, execution, term)? {
+            // The evaluator's own iterators, views and methods have no parts to follow.
+            Some(Datum::Lazy(_) | Datum::Listing(_) | Datum::Callable(_) | Datum::Type(_)) => return Ok(None),
+            Some(value) => return Ok(Some(value)),
+            None => {}
         }
         if let Form::Call(callee, _) = &term.form {
             return self.only_result(execution, callee);

@@ -23,8 +23,7 @@ impl Walker<'_> {
         match self.value(execution, term)? {
             // An iterator or a future does not show what it holds.
             None | Some(Datum::Opaque { .. }) => {}
-            // Nor has a view, such as `items()`, the indexes of a loop's rounds.
-            Some(value @ Datum::Computed(_)) if part.in_value(&self.heap(), &value)?.is_none() => {}
+
             Some(value) => part = self.settle(part, &value)?,
         }
         let follow = |term: &Rc<Term>, part| Ok(Next::Follow(Site::Term(execution.clone(), term.clone()), part));
