@@ -93,9 +93,10 @@ impl Digest<'_> {
         self.text += &format!("{class}(");
         let essence = if class == "RemoveMessage" { "id" } else { "content" };
         self.add_plain(&part(heap, message, essence)?.unwrap_or(Datum::None))?;
-        let calls = part(heap, message, "tool_calls")?.map(|calls| heap.items(&calls));
-        if let Some(calls) = calls.transpose()?.flatten().filter(|calls| !calls.is_empty()) {
-            self.add_all([", tool_calls=[", "]"], &calls, |digest, call| {
+        for field in ["tool_calls", "invalid_tool_calls"] {
+            let calls = part(heap, message, field)?.map(|calls| heap.items(&calls)).transpose()?.flatten();
+            let Some(calls) = calls.filter(|calls| !calls.is_empty()) else { continue };
+            self.add_all([&format!(", {field}=["), "]"], &calls, |digest, call| {
                 let args = Vec::from_iter(part(heap, call, "args")?);
                 digest.text += &text_of(heap, call, "name")?.unwrap_or_default();
                 digest.add_all(["(", ")"], &args, Self::add_plain)

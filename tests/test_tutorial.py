@@ -1,0 +1,36 @@
+"""docs/tutorial.md, followed to the letter."""
+
+import re
+import shlex
+import shutil
+
+from driver import ROOT, adb
+
+PAGE = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+
+
+def blocks(language):
+    return [text for named, text in re.findall(r"^```(\w*)\n(.*?)^```", PAGE, re.M | re.S) if named == language]
+
+
+def without_positions(text):
+    return re.sub(r"@\d+ *", "@ ", text)
+
+
+def test_the_tutorial_shows_what_adb_prints_and_its_fix_works(tmp_path):
+    shutil.copytree(ROOT / "fixtures/bugs", tmp_path / "fixtures/bugs")
+    (_, *record), (_, *replay) = map(shlex.split, blocks("sh")[0].splitlines())
+    assert "GraphRecursionError" in adb(*record, cwd=tmp_path).stderr
+
+    shown = "".join(blocks(""))
+    commands = re.findall(r"^\(adb\) (.*)", shown, re.M)
+    printed = adb(*replay, "--echo", cwd=tmp_path, stdin="\n".join(commands)).stdout
+    pattern = r"(?:.*\n)*?".join(map(re.escape, without_positions(shown).split("…\n")))
+    assert re.fullmatch(pattern, without_positions(printed)), printed
+
+    script = tmp_path / record[-1]
+    for change in blocks("diff"):
+        old, new = (line[1:] for line in change.splitlines())
+        script.write_text(script.read_text().replace(old, new))
+    assert adb(*record, cwd=tmp_path).returncode == 0
+    assert adb("check", "trace.adb", cwd=tmp_path).stdout == "No problems or hints.\n"
