@@ -101,7 +101,6 @@ IN_DOUBT = {
     "doubling['a']": ("1", "opaque"),
     "large": ("array(…, shape=(300, 400), dtype=float64)", "cut"),
     "'%s' % account": ("\"Account(owner='ann')\"", "opaque"),
-    "repr(order)": ("\"Order(items=['lamp'], total=2.5)\"", "opaque"),
     "hasattr(path, 'exists')": ("False", "opaque"),
     "Account.balance": ("<property object>", "opaque"),
 }

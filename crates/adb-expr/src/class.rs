@@ -16,7 +16,7 @@ pub(crate) trait ClassExt {
     fn defines(&self, method: &str) -> bool;
     /// Whether a special method may do something that the trace does not tell.
     fn hides(&self, method: &str) -> bool;
-    /// Whether Python code may give it a special method that a trace never lists, such as `__format__`.
+    /// Whether Python code may give it a special method that a trace never lists, such as `__round__`.
     fn may_define_any(&self) -> bool;
     /// Whether it or a base is neither Python's own nor the user's, so that its methods are unknown.
     fn has_library_base(&self) -> bool;

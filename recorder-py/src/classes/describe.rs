@@ -17,6 +17,7 @@ const OPERATORS: &[&str] = &[
     "contains",
     "eq",
     "floordiv",
+    "format",
     "ge",
     "get",
     "getattr",
@@ -41,6 +42,7 @@ const OPERATORS: &[&str] = &[
     "pos",
     "pow",
     "radd",
+    "repr",
     "rlshift",
     "rpow",
     "rrshift",
@@ -225,6 +227,7 @@ fn overrides(ty: &Type, kind: Kind, bases: &[Base<'_>]) -> Vec<String> {
             let is_operator = OPERATORS.contains(&name.trim_matches('_')) && method.as_scalar().is_none();
             let is_implied = match (kind, &*name) {
                 (Kind::Dataclass, "__eq__") => is_generated(method),
+                (Kind::Dataclass, "__repr__") => is_generated_repr(method),
                 // An enum's class copies the methods of `enum` and of the type that it mixes in.
                 (Kind::Enum, _) => !is_defined_outside_enum(method),
                 _ => false,
@@ -234,13 +237,18 @@ fn overrides(ty: &Type, kind: Kind, bases: &[Base<'_>]) -> Vec<String> {
             }
         }
     }
-    // The kind implies that exactly the declared fields are compared.
+    // The kind implies that exactly the declared fields are compared, and shown.
     let compares_declared = || {
         ty.own_attribute("__eq__").is_some_and(|method| is_generated(&method))
             && dataclass_fields(ty, "compare") == declared(ty, kind)
     };
-    if kind == Kind::Dataclass && !compares_declared() && !found.iter().any(|name| name == "__eq__") {
-        found.push("__eq__".into());
+    let shows_declared = || ty.own_attribute("__repr__").is_some_and(|method| is_generated_repr(&method));
+    if kind == Kind::Dataclass {
+        for (name, is_implied) in [("__eq__", compares_declared()), ("__repr__", shows_declared())] {
+            if !is_implied && !found.iter().any(|other| other == name) {
+                found.push(name.into());
+            }
+        }
     }
     found
 }
@@ -248,6 +256,11 @@ fn overrides(ty: &Type, kind: Kind, bases: &[Base<'_>]) -> Vec<String> {
 fn is_generated(method: &Obj) -> bool {
     let Some(Function::Python { code, .. }) = method.as_function() else { return false };
     code.native_attribute("co_filename").is_some_and(|file| file.raw_text().is_some_and(|file| file.is("<string>")))
+}
+
+/// It is wrapped in a guard against recursion.
+fn is_generated_repr(method: &Obj) -> bool {
+    method.instance_attribute("__wrapped__").is_some_and(|inner| is_generated(&inner))
 }
 
 fn is_defined_outside_enum(method: &Obj) -> bool {

@@ -181,7 +181,7 @@ fn cycle_marker(view: &View) -> Option<String> {
 
 fn is_spelled_as_in_python(view: &View) -> bool {
     match view.kind() {
-        Kind::Enum => true,
+        Kind::Enum | Kind::Dataclass => !view.class.hides("__repr__"),
         _ if view.is_shuffled() || view.class.may_define_any() => false,
         Kind::Instance => view.class.is("types.SimpleNamespace"),
         Kind::NdArray => view.item_count() == 0,

@@ -32,20 +32,17 @@ impl Heap<'_> {
     /// `{datum!conversion:spec}`.
     pub(crate) fn format_field(&self, datum: &Datum, conversion: Option<Conversion>, spec: &[u8]) -> Result<Vec<u8>> {
         match conversion {
-            Some(conversion) => {
-                self.allow_for_any_method(datum)?;
-                self.format(&Datum::text(self.convert(datum, conversion)?), spec)
-            }
+            Some(conversion) => self.format(&Datum::text(self.convert(datum, conversion)?), spec),
             None => self.format(datum, spec),
         }
     }
 
     pub(crate) fn format(&self, datum: &Datum, spec: &[u8]) -> Result<Vec<u8>> {
         let class = self.class_of(datum)?;
-        self.allow_for_any_method(datum)?;
         if spec.is_empty() {
-            return self.str_bytes(datum);
+            return self.dispatch([(datum, "__format__")], || self.str_bytes(datum));
         }
+        self.allow_for_any_method(datum)?;
         let goes_by_name = class.is_some_and(|it| it.kind == Kind::Enum && !it.inherits("enum.ReprEnum"));
         match self.operand(datum)? {
             _ if goes_by_name => Spec::parse(self, spec)?.text(self, &self.str_bytes(datum)?),
