@@ -23,6 +23,9 @@ const SHAPES: [&str; 16] = [
     "'%s' % (X,)",
 ];
 
+/// How many variables one tour follows to their origins, which costs far more than showing them.
+const FOLLOWED: usize = 4;
+
 /// Runs a command, and shows its reply as text, in which nothing may be hidden.
 pub fn run(session: &mut Session, command: &str) -> Result<Reply> {
     let reply = session.execute(command)?;
@@ -35,7 +38,7 @@ pub fn go_to(session: &mut Session, place: u8) {
     let _ = run(session, &format!("goto {}", session.info().end * u64::from(place) / 255));
 }
 
-/// Runs every command at one place, and at the end uses every variable in one shape.
+/// Runs every command at one place, and at the end uses every variable in one shape and follows a few.
 pub fn everything(session: &mut Session, place: u8, shape: u8) {
     if shape.is_multiple_of(2) {
         session.shorten_values(80);
@@ -54,16 +57,19 @@ pub fn everything(session: &mut Session, place: u8, shape: u8) {
     session.events(&[], Fields::All).take_while(Result::is_ok).for_each(drop);
 
     go_to(session, u8::MAX);
-    for name in session.complete("print ").candidates {
+    let variables = session.complete("print ").candidates;
+    for name in variables.iter().cloned() {
         let attributes = session.complete(&format!("print {name}.")).candidates;
         let attribute = attributes.iter().cycle().nth(shape.into()).map(|attribute| format!("{name}.{attribute}"));
         let used = SHAPES[usize::from(shape / 2) % SHAPES.len()].replace('X', &name);
         for expression in [name, used].into_iter().chain(attribute) {
             let _ = run(session, &format!("print {expression}"));
-            for command in ["history", "why", "last"] {
-                let _ = run(session, &format!("{command} {expression}"));
-            }
+        }
+    }
+    for name in variables.iter().cycle().skip(place.into()).take(FOLLOWED) {
+        for command in ["history", "why", "last"] {
             go_to(session, u8::MAX);
+            let _ = run(session, &format!("{command} {name}"));
         }
     }
 }
