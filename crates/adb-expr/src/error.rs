@@ -61,7 +61,7 @@ impl Error {
     }
 
     pub(crate) fn cannot_call(function: &str) -> Self {
-        let problem = format_args!("{function}() is no builtin or method of a built-in type");
+        let problem = format_args!("{function}() is not among the builtins and methods that adb evaluates");
         Self::never_runs(problem, "print the values that it reads, or step to where the program called it")
     }
 

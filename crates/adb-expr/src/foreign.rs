@@ -4,7 +4,7 @@ use ruff_python_ast::token::{Token, TokenKind};
 use ruff_text_size::Ranged;
 
 /// Each comes before any that it begins with.
-const OPERATORS: [(&str, &str); 10] = [
+const OPERATORS: [(&str, &str); 16] = [
     ("&&", "`and`"),
     ("||", "`or`"),
     ("===", "`==`, or `is` for None"),
@@ -15,6 +15,12 @@ const OPERATORS: [(&str, &str); 10] = [
     ("?", "`b if a else c` for `a ? b : c`"),
     ("<>", "`!=`"),
     ("!", "`not x`"),
+    ("AND ", "`and`"),
+    ("OR ", "`or`"),
+    ("NOT ", "`not`"),
+    ("“", "straight quotes"),
+    ("‘", "straight quotes"),
+    ("`", "quotes, or an f-string such as `f'{n} items'`"),
 ];
 
 /// Where a text that does not parse has another language's operator, and what to write for it.
@@ -33,7 +39,7 @@ pub(crate) fn operator(text: &str, tokens: &[Token]) -> Option<(usize, String)> 
         if kind != TokenKind::FStringMiddle
             && let Some((typed, python)) = OPERATORS.iter().find(|(it, _)| rest.starts_with(it) && !is_python(*it))
         {
-            return Some((start, format!("`{typed}` is not Python; write {python}")));
+            return Some((start, format!("`{}` is not Python; write {python}", typed.trim_end())));
         }
         match kind {
             TokenKind::Lpar => enclosing.push(follows_value),
@@ -62,6 +68,11 @@ pub(crate) fn name(name: &str) -> Option<&'static str> {
     })
 }
 
+/// Whether a name is another language's word, such as `null`. A program may still have a variable of that name.
+pub fn is_foreign(word: &str) -> bool {
+    name(word).is_some()
+}
+
 /// The Python for an attribute that a value lacks.
 pub(crate) fn attribute(name: &str) -> Option<&'static str> {
     Some(match name {
@@ -72,6 +83,7 @@ pub(crate) fn attribute(name: &str) -> Option<&'static str> {
         "toLowerCase" => "`x.lower()`",
         "toUpperCase" => "`x.upper()`",
         "toString" => "`str(x)`",
+        "isEmpty" | "is_empty" => "`not x`",
         "trim" => "`x.strip()`",
         "indexOf" => "`x.index(item)`",
         "slice" | "substring" => "`x[start:stop]`",

@@ -33,6 +33,7 @@ pub use doubt::Doubt;
 pub use error::{Error, Exception, Result};
 pub use eval::{Callable, Lazy};
 pub use expr::{Expr, Scope, Template};
+pub use foreign::is_foreign;
 pub use heap::Heap;
 pub use nearest::nearest;
 pub use ops::listing::Listing;

@@ -1,4 +1,4 @@
-//! `type`, and `isinstance`, which takes a class by its name as well as by its value.
+//! `type`, and `isinstance` and `issubclass`, which take a class by its name as well as by its value.
 
 use adb_trace::{Class, ClassId, Kind};
 
@@ -48,6 +48,12 @@ pub(super) fn isinstance(evaluator: &Evaluator, arguments: Arguments) -> Result<
     is_of_any(evaluator.heap, evaluator.heap.type_of(&value)?, &classes).map(Datum::Bool)
 }
 
+pub(super) fn issubclass(evaluator: &Evaluator, arguments: Arguments) -> Result<Datum> {
+    let (heap, [class, classes]) = (evaluator.heap, arguments.exactly()?);
+    let Some(class) = heap.as_class(&class)? else { raise!(Type, "issubclass() arg 1 must be a class") };
+    is_of_any(heap, class, &classes).map(Datum::Bool)
+}
+
 /// Every one of a tuple is looked at, so that a misspelt name shows at once.
 fn is_of_any(heap: &Heap, own: &Class, classes: &Datum) -> Result<bool> {
     if let Some(class) = heap.as_class(classes)? {
@@ -58,7 +64,7 @@ fn is_of_any(heap: &Heap, own: &Class, classes: &Datum) -> Result<bool> {
     match heap.view(classes)?.filter(|view| view.kind() == Kind::Tuple) {
         Some(view) => heap.descend(|| view.items().try_fold(false, |is, it| Ok(is_of_any(heap, own, &it?)? || is))),
         None if matches!(classes, Datum::Opaque { .. }) => Err(heap.type_of(classes)?.cannot_run("__instancecheck__")),
-        None => raise!(Type, "isinstance() arg 2 must be a class, its name, a tuple or a union"),
+        None => raise!(Type, "arg 2 must be a class, its name, a tuple or a union"),
     }
 }
 

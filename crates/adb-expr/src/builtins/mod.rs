@@ -42,6 +42,7 @@ const BUILTINS: &[(&str, Run)] = &[
     ("hex", |it, arguments| numbers::in_radix(it.heap, arguments, b"#x")),
     ("int", numbers::int),
     ("isinstance", classes::isinstance),
+    ("issubclass", classes::issubclass),
     ("iter", loops::iter),
     ("len", |it, arguments| arguments.exactly().and_then(|[sized]| it.heap.len(&sized)).map(Datum::count)),
     ("list", |it, arguments| container(it, arguments, Kind::List)),
@@ -57,6 +58,7 @@ const BUILTINS: &[(&str, Run)] = &[
     ("reversed", loops::reversed),
     ("round", numbers::round),
     ("set", |it, arguments| container(it, arguments, Kind::Set)),
+    ("slice", slice),
     ("sorted", order::sorted),
     ("str", str),
     ("sum", numbers::sum),
@@ -68,7 +70,7 @@ const BUILTINS: &[(&str, Run)] = &[
 
 /// Python's other builtin functions.
 const ABSENT: &str = "__import__ aiter anext breakpoint compile delattr dir eval exec exit globals hash help id \
-    input issubclass locals memoryview open print quit setattr super";
+    input locals memoryview open print quit setattr super";
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Builtin {
@@ -131,6 +133,14 @@ fn dict(evaluator: &Evaluator, mut arguments: Arguments) -> Result<Datum> {
         table.add(Datum::text(name), value)?;
     }
     Ok(table.into_dict())
+}
+
+fn slice(_: &Evaluator, arguments: Arguments) -> Result<Datum> {
+    let bounds = match arguments.bind(&[])? {
+        ([stop], [None, _]) => [None, Some(stop), None],
+        ([start], [stop, step]) => [Some(start), stop, step],
+    };
+    Ok(Datum::builtin(Kind::Slice, bounds.map(|bound| bound.unwrap_or(Datum::None)).into()))
 }
 
 fn convert(heap: &Heap, arguments: Arguments, conversion: Conversion) -> Result<Datum> {

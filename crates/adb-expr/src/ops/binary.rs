@@ -164,7 +164,7 @@ impl Heap<'_> {
             Xor => [members(left, right, false)?, members(right, left, false)?].concat(),
             _ => return Ok(None),
         };
-        Ok(Some(Datum::builtin(left.kind(), result)))
+        Ok(Some(self.set_of_distinct(left.kind(), result)))
     }
 
     /// `left | right` for mappings.

@@ -67,6 +67,9 @@ impl Heap<'_> {
     pub(super) fn advice(&self, owner: &Datum, name: &str) -> Result<String> {
         Ok(match foreign::attribute(name) {
             Some(python) => format!("; in Python, write {python}"),
+            None if ["text", "content_blocks"].contains(&name) && self.is_instance(owner, "BaseMessage")? => {
+                "; it is made from `.content`, so use that".into()
+            }
             None => did_you_mean(name, &self.aside(|| self.attribute_names(owner))?),
         })
     }

@@ -119,7 +119,15 @@ impl Heap<'_> {
     pub(crate) fn set_of(&self, kind: Kind, members: Vec<Datum>) -> Result<Datum> {
         let mut table = Table::new(self);
         members.into_iter().try_for_each(|member| table.add(member, Datum::None))?;
-        Ok(Datum::builtin(kind, table.into_keys()))
+        Ok(self.set_of_distinct(kind, table.into_keys()))
+    }
+
+    /// Python's order is not known, but for small ints it is mostly the ascending one.
+    pub(super) fn set_of_distinct(&self, kind: Kind, mut members: Vec<Datum>) -> Datum {
+        if members.iter().all(|member| matches!(member, Datum::Int(_))) {
+            members.sort_unstable_by_key(|member| self.as_int(member));
+        }
+        Datum::builtin(kind, members)
     }
 
     /// A number that equal values share.

@@ -15,7 +15,7 @@ impl Lowering<'_> {
             positional.push(match (callee, index, argument) {
                 (.., Ast::Starred(starred)) => Element::Unpacked(self.node(&starred.value)?),
                 ("map" | "filter", 0, _) => Element::One(self.function(argument)?),
-                ("isinstance", 1, _) => Element::One(self.classes(argument)?),
+                ("isinstance" | "issubclass", 1, _) => Element::One(self.classes(argument)?),
                 _ => Element::One(self.node(argument)?),
             });
         }

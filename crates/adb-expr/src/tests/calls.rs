@@ -18,6 +18,18 @@ fn an_iterator_that_is_the_result_shows_its_items() {
 }
 
 #[test]
+fn a_built_set_of_ints_is_shown_in_ascending_order() {
+    check("{n % 4 for n in [7, 5, 6, 3]}, frozenset([2, 0]), {3} | {1}", "({1, 2, 3}, frozenset({0, 2}), {1, 3})");
+}
+
+#[test]
+fn slices_are_built_and_classes_compared() {
+    check("slice(2), slice(1, None), 'abcde'[slice(1, 5, 2)]", "(slice(None, 2, None), slice(1, None, None), 'bd')");
+    check("issubclass(bool, int), issubclass(type([]), Sequence), issubclass(int, (str, bool))", "(True, True, False)");
+    check("issubclass(1, int)", "TypeError: issubclass() arg 1 must be a class");
+}
+
+#[test]
 fn only_free_variables_are_names() {
     let input = "[f'{$step}{k}' for k, v in d.items() if isinstance(v, A | b.C)] + sorted(v, key=lambda k: k + max)";
     assert_eq!(Expr::parse(input).unwrap().names(), ["d", "$step", "v", "max"]);
@@ -56,6 +68,10 @@ fn other_languages_are_answered_with_python() {
         ("a.map(b => b)", "`lambda x: …`"),
         ("x = 1", "`==`"),
         ("max(a, key=b) = f'{a!r} {b=}'", "`==` (column 15)"),
+        ("a > 1 AND b", "`and`"),
+        ("NOT a", "`not`"),
+        ("a == “b”", "straight quotes"),
+        ("a == `b`", "quotes"),
         ("[].length", "`len(x)`"),
         ("'a'.includes('a')", "`item in x`"),
         ("'a'.startsWith('a')", "`x.startswith(…)`"),
