@@ -2,6 +2,7 @@
 
 import pytest
 from driver import PROGRAMS, adb, record
+from terminal import Terminal
 
 ASK = "ask if it's v1.0"
 
@@ -40,6 +41,7 @@ def seen(replay, arguments, expression):
         ("node log after", "$node, $state['rounds']", [("log", 3)]),
         ("node research if $input['city'] == 'Rome'", "$input", [{"city": "Rome"}]),
         ("node plan error", "$error.args", [("busy",), ("busy",)]),
+        ("node plan on error hit 2", "$error.args", [("busy",)]),
         ("node error if $node != 'plan'", "$node", ["parse", "halve"]),
         ("node approve", "$state['basket']", [["lamp", "box"], ["vase"]]),
         ("node approve after", "$output", [{"approved": True}]),
@@ -55,6 +57,8 @@ def seen(replay, arguments, expression):
         ("exception", "$node", ["plan", "plan", "tools", "parse", "halve"]),
         ("exception OSError if $error.args == ('busy',)", "$node", ["plan", "plan"]),
         ("exception pydantic.ValidationError", "$args", [{"town": "Oslo"}]),
+        ("exception OSError, ArithmeticError", "$node", ["plan", "plan", "halve"]),
+        ("exception (GraphInterrupt, ZeroDivisionError) if $node", "$node", ["approve", "halve"]),
         ("exception Exception if $node == 'approve'", "$node", []),
         ("exception GraphInterrupt", "$node, order.approved", [("approve", False)]),
     ],
@@ -102,9 +106,86 @@ def test_messages_come_in_the_order_passed_and_stop_nothing(replay):
     replay.do("break node halve log '{$node} {missing}' hit 1")
     forward = replay.do("continue")
     assert (forward["stop"]["reason"], forward["logs"][:3]) == ("end", ["round 01", "round 02", "round 03"])
-    assert "'missing' is not defined" in forward["logs"][3]
+    assert forward["logs"][3] == "halve <NameError: name 'missing' is not defined>"
     assert replay.do("reverse-until plan")["logs"] == forward["logs"][::-1]
     assert replay.do(f"until {ASK}")["logs"] == ["round 01"]
+
+
+def test_stepping_prints_the_messages_that_it_passes_and_a_jump_prints_none(replay):
+    line = replay.recording.line("mutated")
+    replay.do("break state notes log '{$state.notes}'")
+    assert replay.do(f"until {line}")["logs"] == ["[]"]
+    assert replay.do("next")["logs"] == ["['planned']"]
+    assert replay.do("reverse-next")["logs"] == []
+    assert replay.do("finish")["logs"] == ["['planned']"]
+    assert replay.do("start")["logs"] == []
+    assert replay.do("next-node 2")["logs"] == ["[]", "['planned']"]
+    assert replay.do("reverse-next-node 2")["logs"] == ["['planned']", "[]"]
+
+
+def test_a_mistake_in_a_condition_or_a_message_shows_when_it_is_set(replay):
+    for arguments, caution in {
+        "node plan if $state.notes.length": "write `len(x)`",
+        "node plan if rounds > 1": "did you mean `$state.rounds`",
+        "llm log '{rounds}'": "its message fails",
+        "llm if $result.text": "made from `.content`",
+    }.items():
+        assert caution in replay.do(f"break {arguments}")["caution"]
+    assert replay.do("condition 1 $state.notes")["breakpoints"][0]["caution"] is None
+    for command, error in {
+        "break llm if False and $step == null": "write `None`",
+        "break llm log '{true}'": "write `True`",
+        "break llm if $stat.rounds": "did you mean `$state`",
+        "break node plan if $rounds": "did you mean `$state.rounds`",
+        "break tool weather if $city": "did you mean `$args.city`",
+        "edit all if $step != undefined": "write `None`",
+        "watch $node == null": "write `None`",
+        "until plan if $step > 1 hit 2": "`if` comes last",
+    }.items():
+        assert error in replay.attempt(command)["error"]
+    assert replay.do("breakpoints")["breakpoints"][0]["condition"] == "$state.notes"
+    assert replay.do("delete 1, 3")["deleted"] == [1, 3]
+
+
+def test_tab_completes_the_keys_that_a_breakpoint_will_see(recording, tmp_path):
+    with Terminal(recording, tmp_path, "--plain") as terminal:
+        assert "before if $state.rounds" in terminal.type("break node plan if $state.rou\t\r")
+        assert "weather if len($args['city'])" in terminal.type("break tool weather if len($args['c\t)\r")
+        assert "$result.tool_calls = []" in terminal.type("break llm hit 1\r") + terminal.type(
+            "hits 3 $result.tool_\t\r"
+        )
+        terminal.type("until tools\r")
+        assert "'Oslo'" in terminal.type("p $state.messages[-1].tool_calls[0].args.t\t\r")
+
+
+def test_a_variable_may_have_another_language_s_name(tmp_path):
+    with record(tmp_path, "null = 0\nfor n in range(2):\n    pass\n").replay() as replay:
+        assert seen(replay, "program.py:3 if n == null", "n") == [0]
+
+
+def test_a_tool_that_is_called_with_a_text_has_a_dict_of_arguments(tmp_path):
+    program = """
+        from langchain_core.tools import BaseTool, Tool, tool
+
+        class Lookup(BaseTool):
+            name: str = "lookup"
+            description: str = ""
+
+            def _run(self, word):
+                return word
+
+        def weather(city: str, days: int = 1):
+            "Forecasts."
+
+        tools = [tool(weather), Lookup(), Tool("echo", lambda text: text, "")]
+        for each in tools:
+            each.invoke("Oslo")
+        names = [next(iter(each.args)) for each in tools]
+    """
+    with record(tmp_path, program).replay() as replay:
+        arguments = seen(replay, "tool", "$args")
+        replay.do("end")
+        assert arguments == [{name: "Oslo"} for name in eval(replay.value("names"))]
 
 
 def test_options_are_set_and_cleared_singly_or_all_at_once(replay):
@@ -149,6 +230,11 @@ def test_wrong_names_get_the_nearest_and_right_ones_without_hits_say_so(replay):
         "break tool wether": "did you mean `weather`",
         "break state fatcs": "did you mean `facts`",
         "break exception ValeuError": "did you mean `ValueError`",
+        "break node plan, research": "set one breakpoint for each",
+        "break node plan befor": "did you mean `plan`",
+        "break tool weather after": "stops only at its start",
+        "break state $state.facts": "did you mean `facts`",
+        "break exception OSError, $step > 1": "no exception type",
         "break plan": "write `break node plan`",
         "break transtion": "did you mean `transition`",
         "break llm log": "needs a message in quotes",

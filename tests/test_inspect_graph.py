@@ -76,6 +76,7 @@ def test_a_name_or_the_position_chooses_the_graph(routes):
         replay.do("end")
         agent = edges(replay.do("graph"))
         assert (agent["model", "tools", "router"], agent["model", "__end__", "router"]) == ((1, 1), (1, 0))
+        assert replay.do(f"graph {inner['nodes'][1]['name']}")["nodes"] == inner["nodes"]
         assert "did you mean `inner`" in replay.attempt("graph iner")["error"]
 
 

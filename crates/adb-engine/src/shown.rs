@@ -10,6 +10,14 @@ use crate::{Error, Failure, Result, Session, Shown, TracebackEntry};
 /// A traceback is cut here, which is far past Python's own recursion limit.
 const TRACEBACK_LIMIT: usize = 10_000;
 
+impl Shown {
+    /// What stands for a value that could not be had from a doubtful record. The program may well have had it.
+    pub(crate) fn unknown(error: &Error, heap: &Heap<'_>) -> Option<Self> {
+        let doubt = heap.doubt().filter(|_| error.is_about_a_value())?;
+        Some(Self { repr: format!("<unknown: {error}>"), certainty: Some(doubt).into() })
+    }
+}
+
 impl Session {
     pub(crate) fn heap(&self) -> Heap<'_> {
         Heap::new(&self.timeline.trace)

@@ -1,6 +1,6 @@
 use crate::eval::Evaluator;
 use crate::syntax::{self, Conversion, Field, Name, Node, Piece};
-use crate::{Datum, Heap, Result, text};
+use crate::{Datum, Error, Heap, Result, text};
 
 /// Where an expression's names come from.
 pub trait Scope {
@@ -47,7 +47,14 @@ impl Template {
     }
 
     /// Its text. An object is shown as `print` shows it. The heap then has any doubt.
-    pub fn render(&self, heap: &Heap<'_>, scope: &dyn Scope) -> Result<String> {
+    ///
+    /// A field that has no value is handed to `instead`, which gives a text for it or fails the whole.
+    pub fn render(
+        &self,
+        heap: &Heap<'_>,
+        scope: &dyn Scope,
+        instead: impl Fn(Error) -> Result<String>,
+    ) -> Result<String> {
         let evaluator = Evaluator::new(heap, scope, &self.names);
         let piece = |piece: &Piece| match piece {
             Piece::Field(Field { value, conversion, spec }) if spec.is_empty() => match conversion {
@@ -58,7 +65,9 @@ impl Template {
             _ => evaluator.text(piece),
         };
         let paid = |text: Vec<u8>| heap.spend(text.len()).map(|()| text::to_string(&text));
-        heap.budgeted(|| self.pieces.iter().map(|it| paid(piece(it)?)).collect())
+        heap.budgeted(|| {
+            self.pieces.iter().map(|it| paid(piece(it).or_else(|error| instead(error).map(Vec::from))?)).collect()
+        })
     }
 
     /// The variables that it mentions, as [`Expr::names`] gives them.

@@ -14,7 +14,7 @@ pub fn list(page: &mut Page, breakpoints: &[BreakpointRow]) {
     breakpoints.iter().for_each(|row| breakpoint(page, row));
 }
 
-pub fn breakpoint(page: &mut Page, breakpoint: &BreakpointRow) {
+fn heading(page: &mut Page, breakpoint: &BreakpointRow) {
     let Trigger { kind, name, when, location } = &breakpoint.trigger;
     page.put(STRONG, format!("Breakpoint {}", breakpoint.id));
     match kind {
@@ -40,8 +40,16 @@ pub fn breakpoint(page: &mut Page, breakpoint: &BreakpointRow) {
     page.put(WARNING, if breakpoint.enabled { "" } else { "  disabled" }).end();
 }
 
+/// A breakpoint as it is listed or has just been set.
+pub fn breakpoint(page: &mut Page, breakpoint: &BreakpointRow) {
+    heading(page, breakpoint);
+    if let Some(caution) = &breakpoint.caution {
+        page.put(WARNING, "warning: ").put(PLAIN, caution).end();
+    }
+}
+
 pub fn hits(page: &mut Page, Hits { breakpoint, hits, omitted, conditions }: &Hits) {
-    self::breakpoint(page, breakpoint);
+    heading(page, breakpoint);
     none_if(page, hits.is_empty() && breakpoint.warning.is_none(), "Its condition never held often enough for a hit.");
     let number_width = widest(hits.last().map(|hit| hit.number.to_string()));
     let position_width = widest(hits.last().map(|hit| format!("@{}  ", hit.stop.position)));

@@ -6,8 +6,8 @@
 use adb_trace::{Chunk, ClassId, EventKind, Kind, ObjectId, Position, SpanId, Step, StepKind, Value};
 use rustc_hash::FxHashMap;
 
-use crate::Result;
 use crate::timeline::{Direction, Timeline};
+use crate::{Error, Result};
 
 /// What Python, asyncio and LangGraph steer with.
 const SIGNALS: [&str; 6] =
@@ -32,16 +32,27 @@ pub struct Raised<'t> {
 }
 
 impl Raised<'_> {
-    /// Whether a breakpoint on a type, or on any, is meant for these. A signal has to be named.
-    pub fn matches(&self, wanted: Option<&str>) -> bool {
-        let is_general = wanted.is_none_or(|name| ["Exception", "BaseException"].contains(&name));
+    /// Whether a breakpoint on some types, or on any, is meant for these. A signal has to be named.
+    pub fn matches(&self, wanted: &[&str]) -> bool {
         let is_signal = self.lineage.iter().any(|name| SIGNALS.contains(name));
-        !(is_general && is_signal) && wanted.is_none_or(|name| self.lineage.contains(&name))
+        let is_too_general = |name| is_signal && ["Exception", "BaseException"].contains(name);
+        match wanted {
+            [] => !is_signal,
+            wanted => wanted.iter().any(|name| self.lineage.contains(name) && !is_too_general(name)),
+        }
     }
 }
 
+/// The types in `A`, `A, B`, `(A, B)` or `A | B`.
+pub fn type_names(text: &str) -> Result<Vec<&str>> {
+    let names = text.trim_matches(['(', ')', ',']).split([',', '|']).map(|name| short_name(name.trim()));
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_');
+    let names: Option<_> = names.map(|name| is_name(name).then_some(name)).collect();
+    names.ok_or_else(|| Error::usage(format!("`{text}` is no exception type or list of them")))
+}
+
 /// A class's name without its module, as in `json.JSONDecodeError`.
-pub fn short_name(name: &str) -> &str {
+fn short_name(name: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name)
 }
 

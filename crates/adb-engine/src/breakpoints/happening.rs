@@ -1,12 +1,12 @@
 //! What there is to say at a hit.
 
-use adb_expr::{Datum, Doubt, Expr};
+use adb_expr::{Datum, Expr};
 use adb_trace::Position;
 
 use super::request::Typed;
 use crate::digest::digest;
 use crate::scope::View;
-use crate::{BreakpointKind, Error, Happening, Moment, Reading, Result, Session, Shown, Trigger};
+use crate::{BreakpointKind, Happening, Moment, Reading, Result, Session, Shown, Trigger};
 
 /// How many characters are shown of a value that nobody asked for, in JSON too.
 const GLIMPSE: usize = 400;
@@ -78,11 +78,9 @@ impl Session {
         let reading = |value, missing| Reading { expression: expression.text.clone(), value, missing };
         match outcome {
             Ok((shown, value)) => Ok((reading(Some(shown), None), Some(value))),
-            Err(error) if !error.is_about_a_value() => Err(error),
-            Err(error) => Ok(match heap.doubt() {
-                Some(doubt) => (reading(Some(unknown(&error, doubt)), None), None),
-                None => (reading(None, Some(error.to_string())), None),
-            }),
+            Err(error) if let Some(shown) = Shown::unknown(&error, &heap) => Ok((reading(Some(shown), None), None)),
+            Err(error) if error.is_about_a_value() => Ok((reading(None, Some(error.to_string())), None)),
+            Err(error) => Err(error),
         }
     }
 
@@ -124,11 +122,6 @@ impl Session {
         }
         Ok(variables)
     }
-}
-
-/// The program's own value may well have had what its record lacks.
-fn unknown(error: &Error, doubt: Doubt) -> Shown {
-    Shown { repr: format!("<unknown: {error}>"), certainty: Some(doubt).into() }
 }
 
 /// The words of a line that may be variables: none after a dot or a quote, and none in its comment.

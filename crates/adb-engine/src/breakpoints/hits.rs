@@ -22,6 +22,8 @@ pub struct Breakpoint {
     hit: Option<NonZeroU64>,
     log: Option<Typed<Template>>,
     condition: Option<Typed<Expr>>,
+    /// How its condition or its message fails at its first site, if either does.
+    caution: Option<String>,
     /// The outcome of the search for `hit`, once it has been made.
     counted: Option<Counted>,
     /// The chunk that was examined last, which the next `continue` is likely to need again.
@@ -43,17 +45,53 @@ struct Examined {
 
 impl Breakpoint {
     pub fn new(trigger: Trigger, sites: Sites) -> Self {
-        let (id, absence, hit, log, condition, counted, examined) = Default::default();
-        Self { id, trigger, enabled: true, sites, absence, hit, log, condition, counted, examined }
+        let (id, absence, hit, log, condition, caution, counted, examined) = Default::default();
+        Self { id, trigger, enabled: true, sites, absence, hit, log, condition, caution, counted, examined }
     }
 
-    pub fn set(&mut self, setting: Setting) {
-        match setting {
-            Setting::Hit(hit) => self.hit = hit,
-            Setting::Log(log) => self.log = log,
-            Setting::Condition(condition) => self.condition = condition,
+    /// Its first site, where what is typed for it can be tried.
+    pub fn first_view<'t>(&self, timeline: &'t Timeline) -> Result<Option<View<'t>>> {
+        self.sites.first(timeline)?.map(|position| View::at(timeline, position)).transpose()
+    }
+
+    /// Refuses settings with a name that can have no value at any site.
+    pub fn vet(&self, timeline: &Timeline, settings: &[Setting]) -> Result<()> {
+        let names = Vec::from_iter(settings.iter().flat_map(Setting::names));
+        if names.is_empty() { Ok(()) } else { self.first_view(timeline)?.map_or(Ok(()), |view| view.vet(&names)) }
+    }
+
+    pub fn set(&mut self, timeline: &Timeline, settings: &[Setting]) -> Result<()> {
+        for setting in settings.iter().cloned() {
+            match setting {
+                Setting::Hit(hit) => self.hit = hit,
+                Setting::Log(log) => self.log = log,
+                Setting::Condition(condition) => self.condition = condition,
+            }
         }
-        (self.counted, self.examined) = Default::default();
+        (self.caution, self.counted, self.examined) = Default::default();
+        if self.condition.is_some() || self.logs() {
+            self.caution = self.first_view(timeline)?.and_then(|view| self.try_at(view));
+        }
+        Ok(())
+    }
+
+    /// What goes wrong at a site, so that a mistake shows before any movement.
+    fn try_at(&self, view: View<'_>) -> Option<String> {
+        let (part, error) = match self.holds_at(view) {
+            Err(error) => ("condition", error),
+            Ok(false) => return None,
+            Ok(true) => {
+                let error = self.log.as_ref()?.parsed.render(&Heap::new(&view.timeline.trace), &view, Err).err()?;
+                ("message", view.with_advice(error).ok()?)
+            }
+        };
+        Some(format!("its {part} fails where it is first tried, at @{}: {error}", view.position))
+    }
+
+    fn holds_at(&self, view: View<'_>) -> Result<bool> {
+        view.timeline.trace.renew_allowance();
+        let heap = Heap::new(&view.timeline.trace);
+        self.condition.as_ref().map_or(Ok(true), |it| Ok(heap.truth(&view.evaluate(&heap, &it.parsed)?)?))
     }
 
     pub fn logs(&self) -> bool {
@@ -71,6 +109,7 @@ impl Breakpoint {
             hit,
             log: self.log.as_ref().map(|log| log.text.clone()),
             condition: self.condition.as_ref().map(|condition| condition.text.clone()),
+            caution: self.caution.clone(),
             warning: self.absence.clone().or(too_few),
         }
     }
@@ -100,20 +139,21 @@ impl Breakpoint {
 
     /// Completes what [`report`](Self::report) has added up, unless that is nothing.
     pub fn explain(&self, timeline: &Timeline, trouble: ConditionTrouble) -> Option<ConditionTrouble> {
-        let error = trouble.first_failed.zip(self.condition.as_ref()).and_then(|(position, condition)| {
-            let heap = Heap::new(&timeline.trace);
-            let value = View::at(timeline, position).and_then(|view| view.evaluate(&heap, &condition.parsed));
-            value.and_then(|value| Ok(heap.truth(&value)?)).err().map(|error| error.to_string())
-        });
+        let failure = |position| View::at(timeline, position).and_then(|view| self.holds_at(view)).err();
+        let error = trouble.first_failed.and_then(failure).map(|error| error.to_string());
         (trouble.failed + trouble.uncertain > 0).then_some(ConditionTrouble { breakpoint: self.id, error, ..trouble })
     }
 
-    /// Its message at a hit, if it has one. One that cannot be filled in says why.
+    /// Its message at a hit, if it has one. A field that cannot be filled in says why.
     pub fn message(&self, timeline: &Timeline, position: Position) -> Result<Option<Logged>> {
         let Some(log) = &self.log else { return Ok(None) };
         timeline.trace.renew_allowance();
         let heap = Heap::new(&timeline.trace);
-        let text = match log.parsed.render(&heap, &View::at(timeline, position)?).map_err(Error::from) {
+        let instead = |error| match error {
+            adb_expr::Error::Trace(_) | adb_expr::Error::Limit(_) => Err(error),
+            error => Ok(format!("<{error}>")),
+        };
+        let text = match log.parsed.render(&heap, &View::at(timeline, position)?, instead).map_err(Error::from) {
             Err(error) if error.is_about_a_value() => format!("{} <{error}>", log.text),
             text => text?,
         };

@@ -39,6 +39,11 @@ impl Breakpoints {
         self.latest_id
     }
 
+    /// Those that print a message when a movement passes them.
+    pub fn loggers(&mut self) -> impl Iterator<Item = &mut Breakpoint> {
+        self.all.iter_mut().filter(|breakpoint| breakpoint.enabled && breakpoint.logs())
+    }
+
     /// Where in [`all`](Self::all) the breakpoint is whose id was typed.
     pub fn index_of(&self, typed: &str) -> Result<usize> {
         let (id, ids) = (typed.parse().ok(), self.all.iter().map(|breakpoint| breakpoint.id));

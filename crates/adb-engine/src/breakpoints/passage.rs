@@ -42,15 +42,26 @@ impl<'a> Passage<'a> {
         let mut target = Some(origin);
         for _ in 0..times {
             let Some(from) = target else { break };
-            target = self.next_stop(from)?;
+            target = self.next_stop(self.direction.beyond(from, self.timeline.whole()))?;
         }
-        let troubles = self.heeded.into_iter().filter_map(|(it, trouble)| it.explain(self.timeline, trouble));
-        Ok((target, Met { conditions: troubles.collect(), ..self.met }))
+        Ok((target, self.finish()))
     }
 
-    fn next_stop(&mut self, origin: Position) -> Result<Option<Position>> {
+    /// Passes what lies after `origin`, up to and including a `target` that was found in another way.
+    pub fn cross(mut self, origin: Position, target: Position) -> Result<Met> {
+        if !self.heeded.is_empty() && self.direction.is_past(target, origin) {
+            self.next_stop(self.direction.beyond(origin, origin.min(target)..origin.max(target) + 1))?;
+        }
+        Ok(self.finish())
+    }
+
+    fn finish(self) -> Met {
+        let troubles = self.heeded.into_iter().filter_map(|(it, trouble)| it.explain(self.timeline, trouble));
+        Met { conditions: troubles.collect(), ..self.met }
+    }
+
+    fn next_stop(&mut self, ahead: Range<Position>) -> Result<Option<Position>> {
         let (timeline, direction) = (self.timeline, self.direction);
-        let ahead = direction.beyond(origin, timeline.whole());
         timeline.trace.renew_allowance();
         self.met.stoppers.clear();
         for chunk in direction.walk(timeline.trace.chunks(ahead.clone())) {

@@ -65,13 +65,28 @@ impl Setting {
             let (text, rest) = split_quoted(rest, is_at_settings).ok_or_else(|| Error::usage(NO_MESSAGE))?;
             return Ok((Self::Log(Some(Typed { parsed: Template::parse(&text)?, text })), rest));
         }
-        // pdb puts a comma before the condition.
+        // pdb puts a comma between a line and its condition.
         let condition = after_keyword(text, "if").or(text.strip_prefix(',').map(str::trim));
         Ok((Self::condition(condition.ok_or_else(|| Error::usage(format!("unexpected `{text}`")))?)?, ""))
     }
 
     pub fn condition(text: &str) -> Result<Self> {
-        Ok(Self::Condition((!text.is_empty()).then(|| Typed::expression(text)).transpose()?))
+        let is_followed = |word| text.split_once(word).is_some_and(|(condition, _)| Expr::parse(condition).is_ok());
+        match (!text.is_empty()).then(|| Typed::expression(text)).transpose() {
+            Err(_) if [" hit ", " log "].into_iter().any(is_followed) => {
+                Err(Error::usage("`if` comes last, after `hit` and `log`"))
+            }
+            condition => Ok(Self::Condition(condition?)),
+        }
+    }
+
+    /// The variables that it reads.
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Self::Log(Some(log)) => log.parsed.names(),
+            Self::Condition(Some(condition)) => condition.parsed.names(),
+            _ => Vec::new(),
+        }
     }
 
     /// A new breakpoint has nothing to clear, so there a bare word is a mistake.
@@ -98,8 +113,12 @@ pub fn split_kind(text: &str) -> Option<(BreakpointKind, &str)> {
 ///
 /// A name needs no quotes, even one such as `log` or `ask if unsure`, since those that are `known` come first.
 pub fn split_name<'a>(text: &'a str, kind: BreakpointKind, known: &[String]) -> (Option<String>, &'a str) {
-    let is_end = |rest| is_at_settings(if kind == BreakpointKind::Node { split_moment(rest).1 } else { rest });
-    let word_ends = text.match_indices([' ', '\t', ',']).map(|(end, _)| end).chain([text.len()]);
+    let is_end = |rest| {
+        let rest = if kind == BreakpointKind::Node { split_moment(rest).1 } else { rest };
+        // After a name, a comma more likely leads to another name than to a condition.
+        is_at_settings(rest) && !rest.starts_with(',')
+    };
+    let word_ends = text.match_indices([' ', '\t']).map(|(end, _)| end).chain([text.len()]);
     let splits = [0].into_iter().chain(word_ends).map(|end| (text[..end].trim_end(), text[end..].trim_start()));
     let mut splits = splits.filter(|&(_, rest)| is_end(rest));
     if let Some((name, rest)) = splits.clone().rfind(|(name, _)| known.iter().any(|known| known == name)) {
@@ -112,9 +131,9 @@ pub fn split_name<'a>(text: &'a str, kind: BreakpointKind, known: &[String]) -> 
     ((!name.is_empty()).then(|| name.into()), rest)
 }
 
-/// Splits `before`, `after` or `error`, if it is there, from what follows it.
+/// Splits `before`, `after` or `[on] error`, if it is there, from what follows it.
 pub fn split_moment(text: &str) -> (Option<Moment>, &str) {
-    let (word, rest) = split_word(text);
+    let (word, rest) = split_word(text.strip_prefix("on ").unwrap_or(text));
     word.parse().map_or((None, text), |moment| (Some(moment), rest))
 }
 

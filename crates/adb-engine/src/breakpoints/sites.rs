@@ -28,6 +28,14 @@ impl Sites {
         }
     }
 
+    pub fn first(&self, timeline: &Timeline) -> Result<Option<Position>> {
+        if let Self::Listed(positions) = self {
+            return Ok(positions.first().copied());
+        }
+        let chunk = timeline.trace.chunks(timeline.whole()).find(|&chunk| self.count_in(timeline, chunk) > 0);
+        chunk.map_or(Ok(None), |chunk| Ok(self.in_chunk(timeline, chunk)?.first().map(|&(position, _)| position)))
+    }
+
     /// This unpacks nothing.
     pub fn count_in(&self, timeline: &Timeline, chunk: Chunk<'_>) -> u64 {
         match self {

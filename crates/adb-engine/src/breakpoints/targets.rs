@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use adb_trace::{EventKind, Outcome, Position, Span, SpanKind};
 
 use super::Breakpoint;
-use super::exceptions::{BUILT_IN, short_name};
+use super::exceptions::{BUILT_IN, type_names};
 use super::request::{KINDS, Setting, split_kind, split_location, split_moment, split_name, split_word};
 use super::sites::Sites;
 use crate::info::is_user_task;
@@ -21,9 +21,9 @@ impl Session {
             Some((kind, rest)) => self.on_name(kind, rest)?,
             None => self.on_line(text)?,
         };
-        for setting in Setting::parse_all(rest)? {
-            breakpoint.set(setting.with_value()?);
-        }
+        let settings = Setting::parse_all(rest)?.into_iter().map(Setting::with_value).collect::<Result<Vec<_>>>()?;
+        breakpoint.vet(&self.timeline, &settings)?;
+        breakpoint.set(&self.timeline, &settings)?;
         Ok(breakpoint)
     }
 
@@ -111,7 +111,7 @@ impl Session {
         let trigger = Trigger { kind, name, when, location: Location::default() };
         let name = trigger.name.as_deref();
         let positions = match kind {
-            BreakpointKind::Exception => self.raises(name.map(short_name))?,
+            BreakpointKind::Exception => self.raises(&name.map(type_names).transpose()?.unwrap_or_default())?,
             BreakpointKind::Transition => self.transitions()?,
             BreakpointKind::State => self.key_changes(name)?,
             _ => self.moments(&trigger)?,
@@ -140,14 +140,14 @@ impl Session {
     }
 
     /// A type that was never raised is no mistake, unless it is near the name of another.
-    fn raises(&self, wanted: Option<&str>) -> Result<Vec<Position>> {
+    fn raises(&self, wanted: &[&str]) -> Result<Vec<Position>> {
         let raises = self.timeline.raises()?;
-        let known = || raises.iter().flat_map(|raised| raised.lineage.iter().copied()).chain(BUILT_IN.split(' '));
-        if let Some(name) = wanted.filter(|&name| !known().any(|known| known == name))
-            && let remedy = nearest_or(name, &Vec::from_iter(known()), "")
-            && !remedy.is_empty()
-        {
-            return Err(Error::NotFound(format!("no `{name}` was raised; {remedy}")));
+        let known = Vec::from_iter(raises.iter().flat_map(|it| it.lineage.iter().copied()).chain(BUILT_IN.split(' ')));
+        for name in wanted.iter().filter(|name| !known.contains(name)) {
+            let remedy = nearest_or(name, &known, "");
+            if !remedy.is_empty() {
+                return Err(Error::NotFound(format!("no `{name}` was raised; {remedy}")));
+            }
         }
         Ok(raises.into_iter().filter(|raised| raised.matches(wanted)).flat_map(|raised| raised.positions).collect())
     }
@@ -164,10 +164,7 @@ impl Session {
             (BreakpointKind::Exception, Some(name)) => format!("no `{name}` was raised"),
             (BreakpointKind::Exception, None) => "no exception was raised".into(),
             (_, Some(name)) if !known.contains(name) => {
-                let remedy = match known {
-                    [] => "nor any other".into(),
-                    known => nearest_or(name, known, &format!("it has {}", some_of(known))),
-                };
+                let remedy = remedy_for(kind, name, known);
                 return Err(Error::NotFound(format!("this trace has no {noun} named `{name}`; {remedy}")));
             }
             (BreakpointKind::Node, Some(name)) if !has_run => {
@@ -190,5 +187,24 @@ impl Session {
 
     fn unless_in_a_gap(&self) -> &'static str {
         if self.timeline.trace.metadata().gaps.is_empty() { "" } else { ", unless in a gap of this trace" }
+    }
+}
+
+/// What to write instead of a name that the trace does not have.
+fn remedy_for(kind: BreakpointKind, typed: &str, known: &[String]) -> String {
+    let words = Vec::from_iter(typed.split(|letter: char| !(letter.is_alphanumeric() || "_-".contains(letter))));
+    let meant = Vec::from_iter(known.iter().filter(|name| words.contains(&name.as_str())));
+    let has_moment = words.last().is_some_and(|word| word.parse::<Moment>().is_ok());
+    let word = <&str>::from(kind);
+    match (kind, &meant[..]) {
+        (BreakpointKind::Tool | BreakpointKind::Llm, _) if has_moment => {
+            "a call stops only at its start, where `$result` or `$error` already says how it ends".into()
+        }
+        (_, [first, second, ..]) if typed.contains([',', '|']) => {
+            format!("set one breakpoint for each, as in `break {word} {first}` and `break {word} {second}`")
+        }
+        (_, [name, ..]) => nearest_or(typed, known, &format!("did you mean `{name}`?")),
+        _ if known.is_empty() => "nor any other".into(),
+        _ => nearest_or(typed, known, &format!("it has {}", some_of(known))),
     }
 }

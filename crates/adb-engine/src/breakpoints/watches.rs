@@ -35,6 +35,7 @@ impl Watches {
 
 impl Session {
     pub(crate) fn add_watch(&mut self, expression: Typed<Expr>) -> Result<WatchRow> {
+        self.view().vet(&expression.parsed.names())?;
         let watch = self.look(self.view(), self.watches.latest_id + 1, expression, None)?;
         let row = watch.row.clone();
         self.watches.latest_id = row.id;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::breakpoints::request::{Setting, Typed, is_at_settings, split_word};
 use crate::breakpoints::{Breakpoint, Room, Values};
+use crate::timeline::Timeline;
 use crate::{ConditionTrouble, Error, HitRow, Hits, Reason, Reply, Result, Session, Stop};
 
 pub fn set(session: &mut Session, text: &str) -> Result<Reply> {
@@ -18,11 +19,14 @@ pub fn set(session: &mut Session, text: &str) -> Result<Reply> {
 }
 
 pub fn list(session: &mut Session, _: &str) -> Result<Reply> {
-    change(session, "", |_| {})
+    change(session, "", |_, _| Ok(()))
 }
 
 pub fn enable(session: &mut Session, ids: &str, enabled: bool) -> Result<Reply> {
-    change(session, ids, |breakpoint| breakpoint.enabled = enabled)
+    change(session, ids, |_, breakpoint| {
+        breakpoint.enabled = enabled;
+        Ok(())
+    })
 }
 
 pub fn edit(session: &mut Session, text: &str) -> Result<Reply> {
@@ -34,13 +38,12 @@ pub fn edit(session: &mut Session, text: &str) -> Result<Reply> {
     if ids.is_empty() || settings.is_empty() {
         return Err(Error::usage("say which breakpoints, and what to change"));
     }
-    change(session, ids, |breakpoint| settings.iter().for_each(|setting| breakpoint.set(setting.clone())))
+    apply(session, ids, &settings)
 }
 
 pub fn condition(session: &mut Session, text: &str) -> Result<Reply> {
     let (id, expression) = split_id(text)?;
-    let setting = Setting::condition(expression)?;
-    change(session, id, |breakpoint| breakpoint.set(setting.clone()))
+    apply(session, id, &[Setting::condition(expression)?])
 }
 
 pub fn delete(session: &mut Session, ids: &str) -> Result<Reply> {
@@ -98,13 +101,23 @@ fn split_id(text: &str) -> Result<(&str, &str)> {
         .ok_or_else(|| Error::usage("the breakpoint's id is missing"))
 }
 
+/// Gives some breakpoints the same settings, unless one of them refuses those.
+fn apply(session: &mut Session, ids: &str, settings: &[Setting]) -> Result<Reply> {
+    change(session, ids, |timeline, breakpoint| breakpoint.vet(timeline, settings))?;
+    change(session, ids, |timeline, breakpoint| breakpoint.set(timeline, settings))
+}
+
 /// Changes some breakpoints, and lists them.
-fn change(session: &mut Session, ids: &str, change: impl Fn(&mut Breakpoint)) -> Result<Reply> {
+fn change(
+    session: &mut Session,
+    ids: &str,
+    change: impl Fn(&Timeline, &mut Breakpoint) -> Result<()>,
+) -> Result<Reply> {
     let rows = choose(session, ids)?.into_iter().map(|index| {
-        change(&mut session.breakpoints.all[index]);
-        session.breakpoints.all[index].row(&session.timeline)
+        change(&session.timeline, &mut session.breakpoints.all[index])?;
+        Ok(session.breakpoints.all[index].row(&session.timeline))
     });
-    Ok(Reply::Breakpoints { breakpoints: rows.collect() })
+    Ok(Reply::Breakpoints { breakpoints: rows.collect::<Result<_>>()? })
 }
 
 /// The indexes of the breakpoints that some ids name. No id, or `all`, names them all.
@@ -112,6 +125,6 @@ fn choose(session: &mut Session, ids: &str) -> Result<BTreeSet<usize>> {
     session.load_marks()?;
     match ids {
         "" | "all" => Ok((0..session.breakpoints.all.len()).collect()),
-        ids => ids.split_whitespace().map(|id| session.breakpoints.index_of(id)).collect(),
+        ids => ids.replace(',', " ").split_whitespace().map(|id| session.breakpoints.index_of(id)).collect(),
     }
 }

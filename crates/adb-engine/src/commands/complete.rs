@@ -1,13 +1,13 @@
 //! Completing a command that is being typed.
 
-use std::collections::BTreeSet;
-
-use adb_expr::Expr;
+use adb_expr::{Datum, Expr};
 use adb_trace::SourceId;
 use strum::VariantNames;
 
 use super::{Command, Completion, split, tasks, without_slash};
-use crate::breakpoints::request::{KINDS, SETTINGS, split_kind, split_location, split_word};
+use crate::breakpoints::Breakpoint;
+use crate::breakpoints::request::{KINDS, SETTINGS, split_kind, split_word};
+use crate::scope::View;
 use crate::{BreakpointKind, Moment, Result, Session};
 
 /// The ways to finish the last word of a command.
@@ -42,7 +42,7 @@ fn candidates<'a>(session: &Session, typed: &'a str) -> Result<(&'a str, Vec<Str
         Completion::Words(words) => owned(words),
         Completion::Names(kind) => owned(&tasks::names(session, kind)),
         Completion::Location => files(session),
-        Completion::Expression => return in_expression(session, rest),
+        Completion::Expression => return in_expression(session, session.view(), rest),
         Completion::Breakpoint => return in_breakpoint(session, rest, Vec::new()),
         Completion::Goal => return in_breakpoint(session, rest, session.names_of(BreakpointKind::Node)?),
         Completion::Watches => return Ok((last_word(rest), ids(session.watches.all.iter().map(|it| it.row.id)))),
@@ -95,8 +95,8 @@ fn in_breakpoint<'a>(session: &Session, text: &'a str, nodes: Vec<String>) -> Re
         return Ok((rest, names));
     }
     if is_in_expression(text) {
-        let place = split_location(rest).filter(|_| kind.is_none_or(|kind| kind == BreakpointKind::Line));
-        return at_line(session, text, place.map(|(file, line, _)| (file, line)));
+        let place = [" if ", " log "].iter().fold(text, |text, word| text.split(word).next().unwrap_or(text));
+        return at_site(session, session.goal(place).ok().as_ref(), text);
     }
     let moments = if kind == Some(BreakpointKind::Node) { Moment::VARIANTS } else { &[] };
     let is_first = kind.is_none() && last_word(text) == text;
@@ -106,37 +106,57 @@ fn in_breakpoint<'a>(session: &Session, text: &'a str, nodes: Vec<String>) -> Re
 /// An expression that follows a breakpoint's id.
 fn for_breakpoint<'a>(session: &Session, text: &'a str) -> Result<(&'a str, Vec<String>)> {
     let index = session.breakpoints.index_of(split_word(text).0).ok();
-    let location = index.map(|index| &session.breakpoints.all[index].trigger.location);
-    at_line(session, text, location.and_then(|location| Some((location.file.as_deref(), location.line?))))
+    at_site(session, index.map(|index| &session.breakpoints.all[index]), text)
 }
 
-/// An expression that will be evaluated at a line, if there is one.
-fn at_line<'a>(session: &Session, text: &'a str, line: Option<(Option<&str>, u32)>) -> Result<(&'a str, Vec<String>)> {
-    let (word, mut names) = in_expression(session, text)?;
-    if let Some((file, line)) = line.filter(|_| !text[..text.len() - word.len()].ends_with('.')) {
-        names.extend(variables_at(session, file, line).unwrap_or_default());
-    }
-    Ok((word, names))
+/// An expression that will be evaluated at a breakpoint, which is seldom where the session is.
+fn at_site<'a>(session: &Session, breakpoint: Option<&Breakpoint>, text: &'a str) -> Result<(&'a str, Vec<String>)> {
+    let view = breakpoint.map(|breakpoint| breakpoint.first_view(&session.timeline)).transpose()?.flatten();
+    in_expression(session, view.unwrap_or(session.view()), text)
 }
 
-/// The variables of the code at a breakpoint's line, which is seldom where the session is.
-fn variables_at(session: &Session, file: Option<&str>, line: u32) -> Result<Vec<String>> {
-    let (trace, source) = (&session.timeline.trace, session.file(file)?);
-    let lines = trace.chunks(0..trace.end()).flat_map(|chunk| &chunk.summary().lines);
-    let ids: BTreeSet<_> = lines.filter(|(_, at, _)| *at == line).map(|&(id, ..)| id).collect();
-    let codes = ids.into_iter().flat_map(|id| trace.code(id)).filter(|code| code.source == source);
-    Ok(codes.flat_map(|code| code.variables.clone()).collect())
-}
-
-/// Names in scope, or after a dotted name its attributes.
-fn in_expression<'a>(session: &Session, text: &'a str) -> Result<(&'a str, Vec<String>)> {
-    let before = text.trim_end_matches(|it: char| it.is_alphanumeric() || "_$.".contains(it));
-    let dotted = &text[before.len()..];
-    let Some((owner, word)) = dotted.rsplit_once('.') else {
-        return Ok((dotted, session.view().names()?));
-    };
+/// Names in scope; after a dot, attributes and keys; and after `["`, keys.
+fn in_expression<'a>(session: &Session, view: View<'_>, text: &'a str) -> Result<(&'a str, Vec<String>)> {
     let heap = session.heap();
-    let owner = session.view().evaluate(&heap, &Expr::parse(owner)?)?;
-    let attributes = heap.attributes(&owner)?.unwrap_or_default();
-    Ok((word, attributes.into_iter().map(|(name, _)| name).collect()))
+    let last_value = |text| view.evaluate(&heap, &Expr::parse(last_operand(text))?);
+    let keys = |owner: &Datum| -> Result<Vec<String>> {
+        let entries = heap.entries(owner)?.unwrap_or_default();
+        entries.iter().filter_map(|(key, _)| heap.as_text(key).transpose()).map(|key| Ok(key?)).collect()
+    };
+    if let Some((owner, inside)) = text.rsplit_once('[')
+        && let Some(quote) = inside.chars().next().filter(|&first| matches!(first, '"' | '\''))
+        && !inside[1..].contains(quote)
+    {
+        let keys = keys(&last_value(owner)?)?.into_iter().filter(|key| !key.contains([quote, '\\']));
+        return Ok((&inside[1..], keys.map(|key| format!("{key}{quote}]")).collect()));
+    }
+    let (before, word) = text.split_at(text.trim_end_matches(is_in_name).len());
+    let Some(owner) = before.strip_suffix('.') else {
+        // A variable that has no value yet may have one at a later hit.
+        let variables = view.frame()?.map(|(_, code)| code.variables.clone());
+        return Ok((word, [view.names()?, variables.unwrap_or_default()].concat()));
+    };
+    let owner = last_value(owner)?;
+    let attributes = heap.attributes(&owner)?.unwrap_or_default().into_iter().map(|(name, _)| name);
+    let is_name = |key: &String| !key.starts_with(|it: char| it.is_numeric()) && key.chars().all(is_in_name);
+    Ok((word, attributes.chain(keys(&owner)?.into_iter().filter(is_name)).collect()))
+}
+
+fn is_in_name(letter: char) -> bool {
+    letter.is_alphanumeric() || "_$".contains(letter)
+}
+
+/// The name that a text ends with, together with the attributes, subscripts and calls after it.
+fn last_operand(text: &str) -> &str {
+    let mut depth = 0_usize;
+    text.rsplit(|letter| {
+        match letter {
+            ']' | ')' => depth += 1,
+            '[' | '(' if depth > 0 => depth -= 1,
+            _ => return depth == 0 && letter != '.' && !is_in_name(letter),
+        }
+        false
+    })
+    .next()
+    .unwrap_or(text)
 }

@@ -91,9 +91,10 @@ impl<'a> Names<'a> {
 }
 
 fn choose<'a>(session: &Session, runs: &'a [Names<'a>], name: &str, lineage: &Lineage) -> Result<&'a Names<'a>> {
-    let preferences: [&dyn Fn(&Names) -> bool; 2] = match name {
-        "" => [&|run| run.caller.is_none() || lineage.contains(&run.span), &|_| true],
-        _ => [&|run| run.handle() == name, &|run| run.graph == name || run.node == Some(name)],
+    let has_node = |run: &Names| run.topology.nodes.iter().any(|node| node == name);
+    let preferences: &[&dyn Fn(&Names) -> bool] = match name {
+        "" => &[&|run| run.caller.is_none() || lineage.contains(&run.span), &|_| true],
+        _ => &[&|run| run.handle() == name, &|run| run.graph == name || run.node == Some(name), &has_node],
     };
     for wanted in preferences {
         let spans: Vec<_> = runs.iter().filter(|run| wanted(run)).map(|run| run.span).collect();

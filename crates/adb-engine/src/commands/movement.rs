@@ -31,7 +31,7 @@ pub fn finish(session: &mut Session, direction: Direction) -> Result<Reply> {
         let (edge, _) = session.timeline.edge(position, entry, direction)?;
         (movement.returned, movement.raised) = session.ending(entry, edge)?;
     }
-    session.arrive(movement)
+    session.walk(movement, direction)
 }
 
 pub fn resume(session: &mut Session, times: &str, direction: Direction) -> Result<Reply> {
@@ -51,8 +51,7 @@ pub fn until(session: &mut Session, text: &str, direction: Direction) -> Result<
         return Err(Error::usage("the place is missing"));
     }
     let mut goal = session.goal(text)?;
-    let loggers = session.breakpoints.all.iter_mut().filter(|breakpoint| breakpoint.enabled && breakpoint.logs());
-    let passage = Passage::new(&session.timeline, direction, loggers.chain([&mut goal]));
+    let passage = Passage::new(&session.timeline, direction, session.breakpoints.loggers().chain([&mut goal]));
     let (target, met) = passage.run(session.cursor.position, 1)?;
     let movement = session.movement(target, direction, Reason::Until)?;
     session.arrive(session.telling_of(movement, met, target.and(Some(&goal.trigger)).as_slice())?)
@@ -83,7 +82,7 @@ fn repeat(
         let target = once(&session.timeline, from)?;
         cursor = target.map(|position| Cursor::at(&session.timeline, position)).transpose()?;
     }
-    session.arrive(session.movement(cursor.map(|cursor| cursor.position), direction, reason)?)
+    session.walk(session.movement(cursor.map(|cursor| cursor.position), direction, reason)?, direction)
 }
 
 impl Session {
@@ -100,6 +99,13 @@ impl Session {
         let hits = triggers.iter().map(|it| self.happening(it, movement.stop.position, it.values_at_a_stop()));
         let Met { logs, logs_omitted, conditions, .. } = met;
         Ok(Movement { hits: hits.collect::<Result<_>>()?, logs, logs_omitted, conditions, ..movement })
+    }
+
+    /// Arrives with the messages that lie on the way.
+    fn walk(&mut self, movement: Movement, direction: Direction) -> Result<Reply> {
+        let passage = Passage::new(&self.timeline, direction, self.breakpoints.loggers());
+        let met = passage.cross(self.cursor.position, movement.stop.position)?;
+        self.arrive(self.telling_of(movement, met, &[])?)
     }
 
     fn arrive(&mut self, movement: Movement) -> Result<Reply> {

@@ -11,15 +11,10 @@ pub fn print(session: &mut Session, text: &str) -> Result<Reply> {
         return Err(Error::usage("the expression is missing"));
     }
     let (expression, heap) = (Expr::parse(text)?, session.heap());
-    let repr = match session.view().evaluate(&heap, &expression) {
-        Ok(value) => heap.repr(&value)?,
-        // The program's own value may well have had what its record lacks.
-        Err(error) if error.is_about_a_value() && heap.doubt().is_some() => {
-            format!("<unknown: {error}>")
-        }
-        Err(error) => return Err(error),
-    };
-    Ok(Reply::Value(Shown { repr, certainty: heap.doubt().into() }))
+    Ok(Reply::Value(match session.view().evaluate(&heap, &expression) {
+        Ok(value) => Shown { repr: heap.repr(&value)?, certainty: heap.doubt().into() },
+        Err(error) => Shown::unknown(&error, &heap).ok_or(error)?,
+    }))
 }
 
 pub fn locals(session: &mut Session, _: &str) -> Result<Reply> {

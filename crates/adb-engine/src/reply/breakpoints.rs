@@ -80,6 +80,8 @@ pub struct BreakpointRow {
     pub condition: Option<String>,
     /// Why it can have no hit.
     pub warning: Option<String>,
+    /// How its condition or its message fails where it is first tried.
+    pub caution: Option<String>,
 }
 
 /// The hits at which a breakpoint's condition could not be relied on.

@@ -86,10 +86,7 @@ impl View<'_> {
             "$output" => Some(self.result(heap, self.task()?)?),
             "$node" => Some(timeline.node(self.entry.span())?.map_or(Datum::None, |n| Datum::str(&n))),
             "$step" => self.step(heap)?,
-            "$args" => {
-                let start = timeline.start_event(self.call()?)?;
-                self.first_field(heap, start, &["args", "messages", "prompts", "query"])?
-            }
+            "$args" => self.arguments(heap)?,
             "$result" => Some(self.result(heap, self.call()?)?),
             "$error" => Some(self.error(heap)?),
             "$store" => Some(self.store_as_dict(heap)?),
@@ -145,6 +142,17 @@ impl View<'_> {
             .strands
             .call(self.entry.span())
             .ok_or_else(|| Error::NotFound("no tool or model call is running here; `tools` lists tool calls".into()))
+    }
+
+    /// A tool that is called with a bare text gets it as its first argument.
+    fn arguments(&self, heap: &Heap<'_>) -> Result<Option<Datum>> {
+        let Some(start) = self.timeline.start_event(self.call()?)? else { return Ok(None) };
+        let parameter = field(heap, &start, "parameter", 0)?;
+        let given = self.first_field(heap, Some(start), &["args", "messages", "prompts", "query"])?;
+        Ok(match (parameter, given) {
+            (Some(parameter), Some(text)) => Some(Datum::dict(vec![(parameter, text)])),
+            (_, given) => given,
+        })
     }
 
     fn step(&self, heap: &Heap<'_>) -> Result<Option<Datum>> {

@@ -1,13 +1,13 @@
 //! What names mean at a position: Python's own here, and the graph's `$` names in [`graph`].
 
+mod advice;
 mod graph;
 mod store;
 
-use adb_expr::{Datum, Doubt, Expr, Heap, Scope};
+use adb_expr::{Datum, Doubt, Heap, Scope};
 use adb_trace::{Code, CodeId, Frame, Kind, ObjectId, Place, Position, Value};
 
 pub use self::graph::{GRAPH_NAMES, field, unread_keys};
-use crate::suggest::nearest_or;
 use crate::timeline::{Direction, Entry, Timeline};
 use crate::{Error, Result};
 
@@ -41,22 +41,6 @@ impl<'t> View<'t> {
     /// The innermost level at a position.
     pub fn at(timeline: &'t Timeline, position: Position) -> Result<Self> {
         Ok(Self::new(timeline, position, timeline.innermost(position)?))
-    }
-
-    /// Evaluates an expression. An unknown name is answered with the nearest ones.
-    pub fn evaluate(&self, heap: &Heap<'_>, expression: &Expr) -> Result<Datum> {
-        match expression.evaluate(heap, self) {
-            Err(adb_expr::Error::Name(name)) => {
-                let remedy = match self.place()? {
-                    Some(_) => "`locals` and `globals` list the names that are",
-                    None if self.timeline.has_lines => "no code has run yet, so `step` first",
-                    None => "this trace has no variables, only `$state` and the other `$` names",
-                };
-                let remedy = nearest_or(&name, &self.names()?, remedy);
-                Err(Error::NotFound(format!("the name `{name}` is not in scope here; {remedy}")))
-            }
-            result => Ok(result?),
-        }
     }
 
     /// The frame whose names are in scope: the nearest on the stack, or else the last module's.

@@ -81,7 +81,7 @@ fn f_strings_convert_and_lay_out() {
 #[test]
 fn a_template_is_an_f_string_without_its_quotes() {
     let world = World::new().open();
-    let render = |body| Template::parse(body).and_then(|it| it.render(&Heap::new(&world.trace), &world));
+    let render = |body| Template::parse(body).and_then(|it| it.render(&Heap::new(&world.trace), &world, Err));
     assert_eq!(render(r#"{ {'a': "$b"}.a } is {0.5:.0%}, {{'}} {'c'!r}'"#).unwrap(), "$b is 50%, {'} 'c''");
     assert_eq!(Template::parse("{$node}: {x:{$step}}").unwrap().names(), ["$node", "x", "$step"]);
     assert!(render("ab {1 && 2}").unwrap_err().to_string().ends_with("write `and` (column 7)"));

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import langchain_core
@@ -136,8 +136,11 @@ class Handler(BaseCallbackHandler):
         fields = {"args": input_str if arguments is None else arguments}
         if details.get("tool_call_id") is not None:
             fields["tool_call_id"] = details["tool_call_id"]
-        if (tool := _calling_tool_class()) is not None:
-            fields["class"] = tool
+        # LangChain tells callbacks a tool's name but not the tool.
+        if (tool := callers.variable("self", *_TOOL_RUNNERS)) is not None:
+            fields["class"] = ".".join((quiet.text(quiet.module_of(type(tool))), quiet.qualified_name_of(type(tool))))
+            if arguments is None and (parameter := _first_parameter(tool)) is not None:
+                fields["parameter"] = parameter
         # A model calls a tool by its own name, whatever the run is named.
         name = _name(serialized, details if serialized is None else {})
         _native.begin("tool", name, fields, parent=details.get("parent_run_id"), run_id=run_id)
@@ -237,8 +240,9 @@ def _end_call(run_id: UUID, error: BaseException) -> None:
     _native.end(run_id, outcome, fields | traced.fields(run_id))
 
 
-def _calling_tool_class() -> str | None:
-    """LangChain tells callbacks a tool's name but not the tool."""
-    if (tool := callers.variable("self", *_TOOL_RUNNERS)) is None:
-        return None
-    return ".".join((quiet.text(quiet.module_of(type(tool))), quiet.qualified_name_of(type(tool))))
+def _first_parameter(tool: object) -> str | None:
+    """The name under which a tool gets the bare text that it was called with, as in `tool.args`."""
+    if quiet.is_a(schema := quiet.attribute(tool, "args_schema"), type):
+        return next(iter(quiet.entries(quiet.namespace_of(schema).get("__pydantic_fields__"))), None)
+    run = quiet.namespace_of(quiet.definer(type(tool), "_run") or object).get("_run")
+    return run.__code__.co_varnames[1] if type(run) is FunctionType and run.__code__.co_argcount > 1 else "tool_input"

@@ -56,7 +56,7 @@ pub const ROWS: &[Command] = &[
         arguments: "[NAME]",
         summary: "Draw the graph with the path that its run took.",
         details: "That is the run at this position, or else the latest before or the first, together with the runs \
-                  that it resumes or that resume it. NAME is a graph, or a node that ran one.",
+                  that it resumes or that resume it. NAME is a graph, a node that ran one, or else any of its nodes.",
         completion: Completion::Names(SpanKind::Run),
         run: drawing::graph,
         ..ROW
