@@ -99,11 +99,39 @@ def prompts_that_are_made_afresh():
 
 
 @healthy
+def a_subagent_that_is_briefed_afresh():
+    agent = create_agent(model("Cold.", "Warm."))
+
+    def delegate(state):
+        agent.invoke({"messages": [("user", f"Do step {len(state['messages'])}.")]})
+
+    graph = line_of(delegate, checkpointer=InMemorySaver())
+    graph.invoke(ASK, THREAD)
+    graph.invoke(ASK, THREAD)
+
+
+@expect((KIND, QUESTION, "the node left it out"))
+def by_a_prompt_that_copies_the_last_message():
+    graph = react(model("Cold.", "Welcome."), [weather], lambda all: all[-1].content, checkpointer=InMemorySaver())
+    graph.invoke(ASK, THREAD)
+    graph.invoke({"messages": [("user", "Thanks.")]}, THREAD)
+
+
+@healthy
 def a_reminder_that_is_replaced():
     def remind(history):
         return [*history, HumanMessage(f"You have had {len(history)} messages.")]
 
     react(looking_up_twice(), [weather], remind).invoke(ASK)
+
+
+@healthy
+def a_fork_from_an_earlier_checkpoint():
+    graph = react(model("Cold.", "Warm.", "Wet."), [weather], checkpointer=InMemorySaver())
+    graph.invoke(ASK, THREAD)
+    earlier = graph.get_state(THREAD).config
+    graph.invoke({"messages": [("user", "And in Rome?")]}, THREAD)
+    graph.invoke({"messages": [("user", "And in Bern?")]}, earlier)
 
 
 @healthy

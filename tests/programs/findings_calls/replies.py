@@ -91,6 +91,42 @@ def by_the_node_itself_in_json_mode():
         run(lambda: json.loads(llm.invoke("Oslo?", response_format={"type": "json_object"}).content), ValueError)
 
 
+IN_JSON = "Give the forecast for Oslo in JSON."
+FENCED = f"```json\n{GOOD}\n```"
+
+
+@expect((KIND, "JSONDecodeError", "```json"))
+def by_the_node_itself_after_asking_in_the_prompt():
+    run(lambda: json.loads(model(FENCED).invoke(IN_JSON).content), ValueError)
+
+
+@expect((KIND, "ValidationError", "degrees"))
+def by_the_node_itself_with_pydantic():
+    run(lambda: Forecast.model_validate_json(model(BAD).invoke(IN_JSON).content), ValueError)
+
+
+@healthy
+def by_the_node_itself_at_the_second_attempt():
+    def parse():
+        text = model(FENCED).invoke(IN_JSON).content
+        try:
+            json.loads(text)
+        except ValueError:
+            json.loads(text.strip("`json"))
+
+    run(parse)
+
+
+@healthy
+def json_that_was_not_asked_for():
+    run(lambda: json.loads(model("It is cold.").invoke("Oslo?").content), ValueError)
+
+
+@healthy
+def json_from_elsewhere():
+    run(lambda: (model(GOOD).invoke(IN_JSON), json.loads("stale cache")), ValueError)
+
+
 @expect((KIND, "It is cold."))
 def for_one_of_several_items():
     chain = model(GOOD, "It is cold.", GOOD) | JsonOutputParser()

@@ -8,14 +8,14 @@ from langgraph.store.memory import InMemoryStore
 KIND = "store-miss"
 
 
-def after_saving(read, under=("memories", "ada")):
+def after_saving(read, under=("memories", "ada"), thread="chat-7"):
     def remember(state, *, store):
         store.put(under, "drink", {"likes": "tea"})
 
     def recall(state, *, store):
         read(store)
 
-    line_of(remember, recall, store=InMemoryStore()).invoke(ASK)
+    line_of(remember, recall, store=InMemoryStore()).invoke(ASK, {"configurable": {"thread_id": thread}})
 
 
 @expect(
@@ -49,6 +49,26 @@ def with_a_part_too_many():
 @expect((KIND, "under 'memories'", "is a str"))
 def without_the_comma():
     after_saving(lambda store: store.search("memories"))
+
+
+@expect((KIND, "('memories', '42')", "shorter form"))
+def with_a_bare_id():
+    after_saving(lambda store: store.search(("memories", "42")), under=("memories", "user-42"))
+
+
+@expect((KIND, "('memories', 'None')", "blank"))
+def with_an_id_that_was_not_found():
+    after_saving(lambda store: store.search(("memories", str(None))))
+
+
+@expect((KIND, "('memories', 'chat-7')", "`thread_id`"))
+def with_the_thread_for_the_user():
+    after_saving(lambda store: store.search(("memories", "chat-7")))
+
+
+@healthy
+def another_user_whose_number_is_the_threads():
+    after_saving(lambda store: store.search(("memories", "2")), under=("memories", "1"), thread="2")
 
 
 @healthy

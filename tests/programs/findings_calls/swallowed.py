@@ -58,7 +58,9 @@ def stock(sku: str) -> str:
     raise ToolException(f"no such product: {sku}")
 
 
-@expect((KIND, "`stock`", "ToolException (no such product: mug)", "tool's own error handling"), also_without_lines=True)
+@expect(
+    (KIND, "`stock`", "ToolException('no such product: mug')", "tool's own error handling"), also_without_lines=True
+)
 def by_the_tool_itself():
     handled = StructuredTool.from_function(stock, handle_tool_error=True)
     react(model(calls("stock", {"sku": "mug"}), "No idea."), [handled]).invoke(ASK)
@@ -99,6 +101,28 @@ def by_a_loop_over_items():
                 weather.invoke({"city": city})
             except KeyError:
                 continue
+
+    line_of(survey).invoke(ASK)
+
+
+@expect((KIND, "node `survey`", "Atlantis"))
+def by_a_loop_that_has_a_model_sum_up_each_item():
+    def survey(state):
+        for city in ("Atlantis", "Oslo"):
+            report = "unknown"
+            with suppress(KeyError):
+                report = weather.invoke({"city": city})
+            model("Noted.").invoke(f"Sum up: {report}")
+
+    line_of(survey).invoke(ASK)
+
+
+@healthy
+def corrected_by_a_model_that_writes_the_argument():
+    def survey(state):
+        with suppress(KeyError):
+            weather.invoke({"city": "Olso"})
+        weather.invoke({"city": model("Oslo").invoke("That failed. Spell it again.").content})
 
     line_of(survey).invoke(ASK)
 

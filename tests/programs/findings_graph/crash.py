@@ -56,12 +56,22 @@ async def in_a_library_two_graphs_deep():
 
 
 def in_a_router():
-    """crash: `idle` raised KeyError('text') in `route`"""
+    """crash: `idle` returned, and then routing from it raised KeyError('text') in `route`"""
 
     def route(state):
         return state["text"]  # look
 
     graph([idle]).add_conditional_edges("idle", route).compile().invoke({})
+
+
+def by_an_answer_that_is_not_in_the_path_map():
+    """crash: The router of `idle` gave an answer that names no destination…KeyError('stop')"""
+    graph([idle]).add_conditional_edges("idle", lambda _: "stop", {"again": "idle"}).compile().invoke({})
+
+
+def by_a_return_that_is_no_update():
+    """crash: `node` returned, and then writing its result raised InvalidUpdateError('Expected dict, got done')"""
+    alone(lambda _: "done").invoke({})
 
 
 def in_a_reducer():

@@ -65,6 +65,44 @@ def filtered():
     run(keep, log=[{"good": False}, {"good": True}])
 
 
+def texts_filtered():
+    """duplicated-items: `keep` wrote ['a', 'c'] to `log`, which already held ['a', 'b', 'c']"""
+
+    def keep(state):
+        return {"log": [entry for entry in state["log"] if entry != "b"]}
+
+    run(keep, log="abc")
+
+
+def trimmed_once_it_is_long():
+    """duplicated-items: `trim` wrote [38, 39, 40] to `log`"""
+
+    def trim(state):
+        count = len(state["log"])
+        return {"log": [count] if count < 40 else [*state["log"][-2:], count]}
+
+    builder = graph([trim]).add_conditional_edges("trim", lambda state: "trim" if len(state["log"]) <= 40 else END)
+    builder.compile().invoke({"log": []}, {"recursion_limit": 50})
+
+
+def same_texts_from_elsewhere():
+    """Healthy: the node never looked at the list."""
+
+    def search(state):
+        return {"log": ["a", "c"]}
+
+    run(search, log="abc")
+
+
+def moves_that_recur():
+    """Healthy: this list has repeats by design."""
+
+    def play(state):
+        return {"log": ["rock", state["log"][-1]]}
+
+    run(play, log=["rock", "rock", "paper"])
+
+
 def from_a_list_of_its_own():
     """duplicated-items: `add` wrote ['a', 'b', 'c'] to `log`, which already held ['a', 'b']"""
     transcript = ["a", "b"]

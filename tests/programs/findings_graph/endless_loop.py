@@ -23,6 +23,14 @@ def stuck():
     return graph([work]).add_conditional_edges("work", route).compile(name="stuck")
 
 
+def by_a_lambda_without_lines():
+    """
+    endless-loop: The router of `work` was given `text` = 'draft'…chose `work`
+    crash: GraphRecursionError
+    """
+    graph([work]).add_conditional_edges("work", lambda _: "work").compile().invoke({}, LIMIT)
+
+
 def never_counted():
     """
     endless-loop: work → work…limit of 6…`route` read `count` = 0 and chose `work`…last 6 rounds: no node wrote it.

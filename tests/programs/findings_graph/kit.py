@@ -1,6 +1,7 @@
 """What the cases build their graphs from."""
 
 import operator
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Annotated, TypedDict
 
@@ -19,6 +20,12 @@ class State(TypedDict, total=False):
     count: int
     items: list
     log: Annotated[list, operator.add]
+
+
+@dataclass
+class Cart:
+    items: list = field(default_factory=list)
+    count: int = 0
 
 
 class Model(GenericFakeChatModel):

@@ -1,18 +1,11 @@
 import operator
-from dataclasses import dataclass, field
 from typing import Annotated, TypedDict
 
-from kit import THREAD, State, finish, graph, idle, saved
+from kit import THREAD, Cart, State, finish, graph, idle, saved
+from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.graph import END, START, MessagesState, StateGraph, add_messages
 from langgraph.types import Command, Send, interrupt
-from pydantic import BaseModel
-
-
-@dataclass
-class Cart:
-    items: list = field(default_factory=list)
-    count: int = 0
 
 
 def run(*nodes, **options):
@@ -60,6 +53,24 @@ def nested():
             item["done"] = True  # look
 
     graph([tick]).compile().invoke({"items": [{"done": False}, {"done": False}]})
+
+
+def far_into_a_long_value():
+    """state-mutated: `tick` changed `items` in place…it now has 'done' at [90]"""
+
+    def tick(state):
+        state["items"][90] = "done"  # look
+
+    graph([tick]).compile().invoke({"items": list(range(100))})
+
+
+def from_the_end_of_a_long_value():
+    """state-mutated: `take` changed `items` in place…it shrank from 100 to 99 items"""
+
+    def take(state):
+        state["items"].pop()  # look
+
+    graph([take]).compile().invoke({"items": list(range(100))})
 
 
 def attribute_of_a_message():
@@ -186,49 +197,6 @@ def after_a_resume():
     app.invoke(Command(resume=2), THREAD)
 
 
-def lost_in_a_router():
-    """state-mutated: The router `route` of `idle` changed `count` in place…from 0 to 1…is lost"""
-
-    def route(state):
-        state["count"] += 1  # look
-        return END
-
-    graph([idle]).add_conditional_edges("idle", route).compile().invoke({"count": 0})
-
-
-def lost_in_a_node():
-    """state-mutated: `bump` changed `count` in place…from 0 to 1…is lost"""
-
-    def bump(state):
-        state.count += 1  # look
-
-    run(bump, schema=Cart)
-
-
-def lost_count_beside_a_write():
-    """state-mutated: `draft` changed `count` in place…from 0 to 1…is lost"""
-
-    def draft(state):
-        state["count"] += 1  # look
-        return {"text": "draft"}
-
-    run(draft)
-
-
-def lost_in_a_model():
-    """state-mutated: `add` changed `items` in place…from [3, 1] to [3, 1, 2]…is lost"""
-
-    class Checked(BaseModel):
-        items: list[int]
-        count: int
-
-    def add(state):
-        state.items.append(2)  # look
-        return {"count": 1}
-
-    run(add, schema=Checked)
-
-
 def copied_first():
     """Healthy."""
 
@@ -239,51 +207,6 @@ def copied_first():
         return {"items": items}
 
     run(add, finish)
-
-
-def own_input_returned():
-    """Healthy: each task gets a dict of its own."""
-
-    def bump(state):
-        state["count"] += 1
-        state["items"] = [*state["items"], 2]
-        return state
-
-    run(bump, finish)
-
-
-def own_input_as_scratch():
-    """Healthy: the new value is for the node's own use."""
-
-    def count(state):
-        state["items"] = state["items"][:1]
-        return {"count": len(state["items"])}
-
-    run(count)
-
-
-def own_input_sent_on():
-    """Healthy: the router hands its changed copy on."""
-
-    def route(state):
-        state["count"] = 5
-        return Send("finish", state)
-
-    graph([idle]).add_node(finish).add_conditional_edges("idle", route).compile().invoke({"count": 0})
-
-
-def copy_in_a_model_returned():
-    """Healthy: validation made the list, and the node writes it."""
-
-    class Checked(BaseModel):
-        items: list[int]
-        count: int
-
-    def add(state):
-        state.items.append(2)
-        return state
-
-    run(add, schema=Checked)
 
 
 def ids_stamped():
@@ -315,6 +238,18 @@ def library_reducer():
         return {"items": [2]}
 
     run(add, finish, schema=Log)
+
+
+def model_in_the_state():
+    """Healthy: the model keeps its own count of calls."""
+
+    class Equipped(TypedDict):
+        model: object
+
+    def ask(state):
+        state["model"].invoke("hi")
+
+    graph([ask], schema=Equipped).compile().invoke({"model": FakeListChatModel(responses=["ho", "ha"])})
 
 
 def copying_reducer():

@@ -2,6 +2,8 @@
 
 mod calls;
 mod graph;
+mod raises;
+mod words;
 
 use adb_expr::Doubt;
 use adb_trace::{Position, Status};

@@ -1,13 +1,14 @@
 //! `history-lost`.
 
 use adb_expr::{Datum, Heap};
-use adb_trace::{Position, SpanId};
+use adb_trace::{Position, SpanId, SpanKind};
+use rustc_hash::FxHashSet;
 
 use super::letters::{self, Letters, is_message};
 use super::prompts::Prompt;
-use super::{ended_with, given, words};
+use super::{around, ended_with, given, phrases};
 use crate::conversation::{Envelope, Speaker, Turn};
-use crate::findings::{Rule, Sighting};
+use crate::findings::{Rule, Sighting, words};
 use crate::{Result, Session, Severity};
 
 pub const RULE: Rule = Rule {
@@ -38,6 +39,13 @@ struct Human {
     text: String,
 }
 
+/// Which message of a conversation may stand for a copy of it that has only its text.
+#[derive(Clone, Copy)]
+enum Match {
+    Latest,
+    Any,
+}
+
 struct Search<'s> {
     session: &'s Session,
     letters: Letters<'s>,
@@ -57,7 +65,7 @@ impl Search<'_> {
     fn compare(&mut self, previous: SpanId, call: SpanId) -> Result<Option<Sighting>> {
         let (session, heap) = (self.session, self.session.heap());
         let now = Prompt::of(session, call)?;
-        if now.added_to(session, Some(previous))?.is_some() {
+        if now.added_to(session, Some(previous))?.is_some() || is_rewound(session, previous, call)? {
             return Ok(None);
         }
         let (before, now) = (Prompt::of(session, previous)?.all(&heap)?, now.all(&heap)?);
@@ -66,14 +74,14 @@ impl Search<'_> {
             return Ok(None);
         }
         // A prompt that is made afresh for each call is no conversation.
-        let was_in_input = self.is_in_input(previous, &human)?;
+        let was_in_input = self.is_in_input(own_task(session, previous, call)?, &human, Match::Latest)?;
         if !(was_in_input || self.goes_on(previous, &before, &now)?) || self.quotes(&now, &human.text)? {
             return Ok(None);
         }
-        let (trace, callee) = (&session.timeline.trace, words::callee(session, call)?);
+        let (trace, callee) = (&session.timeline.trace, phrases::callee(session, call)?);
         let (position, cause) = match self.remover(&heap, previous, call, &human)? {
             Some(found) => found,
-            None if self.is_in_input(call, &human)? => {
+            None if self.is_in_input(session.timeline.strands.task(call), &human, Match::Any)? => {
                 (trace.span(call)?.start, " The node's input still has it, so the node left it out.".into())
             }
             None if was_in_input => (trace.span(call)?.start, " The node's input no longer has it either.".into()),
@@ -81,7 +89,7 @@ impl Search<'_> {
         };
         let message = format!(
             "The human message {} was in the prompt of the {callee} at @{}, and is not in its next one at @{}.{cause}",
-            words::quoted_text(&heap, &human.text)?,
+            words::show_text(&heap, &human.text)?,
             trace.span(previous)?.start,
             trace.span(call)?.start,
         );
@@ -135,16 +143,19 @@ impl Search<'_> {
         Ok(!is_replaced && self.has(now, &reply, Envelope::read(&heap, &reply)?.id.as_deref())?)
     }
 
-    /// Whether the task around a call was given a conversation in which the human last said this.
-    fn is_in_input(&mut self, call: SpanId, human: &Human) -> Result<bool> {
+    /// Whether a task was given a conversation in which the human said this.
+    fn is_in_input(&mut self, task: Option<SpanId>, human: &Human, wanted: Match) -> Result<bool> {
         let (session, heap) = (self.session, self.session.heap());
-        let input = session.timeline.strands.task(call).map(|task| given(session, &heap, task, "input")).transpose()?;
+        let input = task.map(|task| given(session, &heap, task, "input")).transpose()?;
         let mut pending = Vec::from_iter(input.flatten().map(|input| (input, 0)));
         while let Some((value, depth)) = pending.pop() {
             let items = heap.items(&value)?.unwrap_or_default();
             if items.last().map(|last| is_message(&heap, last)).transpose()? == Some(true) {
                 if self.has(&items, &human.message, human.id.as_deref())?
-                    || self.latest_human(&heap, &items)?.is_some_and(|latest| latest.text == human.text)
+                    || match wanted {
+                        Match::Latest => self.latest_human(&heap, &items)?.is_some_and(|it| it.text == human.text),
+                        Match::Any => self.quotes(&items, &human.text)?,
+                    }
                 {
                     return Ok(true);
                 }
@@ -186,7 +197,7 @@ impl Search<'_> {
             if removes {
                 let span = timeline.trace.span(task)?;
                 let step = span.step.map(|step| format!(" in step {step}")).unwrap_or_default();
-                let substitute = substitute.map(|it| words::quoted_text(heap, &Envelope::read(heap, &it)?.text(heap)?));
+                let substitute = substitute.map(|it| words::show_text(heap, &Envelope::read(heap, &it)?.text(heap)?));
                 let substitute = substitute.transpose()?.map(|text| format!(", and wrote {text} in its place"));
                 let cause = format!(" Node `{}` removed it{step}{}.", span.name, substitute.unwrap_or_default());
                 return Ok(Some((timeline.result_event(task)?.map_or(span.start, |event| event.position), cause)));
@@ -194,6 +205,22 @@ impl Search<'_> {
         }
         Ok(None)
     }
+}
+
+/// The outermost task around a call that is not around the next one too, or else the task of both. A subagent that is
+/// briefed afresh each time has a conversation of its own, which the task around it was not given.
+fn own_task(session: &Session, call: SpanId, next: SpanId) -> Result<Option<SpanId>> {
+    let shared: FxHashSet<_> = around(session, next)?.into_iter().map(|(id, _)| id).collect();
+    let own =
+        around(session, call)?.into_iter().rfind(|(id, span)| span.kind == SpanKind::Task && !shared.contains(id));
+    Ok(own.map(|(id, _)| id).or(session.timeline.strands.task(call)))
+}
+
+/// Whether a call is the first in a run that went back to a checkpoint, and so left the later messages on purpose.
+fn is_rewound(session: &Session, previous: SpanId, call: SpanId) -> Result<bool> {
+    let outermost = around(session, call)?.into_iter().rfind(|(_, span)| span.kind == SpanKind::Run);
+    let Some((run, _)) = outermost.filter(|&(run, _)| run > previous) else { return Ok(false) };
+    Ok(given(session, &session.heap(), run, "checkpoint_id")?.is_some_and(|id| !id.is_none()))
 }
 
 /// The values of a mapping, or the attributes of an object.

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use super::letters::{self, Letters};
 use super::prompts::Prompt;
 use super::sequels::{Episodes, Sequels};
-use super::{ended_with, given, spans, words};
+use super::{ended_with, given, phrases, spans};
 use crate::conversation::{Envelope, Request, Turn};
-use crate::findings::{Rule, Sighting};
+use crate::findings::{Rule, Sighting, words};
 use crate::routes::{END, Way};
 use crate::{Result, Session, Severity};
 
@@ -85,11 +85,11 @@ fn sighting(
     request: &Request,
     position: Position,
 ) -> Result<Sighting> {
-    let callee = words::callee(session, call)?;
-    let (tool, arguments) = (words::tool(request.name.as_ref()), words::arguments(heap, request)?);
+    let callee = phrases::callee(session, call)?;
+    let (tool, arguments) = (phrases::tool(request.name.as_ref()), phrases::arguments(heap, request)?);
     // LangChain's own complaint repeats the arguments, and gives the parser's after them.
     let error = request.error.as_deref().map(|error| error.rsplit("Received ").next().unwrap_or(error));
-    let error = error.map(|error| format!(" ({})", words::beginning(error))).unwrap_or_default();
+    let error = error.map(|error| format!(" ({})", words::gist(error))).unwrap_or_default();
     let ending = ending(session, call)?.unwrap_or_default();
     Ok(Sighting {
         position,

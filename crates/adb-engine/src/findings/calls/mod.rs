@@ -6,8 +6,8 @@ mod invalid_tool_call;
 mod letters;
 mod namespace;
 mod parsing;
+mod phrases;
 mod prompts;
-mod raises;
 mod repeated_on_resume;
 mod retries;
 mod sequels;
@@ -15,7 +15,6 @@ mod store_miss;
 mod swallowed_error;
 mod unanswered_tool_call;
 mod unparsed_reply;
-mod words;
 
 use adb_expr::{Datum, Heap};
 use adb_trace::{Place, Span, SpanId, SpanKind};

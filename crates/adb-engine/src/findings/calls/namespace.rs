@@ -3,6 +3,9 @@
 /// Longer namespaces are compared by so many of their first parts.
 pub const LONGEST: usize = 12;
 
+/// What a part is made of when the value for it is missing.
+const BLANKS: [&str; 4] = ["", "none", "null", "undefined"];
+
 /// A namespace as it was given.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Namespace {
@@ -17,6 +20,9 @@ pub enum Slip {
     Spelling,
     Order,
     Typo,
+    Short,
+    Blank,
+    Thread,
     Part,
 }
 
@@ -27,13 +33,16 @@ impl Slip {
             Self::Spelling => "they differ only in case or punctuation",
             Self::Order => "they have the same parts in another order",
             Self::Typo => "one part is spelled differently",
+            Self::Short => "one part is a shorter form of the other's",
+            Self::Blank => "one part is blank, as if its value had not been found",
+            Self::Thread => "one has its run's `thread_id` where the other has another id",
             Self::Part => "one has a part that the other lacks",
         }
     }
 
     /// Whether two namespaces that differ so are often both meant.
     pub fn may_be_meant(self) -> bool {
-        matches!(self, Self::Typo | Self::Part)
+        matches!(self, Self::Typo | Self::Short | Self::Blank | Self::Thread | Self::Part)
     }
 }
 
@@ -64,10 +73,26 @@ impl Namespace {
             Some(Slip::Order)
         } else if own.len() == others.len() {
             let differing = Vec::from_iter(own.iter().zip(&others).filter(|(a, b)| a != b));
-            matches!(differing[..], [(a, b)] if is_typo(&a.concat(), &b.concat())).then_some(Slip::Typo)
+            let [(a, b)] = differing[..] else { return None };
+            let is_blank = |part: &[String]| own.len() > 1 && BLANKS.contains(&part.concat().as_str());
+            let slips = [
+                (Slip::Short, is_short_for(a, b) || is_short_for(b, a)),
+                (Slip::Typo, is_typo(&a.concat(), &b.concat())),
+                (Slip::Blank, is_blank(a) || is_blank(b)),
+            ];
+            slips.into_iter().find_map(|(slip, holds)| holds.then_some(slip))
         } else {
             (lacks_one(&own, &others) || lacks_one(&others, &own)).then_some(Slip::Part)
         }
+    }
+
+    /// Whether two differ in one part, which in just one of them is the thread of its run.
+    pub fn has_thread_for_id(&self, thread: Option<&str>, other: &Self, others_thread: Option<&str>) -> bool {
+        // Small numbers are the same by chance.
+        let is_thread = |part: &str, thread| Some(part) == thread && part.parse::<u16>().is_err();
+        let differing = Vec::from_iter(self.parts.iter().zip(&other.parts).filter(|(a, b)| a != b));
+        self.parts.len() == other.parts.len()
+            && matches!(differing[..], [(a, b)] if is_thread(a, thread) != is_thread(b, others_thread))
     }
 }
 
@@ -84,6 +109,23 @@ fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
 fn lacks_one<T: PartialEq>(shorter: &[T], longer: &[T]) -> bool {
     let shared = shorter.iter().zip(longer).take_while(|(a, b)| a == b).count();
     !shorter.is_empty() && shorter.get(shared..) == longer.get(shared + 1..)
+}
+
+/// Whether a part is another without its first words, as `42` is of `user-42`, or without its middle, as `prefs` is
+/// of `preferences`.
+fn is_short_for(short: &[String], long: &[String]) -> bool {
+    const SHORTEST_STEM: usize = 3;
+    const FEWEST_LEFT_OUT: usize = 4;
+    match (short, long) {
+        ([], _) => false,
+        ([short], [long]) => short.strip_suffix('s').is_some_and(|stem| {
+            stem.len() >= SHORTEST_STEM
+                && long.len() >= short.len() + FEWEST_LEFT_OUT
+                && long.starts_with(stem)
+                && long.ends_with('s')
+        }),
+        _ => long.ends_with(short),
+    }
 }
 
 /// Ids and short names are near each other by design: `user1` and `user2`, `team_a` and `team_b`, `mark` and `mary`.
@@ -118,7 +160,14 @@ mod tests {
             ("notes", "ntoes", Some(Slip::Typo)),
             ("app/memories/ada", "app/ada", Some(Slip::Part)),
             ("memories/ada", "memories", Some(Slip::Part)),
+            ("memories/user-42", "memories/42", Some(Slip::Short)),
+            ("user_memories/ada", "memories/ada", Some(Slip::Short)),
+            ("ada/prefs", "ada/preferences", Some(Slip::Short)),
+            ("memories/ada", "memories/None", Some(Slip::Blank)),
             ("memories/ada", "memories/ada", None),
+            ("memories/user-42", "memories/2", None),
+            ("memories/chris", "memories/christina", None),
+            ("memories/ann", "memories/ann-marie", None),
             ("memories/ada", "memories/bob", None),
             ("memories/mark", "memories/mary", None),
             ("memories/user1", "memories/user12", None),

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use adb_expr::{Datum, Heap};
-use adb_trace::{Outcome, Position, Span, SpanId, SpanKind};
+use adb_trace::{Outcome, Place, Position, Span, SpanId, SpanKind, StepKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::raises::{Flight, Raises};
+use super::prompts::Prompt;
 use super::{around, ended_with, given, is_any, letters, spans};
 use crate::conversation::Envelope;
-use crate::shown::part;
+use crate::findings::raises::{Raise, Raises};
+use crate::shown::{part, text_of};
 use crate::{Result, Session, routes};
 
 const PARSING_ERRORS: [&str; 2] = ["OutputParserException", "StructuredOutputError"];
@@ -19,6 +20,13 @@ const SDK_ERRORS: [&str; 3] = ["ValidationError", "JSONDecodeError", "LengthFini
 
 /// In a stream these give nothing for a reply that is no JSON.
 const JSON_PARSERS: [&str; 2] = ["JsonOutputParser", "PydanticOutputParser"];
+
+/// A line with one of these parses a text itself.
+const PARSING_CALLS: [&str; 7] =
+    ["loads(", ".parse(", "parse_json", "repair_json(", "raw_decode(", "literal_eval(", "model_validate"];
+
+/// How many steps after a failure to parse are searched for another attempt.
+const RESCUE_STEPS: usize = 200;
 
 /// How the parsing of a reply ended.
 pub enum Verdict {
@@ -65,8 +73,8 @@ pub fn verdicts(session: &Session) -> Result<BTreeMap<SpanId, Verdict>> {
             found => all.extend(found.map(|found| (end, found))),
         }
     }
-    for flight in Raises::new(session)?.all().filter(|flight| !met.contains(&flight.exception.identity())) {
-        all.extend(of_line(session, &session.heap(), &replies, flight)?.map(|found| (flight.position, found)));
+    for (error, raise) in Raises::new(session)?.all().filter(|(error, _)| !met.contains(&error.identity())) {
+        all.extend(of_line(session, &replies, error, raise)?.map(|found| (raise.position, found)));
     }
     all.sort_by_key(|&(position, _)| position);
     let mut verdicts = BTreeMap::new();
@@ -82,17 +90,64 @@ pub fn verdicts(session: &Session) -> Result<BTreeMap<SpanId, Verdict>> {
 type Judged = Option<(SpanId, Verdict)>;
 
 /// A parser's `parse` is no chain, and nor is `json.loads`, so only the line that called it sees its error.
-fn of_line(session: &Session, heap: &Heap<'_>, replies: &Replies, flight: &Flight) -> Result<Judged> {
-    let is_of_a_parser = is_any(heap, &flight.exception, &PARSING_ERRORS)?;
-    if !is_of_a_parser && !is_any(heap, &flight.exception, &SDK_ERRORS)? {
+fn of_line(session: &Session, replies: &Replies, error: Datum, raise: Raise) -> Result<Judged> {
+    let heap = &session.heap();
+    let is_of_a_parser = is_any(heap, &error, &PARSING_ERRORS)?;
+    if !is_of_a_parser && !is_any(heap, &error, &SDK_ERRORS)? {
         return Ok(None);
     }
-    let Some(call) = replies.before(session, flight.span, flight.position)? else { return Ok(None) };
+    let Some(call) = replies.before(session, raise.span, raise.position)? else { return Ok(None) };
+    if !is_of_a_parser && !is_about_the_reply(session, heap, call, &error, raise)? {
+        return Ok(None);
+    }
+    Ok(Some((call, if is_tried_another_way(session, raise)? { Verdict::Parsed } else { Verdict::Raised(error) })))
+}
+
+/// Whether an error of `json` or pydantic came from reading a reply that was meant to be read so.
+fn is_about_the_reply(session: &Session, heap: &Heap<'_>, call: SpanId, error: &Datum, raise: Raise) -> Result<bool> {
     // With `with_structured_output` the parsing is LangChain's, and a later error is about something else.
-    let is_left_to_the_task = session.timeline.strands.parent(call) == Some(flight.span)
-        && given(session, heap, call, "structured_output")?.is_none()
-        && asks_for_structure(session, heap, call)?;
-    Ok((is_of_a_parser || is_left_to_the_task).then(|| (call, Verdict::Raised(flight.exception.clone()))))
+    if given(session, heap, call, "structured_output")?.is_some() {
+        return Ok(false);
+    }
+    let is_in_its_task = session.timeline.strands.parent(call) == Some(raise.span);
+    if is_in_its_task && asks_for_structure(session, heap, call)? {
+        return Ok(true);
+    }
+    let text = |message: &Datum| -> Result<String> {
+        let text = Envelope::read(heap, message)?.text(heap)?;
+        session.timeline.trace.spend(text.len())?;
+        Ok(text)
+    };
+    let is_of_the_reply = match text_of(heap, error, "doc")? {
+        Some(document) => {
+            let reply = text(&ended_with(session, heap, call, "output")?.unwrap_or(Datum::None))?;
+            if document.is_empty() { is_in_its_task } else { reply.contains(&document) }
+        }
+        None => is_in_its_task && parses(session, raise.place)?,
+    };
+    let prompt = Prompt::of(session, call)?;
+    let ends = prompt.first(heap)?.into_iter().chain(prompt.tail(heap, 1)?).map(|message| text(&message));
+    Ok(is_of_the_reply && ends.collect::<Result<String>>()?.to_lowercase().contains("json"))
+}
+
+/// Whether the task went on to another line that parses, as one does that strips a code fence. If that one raises too,
+/// its verdict is the later.
+fn is_tried_another_way(session: &Session, raise: Raise) -> Result<bool> {
+    let trace = &session.timeline.trace;
+    for position in (raise.position..trace.end()).take(RESCUE_STEPS) {
+        if let Some(step) = trace.step(position)?.filter(|step| step.span == raise.span && step.kind == StepKind::Line)
+            && let Some(place) = step.place.filter(|it| (it.code, it.line) != (raise.place.code, raise.place.line))
+            && parses(session, place)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn parses(session: &Session, place: Place) -> Result<bool> {
+    let line = session.locate(Some(place))?.source.unwrap_or_default();
+    Ok(PARSING_CALLS.iter().any(|call| line.contains(call)))
 }
 
 fn of_parser(session: &Session, heap: &Heap<'_>, replies: &Replies, id: SpanId, chain: &Span) -> Result<Judged> {

@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prompts::Prompt;
 use super::sequels::Episodes;
-use super::{around, callers, ended_with, given, spans, words};
+use super::{around, callers, ended_with, given, phrases, spans};
 use crate::conversation::Envelope;
-use crate::findings::{Rule, Sighting};
+use crate::findings::{Rule, Sighting, words};
 use crate::shown::part;
 use crate::{Error, Result, Session, Severity};
 
@@ -105,13 +105,13 @@ fn is_same(heap: &Heap<'_>, first: &Datum, second: &Datum) -> Result<bool> {
 
 fn sighting(session: &Session, first: &Earlier, second: SpanId) -> Result<Sighting> {
     let (trace, heap) = (&session.timeline.trace, session.heap());
-    let (callee, node) = (words::callee(session, second)?, &trace.span(first.paused)?.name);
+    let (callee, node) = (phrases::callee(session, second)?, &trace.span(first.paused)?.name);
     let output = |call| Ok::<_, Error>(ended_with(session, &heap, call, "output")?.unwrap_or(Datum::None));
     let (input, second_input) = (&input(session, &heap, first.call)?, &input(session, &heap, second)?);
     let (output, second_output) = (&output(first.call)?, &output(second)?);
     let sameness = (is_same(&heap, input, second_input)?, is_same(&heap, output, second_output)?);
-    let (input, second_input) = (words::said(&heap, input)?, words::said(&heap, second_input)?);
-    let (output, second_output) = (words::said(&heap, output)?, words::said(&heap, second_output)?);
+    let (input, second_input) = (phrases::said(&heap, input)?, phrases::said(&heap, second_input)?);
+    let (output, second_output) = (phrases::said(&heap, output)?, phrases::said(&heap, second_output)?);
     let again = match sameness {
         (true, true) => "and on resume it did the same".into(),
         (true, false) => format!("but on resume it gave {second_output}"),
@@ -126,7 +126,7 @@ fn sighting(session: &Session, first: &Earlier, second: SpanId) -> Result<Sighti
     if let Some(interrupt) = interrupts.transpose()?.flatten().unwrap_or_default().first()
         && let Some(value) = part(&heap, interrupt, "value")?
     {
-        message += &format!(" The interrupt had shown {}.", words::quoted(&heap, &value)?);
+        message += &format!(" The interrupt had shown {}.", words::show(&heap, &value)?);
     }
     Ok(Sighting { position: trace.span(second)?.start, message, subject: callee, doubt: heap.doubt() })
 }

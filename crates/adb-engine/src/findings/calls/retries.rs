@@ -13,6 +13,7 @@ use super::prompts::Prompt;
 use super::sequels::Sequels;
 use super::{ended_with, given};
 use crate::conversation::Envelope;
+use crate::findings::words;
 use crate::{Error, Result, Session};
 
 /// How much of a tool's arguments tells one call from another.
@@ -51,11 +52,39 @@ impl<'s> Successes<'s> {
     /// Whether a tool was tried again with success, perhaps once a model had had its say.
     pub fn make_good_tool(&self, call: SpanId) -> Result<bool> {
         let same_tool = self.lane(call)?;
-        let correction = match self.calls.after(call, Key::Kind(SpanKind::Model))?.first() {
-            Some(&model) => self.calls.after(model, same_tool)?,
-            None => Vec::new(),
-        };
-        Ok(!correction.is_empty() || self.is_retried(call, same_tool)?)
+        if self.is_retried(call, same_tool)? {
+            return Ok(true);
+        }
+        for model in self.calls.after(call, Key::Kind(SpanKind::Model))? {
+            if let Some(&later) = self.calls.after(model, same_tool)?.first()
+                && self.is_correction(call, model, later)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether a model between two calls of a tool had a part in them: it asked for one, was told of the first's error,
+    /// or gave the second an argument. In a loop over items it only works on each result.
+    fn is_correction(&self, failed: SpanId, model: SpanId, later: SpanId) -> Result<bool> {
+        let (session, heap) = (self.session, self.session.heap());
+        let reply = Envelope::read(&heap, &ended_with(session, &heap, model, "output")?.unwrap_or(Datum::None))?;
+        if !reply.requests.is_empty() || given(session, &heap, later, "tool_call_id")?.is_some() {
+            return Ok(true);
+        }
+        let error = words::text(&heap, &ended_with(session, &heap, failed, "error")?.unwrap_or(Datum::None))?;
+        let arguments = given(session, &heap, later, "args")?.unwrap_or(Datum::None);
+        let arguments =
+            heap.entries(&arguments)?.map_or(vec![arguments], |all| all.into_iter().map(|it| it.1).collect());
+        let reply = reply.text(&heap)?;
+        for argument in arguments {
+            session.timeline.trace.spend(reply.len())?;
+            if holds(&reply, &heap.str(&argument)?) {
+                return Ok(true);
+            }
+        }
+        Ok(self.tail(model)?.iter().any(|said| error.as_ref().is_some_and(|error| holds(said, error))))
     }
 
     /// Whether a model was tried again with success, or one in its node or `related` to it was asked much the same.

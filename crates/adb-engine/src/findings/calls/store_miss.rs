@@ -7,8 +7,8 @@ use adb_trace::{Event, EventKind, Position, SpanId, Value};
 use rustc_hash::FxHashMap;
 
 use super::namespace::{LONGEST, Namespace, Slip};
-use super::words;
-use crate::findings::{Rule, Sighting};
+use super::{given, phrases};
+use crate::findings::{Rule, Sighting, words};
 use crate::scope::field;
 use crate::{Result, Session, Severity};
 
@@ -34,6 +34,7 @@ struct Write {
     position: Position,
     /// None if the store had the item when it was first seen.
     span: Option<SpanId>,
+    thread: Option<String>,
 }
 
 /// What was ever written under a namespace or a prefix.
@@ -68,8 +69,9 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
         let (event, heap) = (event?, session.heap());
         let Some(&Value::Int(store)) = event.field("store") else { continue };
         let get = |name| Ok::<_, crate::Error>(field(&heap, &event, name, 0)?.unwrap_or(Datum::None));
-        let write = |namespace, key: &Datum, span| {
-            Ok::<_, crate::Error>(Write { namespace, key: heap.str(key)?, position: event.position, span })
+        let write = |namespace, key: &Datum, span: Option<SpanId>| {
+            let thread = span.map(|span| thread(session, span)).transpose()?.flatten();
+            Ok::<_, crate::Error>(Write { namespace, key: heap.str(key)?, position: event.position, span, thread })
         };
         match event.kind {
             StoreSnapshot => {
@@ -91,7 +93,7 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
             _ if event.name != "list_namespaces" && is_empty(&heap, &get("output")?)? => {
                 let address = (store, namespace(session, &get("namespace")?)?);
                 let key = (event.name == "get").then(|| Ok::<_, crate::Error>(heap.str(&get("key")?)?)).transpose()?;
-                let nearest = stores.nearest(&address, key.as_deref());
+                let nearest = stores.nearest(&address, key.as_deref(), thread(session, event.span)?.as_deref());
                 misses.extend(nearest.map(|(slip, write)| Miss { read: event.clone(), address, slip, write }));
             }
             _ => {}
@@ -100,6 +102,11 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
     // A namespace that the program goes on to fill was merely read before its first write.
     misses.retain(|miss| !(miss.slip.may_be_meant() && stores.has(&miss.address, miss.read.name == "get")));
     misses.iter().map(|miss| sighting(session, miss)).collect()
+}
+
+fn thread(session: &Session, span: SpanId) -> Result<Option<String>> {
+    let (heap, Some(run)) = (session.heap(), session.timeline.strands.run(span)) else { return Ok(None) };
+    Ok(given(session, &heap, run, "thread_id")?.map(|id| heap.str(&id)).transpose()?)
 }
 
 fn is_empty(heap: &Heap<'_>, output: &Datum) -> Result<bool> {
@@ -141,11 +148,14 @@ impl Stores {
     }
 
     /// The write that an empty `get` of a key, or an empty `search`, most likely meant to find.
-    fn nearest(&self, address: &Address, key: Option<&str>) -> Option<(Slip, Rc<Write>)> {
+    fn nearest(&self, address: &Address, key: Option<&str>, thread: Option<&str>) -> Option<(Slip, Rc<Write>)> {
         let ((store, wanted), is_in_use) = (address, self.has(address, key.is_some()));
         let buckets = wanted.keys().filter_map(|key| self.by_key.get(&(*store, key)));
         let near = buckets.flat_map(|bucket| bucket.iter().rev().take(CANDIDATES)).filter_map(|other| {
-            let (slip, shelf) = (wanted.slip(other)?, self.shelves.get(&(*store, Namespace::clone(other)))?);
+            let shelf = self.shelves.get(&(*store, Namespace::clone(other)))?;
+            let others_thread = shelf.latest.as_ref()?.thread.as_deref();
+            let by_thread = || wanted.has_thread_for_id(thread, other, others_thread).then_some(Slip::Thread);
+            let slip = wanted.slip(other).or_else(|| others_thread.and_then(|_| by_thread()))?;
             let write = match key.and_then(|key| shelf.items.get(key)) {
                 Some(same_key) => Some(same_key),
                 None if is_in_use => None,
@@ -162,14 +172,14 @@ impl Stores {
 
 fn sighting(session: &Session, Miss { read, slip, write, .. }: &Miss) -> Result<Sighting> {
     let heap = session.heap();
-    let quoted = |name| field(&heap, read, name, 0)?.map(|value| words::quoted(&heap, &value)).transpose();
-    let (node, namespace) = (words::node(session, read.span)?, quoted("namespace")?.unwrap_or_default());
+    let quoted = |name| field(&heap, read, name, 0)?.map(|value| words::show(&heap, &value)).transpose();
+    let (node, namespace) = (phrases::node(session, read.span)?, quoted("namespace")?.unwrap_or_default());
     let key = quoted("key")?.map(|key| format!(" of {key}")).unwrap_or_default();
     let writer = match write.span {
-        Some(span) => format!("at @{} {} had put", write.position, words::node(session, span)?),
+        Some(span) => format!("at @{} {} had put", write.position, phrases::node(session, span)?),
         None => "the store held".into(),
     };
-    let (other, other_key) = (words::quoted(&heap, &write.namespace)?, words::quoted_text(&heap, &write.key)?);
+    let (other, other_key) = (words::show(&heap, &write.namespace)?, words::show_text(&heap, &write.key)?);
     Ok(Sighting {
         position: read.position,
         message: format!(

@@ -6,11 +6,11 @@ use rustc_hash::FxHashSet;
 
 use super::attempts::Attempts;
 use super::parsing::failed_in_parsing;
-use super::raises::Raises;
 use super::retries::Successes;
-use super::{around, ended_with, given, letters, spans, words};
+use super::{around, ended_with, given, letters, phrases, spans};
 use crate::conversation::Envelope;
-use crate::findings::{Rule, Sighting};
+use crate::findings::raises::Raises;
+use crate::findings::{Rule, Sighting, words};
 use crate::{Result, Session, Severity};
 
 pub const RULE: Rule = Rule {
@@ -95,32 +95,30 @@ fn sighting(
     survivor: SpanId,
 ) -> Result<Sighting> {
     let (heap, span) = (session.heap(), session.timeline.trace.span(call)?);
-    let (class, flight) = (heap.type_name(error)?, raises.of(error));
-    let callee = words::callee(session, call)?;
+    let (class, callee) = (heap.type_name(error)?, phrases::callee(session, call)?);
     let mut message = format!("The {callee} raised {}", words::exception(&heap, error)?);
-    // An exception that is raised again and again has the way of its first time.
-    let origin = flight.filter(|flight| (span.start..span.end.unwrap_or(span.start)).contains(&flight.position));
-    if let Some(flight) = origin {
-        message += &format!(" in {}", words::place(session, flight.origin)?);
+    let origin = raises.origin(error, span.start..span.end.unwrap_or(span.start));
+    if let Some(origin) = origin {
+        message += &format!(" in {}", phrases::place(session, origin.place)?);
     }
     if let Some(arguments) = given(session, &heap, call, "args")? {
-        message += &format!(", given {}", words::quoted(&heap, &arguments)?);
+        message += &format!(", given {}", words::show(&heap, &arguments)?);
     }
-    let catcher = match flight.and_then(|flight| flight.catcher) {
-        Some(place) => format!("{} caught it", words::place(session, place)?),
+    let catcher = match raises.catcher(error) {
+        Some(place) => format!("{} caught it", phrases::place(session, place)?),
         None => caught_unseen(session, attempts, call, survivor)?,
     };
     message += &match told(session, &heap, call, survivor)? {
         Some(answer) => format!(". {catcher}, and the model was told {answer}."),
         None => format!(". {catcher}, and the run went on."),
     };
-    let position = origin.map_or(span.end.unwrap_or(span.start), |flight| flight.position);
+    let position = origin.map_or(span.end.unwrap_or(span.start), |origin| origin.position);
     Ok(Sighting { position, message, subject: format!("{callee} {class}"), doubt: heap.doubt() })
 }
 
 /// What can be said of who caught an error, if no recorded line did.
 fn caught_unseen(session: &Session, attempts: &Attempts<'_>, call: SpanId, survivor: SpanId) -> Result<String> {
-    let (trace, node) = (&session.timeline.trace, words::node(session, survivor)?);
+    let (trace, node) = (&session.timeline.trace, phrases::node(session, survivor)?);
     Ok(match (trace.span(call)?, trace.span(survivor)?.kind) {
         (span, _) if span.outcome == Some(Outcome::Done) => "The tool's own error handling caught it".into(),
         _ if attempts.fallback_end(call)?.is_some() => "`with_fallbacks` caught it".into(),
@@ -137,5 +135,5 @@ fn caught_unseen(session: &Session, attempts: &Attempts<'_>, call: SpanId, survi
 fn told(session: &Session, heap: &Heap<'_>, call: SpanId, task: SpanId) -> Result<Option<String>> {
     let id = given(session, heap, call, "tool_call_id")?.map(|id| heap.as_text(&id)).transpose()?.flatten();
     let answer = id.map(|id| letters::answer_by(session, heap, task, &id)).transpose()?.flatten();
-    answer.map(|answer| words::quoted_text(heap, &answer.text(heap)?)).transpose()
+    answer.map(|answer| words::show_text(heap, &answer.text(heap)?)).transpose()
 }

@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::letters::{Letter, Letters};
 use super::prompts::Prompt;
-use super::{ended_with, given, words};
+use super::{ended_with, given, phrases};
 use crate::conversation::{Envelope, Turn};
-use crate::findings::{Rule, Sighting};
+use crate::findings::{Rule, Sighting, words};
 use crate::shown::{part, text_of};
 use crate::{Result, Session, Severity};
 
@@ -125,20 +125,20 @@ fn sighting(
     asked: &Asked,
 ) -> Result<Option<Sighting>> {
     let Some(culprit) = prompt.get(index) else { return Ok(None) };
-    let (envelope, callee) = (Envelope::read(heap, culprit)?, words::callee(session, call)?);
+    let (envelope, callee) = (Envelope::read(heap, culprit)?, phrases::callee(session, call)?);
     let (Half::Call(id) | Half::Answer(id)) = half;
     let request = envelope.requests.iter().find(|request| request.id.as_ref() == Some(id));
     let (tool, asked_at) = asked.get(id).cloned().unzip();
     let tool = request.and_then(|request| request.name.clone()).or(tool.flatten()).or(text_of(heap, culprit, "name")?);
-    let tool = words::tool(tool.as_ref());
-    let (id, number, length) = (words::quoted_text(heap, id)?, index + 1, prompt.len());
+    let tool = phrases::tool(tool.as_ref());
+    let (id, number, length) = (words::show_text(heap, id)?, index + 1, prompt.len());
     let fault = match request {
         Some(request) => {
-            let arguments = words::arguments(heap, request)?;
+            let arguments = phrases::arguments(heap, request)?;
             format!("calls {tool} with {arguments} (id {id}), and no tool message answers it")
         }
         None => {
-            let result = words::quoted_text(heap, &envelope.text(heap)?)?;
+            let result = words::show_text(heap, &envelope.text(heap)?)?;
             format!("is the result {result} of {tool} (id {id}), and no message before it makes that call")
         }
     };

@@ -5,8 +5,8 @@ use adb_trace::{Outcome, SpanId, SpanKind};
 
 use super::parsing::{Verdict, refusal, verdicts};
 use super::retries::Successes;
-use super::{ended_with, given, spans, words};
-use crate::findings::{Rule, Sighting};
+use super::{ended_with, given, phrases, spans};
+use crate::findings::{Rule, Sighting, words};
 use crate::shown::{part, text_of};
 use crate::{Result, Session, Severity};
 
@@ -40,19 +40,19 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
 }
 
 fn sighting(session: &Session, call: SpanId, verdict: &Verdict) -> Result<Sighting> {
-    let (heap, callee) = (session.heap(), words::callee(session, call)?);
+    let (heap, callee) = (session.heap(), phrases::callee(session, call)?);
     let wanted = given(session, &heap, call, "structured_output")?.unwrap_or(Datum::None);
     let title = text_of(&heap, &part(&heap, &wanted, "schema")?.unwrap_or(Datum::None), "title")?;
     let schema = title.map(|title| format!(" as `{title}`")).unwrap_or_default();
     let outcome = match (verdict, refusal(session, &heap, call)?) {
         (Verdict::Raised(error), _) => format!("parsing raised {}", words::exception(&heap, error)?),
         (Verdict::Missing, Some(error)) => {
-            format!("the agent ended with no `structured_response` after \"{}\"", words::beginning(&error))
+            format!("the agent ended with no `structured_response` after \"{}\"", words::gist(&error))
         }
         (Verdict::Missing, None) => "the agent ended with no `structured_response`".into(),
         _ => "the parser found nothing in it and gave `None`, without an error".into(),
     };
-    let reply = ended_with(session, &heap, call, "output")?.map(|reply| words::said(&heap, &reply)).transpose()?;
+    let reply = ended_with(session, &heap, call, "output")?.map(|reply| phrases::said(&heap, &reply)).transpose()?;
     let reply = reply.map(|reply| format!(" The reply was {reply}.")).unwrap_or_default();
     Ok(Sighting {
         position: session.timeline.trace.span(call)?.end.unwrap_or_default(),

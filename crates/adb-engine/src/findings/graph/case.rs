@@ -6,17 +6,12 @@ use adb_expr::{Datum, Doubt, Heap};
 use adb_trace::{Event, EventKind, Kind, Place, Position, SpanId};
 use rustc_hash::FxHashMap;
 
-use crate::digest::digest;
+use crate::changes::same;
 use crate::findings::Sighting;
+use crate::findings::words::{self, VALUE_LENGTH, cut};
 use crate::routes::{Routes, Run, START, Turn};
 use crate::scope::field;
 use crate::{Error, Result, Session};
-
-/// About how many characters of a value a message shows.
-const VALUE_LENGTH: usize = 100;
-
-/// How many things a message lists before it only counts them.
-const LISTED: usize = 3;
 
 /// The examination of one suspect. Its heap gathers the doubts about that one alone.
 pub struct Case<'a> {
@@ -131,25 +126,35 @@ impl<'a> Case<'a> {
     }
 
     pub fn show(&self, value: &Datum) -> Result<String> {
-        match digest(&self.heap, value, VALUE_LENGTH) {
-            Err(error) if error.is_about_a_value() => {
-                self.heap.note(Doubt::Cut);
-                Ok("…".into())
-            }
-            shown => shown,
-        }
+        words::show(&self.heap, value)
     }
 
-    /// What happened to a value. Of a list that grew, the beginning may be all that `show` has room for.
+    /// What happened to a value. Of a long one, the beginning may be all that `show` has room for.
     pub fn change(&self, old: &Datum, new: &Datum) -> Result<String> {
         let (before, after) = (self.show(old)?, self.show(new)?);
-        if let Some((old, new)) = self.heap.items(old)?.zip(self.heap.items(new)?)
-            && after.chars().count() >= VALUE_LENGTH
-            && let Some(last) = new.last().filter(|_| new.len() > old.len())
-        {
-            return Ok(format!("grew from {} to {} items, the last being {}", old.len(), new.len(), self.show(last)?));
+        if after.chars().count() >= VALUE_LENGTH {
+            let (old, new) = (self.contents(old)?, self.contents(new)?);
+            let (from, to) = (old.len(), new.len());
+            if let Some((Datum::Int(_), last)) = new.last().filter(|_| to > from) {
+                return Ok(format!("grew from {from} to {to} items, the last being {}", self.show(last)?));
+            } else if to < from {
+                return Ok(format!("shrank from {from} to {to} items"));
+            }
+            for (index, (place, value)) in new.iter().enumerate().take_while(|_| before == after) {
+                if !old.get(index).map_or(Ok(false), |(_, earlier)| same(&self.heap, earlier, value))? {
+                    return Ok(format!("now has {} at [{}]", self.show(value)?, self.show(place)?));
+                }
+            }
         }
         Ok(format!("went from {before} to {after}"))
+    }
+
+    /// A dict's values with their keys, or a list's with their indexes.
+    fn contents(&self, value: &Datum) -> Result<Vec<(Datum, Datum)>> {
+        Ok(match self.heap.entries(value)? {
+            Some(entries) => entries,
+            None => (0..).map(Datum::Int).zip(self.heap.items(value)?.unwrap_or_default()).collect(),
+        })
     }
 
     /// A turn's node, with its index if it is one of several `Send`s.
@@ -166,36 +171,8 @@ impl<'a> Case<'a> {
     /// A line's file, number and text.
     pub fn line(&self, place: Place) -> Result<String> {
         let location = self.session.locate(Some(place))?;
-        let source = location.source.map(|source| format!(" (`{}`)", cut(source.trim()))).unwrap_or_default();
+        let source =
+            location.source.map(|source| format!(" (`{}`)", cut(source.trim(), VALUE_LENGTH))).unwrap_or_default();
         Ok(format!("{}:{}{source}", location.short_file.unwrap_or_default(), place.line))
     }
-}
-
-pub fn cut(text: &str) -> String {
-    match text.char_indices().nth(VALUE_LENGTH) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
-    }
-}
-
-/// The first few of some things, as a sentence lists them.
-pub fn listed<T>(things: &[T], tell: impl FnMut(&T) -> Result<String>) -> Result<String> {
-    let mut words = things.iter().take(LISTED).map(tell).collect::<Result<Vec<_>>>()?;
-    words.extend((things.len() > LISTED).then(|| format!("{} more", things.len() - LISTED)));
-    let last = words.pop().unwrap_or_default();
-    Ok(if words.is_empty() { last } else { format!("{} and {last}", words.join(", ")) })
-}
-
-/// Names, each once, as a sentence lists them.
-pub fn quoted<'n>(names: impl IntoIterator<Item = &'n String>) -> Result<String> {
-    let mut names = Vec::from_iter(names);
-    names.sort_unstable();
-    names.dedup();
-    listed(&names, |name| Ok(format!("`{name}`")))
-}
-
-/// Words that begin a sentence.
-pub fn capitalized(words: &str) -> String {
-    let mut letters = words.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

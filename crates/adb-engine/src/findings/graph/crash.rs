@@ -1,11 +1,13 @@
 //! `crash`: an exception ended a run, and nothing around the run made up for it.
 
-use adb_trace::{ObjectId, Outcome, Place, Position, SpanId, SpanKind, StepKind, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use adb_trace::{EventKind, ObjectId, Outcome, SpanId, SpanKind, Value};
+use rustc_hash::FxHashSet;
 
-use super::case::{Case, capitalized, examine, listed};
+use super::case::{Case, examine};
 use super::faults::{Fault, faults};
 use super::writes::calling_task;
+use crate::findings::raises::Raises;
+use crate::findings::words::{self, capitalized, listed};
 use crate::findings::{Rule, Sighting};
 use crate::shown::part;
 use crate::{Result, Session, Severity};
@@ -22,9 +24,6 @@ pub const RULE: Rule = Rule {
 /// These stop a program because someone wants it to stop.
 const REQUESTS_TO_STOP: [&str; 2] = ["KeyboardInterrupt", "SystemExit"];
 
-/// By run and exception, the first line of user code that it reached.
-type Raises = FxHashMap<(SpanId, ObjectId), (Position, Place)>;
-
 fn find(session: &Session) -> Result<Vec<Sighting>> {
     let (recovered, mut fatal) = (recovered_by_chains(session)?, Vec::new());
     for fault in faults(session)? {
@@ -32,8 +31,8 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
             fatal.push(fault);
         }
     }
-    let raises = raises(session, &fatal)?;
-    examine(session, &fatal, |case, fault| judge(case, fault, raises.get(&(fault.run, fault.exception)).copied()))
+    let raises = if fatal.is_empty() { Raises::default() } else { Raises::new(session)? };
+    examine(session, &fatal, |case, fault| judge(case, fault, &raises))
 }
 
 /// It is not if work around the run went on, as a retry or a handler does, or if that failed in another way.
@@ -73,40 +72,16 @@ fn recovered_by_chains(session: &Session) -> Result<FxHashSet<ObjectId>> {
     Ok(recovered)
 }
 
-fn raises(session: &Session, faults: &[Fault]) -> Result<Raises> {
-    let (timeline, trace) = (&session.timeline, &session.timeline.trace);
-    let mut extents = FxHashMap::default();
-    for fault in faults {
-        extents.insert((fault.run, fault.exception), trace.span(fault.origin)?.start..fault.position);
-    }
-    let start = extents.values().map(|extent| extent.start).min().unwrap_or(0);
-    let end = extents.values().map(|extent| extent.end).max().unwrap_or(0);
-
-    let mut raises = Raises::default();
-    for chunk in trace.chunks(start..end).filter(|chunk| chunk.summary().raises > 0) {
-        timeline.check_interrupt()?;
-        let steps = chunk.steps()?;
-        for (position, step) in chunk.summary().positions().zip(steps.iter()) {
-            if step.kind == StepKind::Raise
-                && let Some((run, place)) = timeline.strands.run(step.span).zip(step.place)
-                && let Value::Object(exception) = *trace.frame(place.frame, position)?.result()
-                && extents.get(&(run, exception)).is_some_and(|extent| extent.contains(&position))
-            {
-                raises.entry((run, exception)).or_insert((position, place));
-            }
-        }
-    }
-    Ok(raises)
-}
-
-fn judge(case: &Case<'_>, fault: &Fault, raised: Option<(Position, Place)>) -> Result<()> {
+fn judge(case: &Case<'_>, fault: &Fault, raises: &Raises) -> Result<()> {
     let (error, trace) = (fault.error(), &case.session.timeline.trace);
     for request in REQUESTS_TO_STOP {
         if case.heap.is_instance(&error, request)? {
             return Ok(());
         }
     }
-    let (origin, place) = (trace.span(fault.origin)?, raised.map(|(_, place)| (place.code, place.line)));
+    let origin = trace.span(fault.origin)?;
+    let raised = raises.origin(&error, origin.start..fault.position).map(|raise| (raise.position, raise.place));
+    let place = raised.map(|(_, place)| (place.code, place.line));
     let subject = format!("{} {} {place:?}", origin.name, case.heap.type_name(&error)?);
     case.report(raised.map_or(fault.position, |(position, _)| position), subject, || {
         let place = match raised {
@@ -114,21 +89,45 @@ fn judge(case: &Case<'_>, fault: &Fault, raised: Option<(Position, Place)>) -> R
             Some((_, place)) => format!(" in `{}` at {}", trace.code(place.code)?.name, case.line(place)?),
             None => place_in_traceback(case, fault)?.unwrap_or_default(),
         };
-        let (exception, turns) = (case.exception(&error)?, case.last_step(fault)?);
+        let (exception, turns) = (words::exception(&case.heap, &error)?, case.last_step(fault)?);
         let nodes = listed(&turns, |turn| case.name(turn))?;
         let caller = calling_task(case.session, fault.run).map(|task| trace.span(task)).transpose()?;
         let run = caller.map_or("the run".into(), |task| format!("the subgraph of `{}`", task.name));
         let mut message = match turns.first() {
             Some(turn) if turn.task == Some(fault.origin) => {
-                format!("{} raised {exception}{place}, which ended the run.", capitalized(&nodes))
+                format!(
+                    "{} raised {exception}{place}, which ended the run.",
+                    capitalized(&culprit(case, fault, &nodes)?)
+                )
             }
             Some(turn) => format!("{exception}{place} ended {run} after {nodes} in step {}.", turn.step),
             None => format!("{exception}{place} ended {run} before any node had finished."),
         };
         if let Some(cause) = part(&case.heap, &error, "__cause__")? {
-            message += &format!(" Its cause was {}.", case.exception(&cause)?);
+            message += &format!(" Its cause was {}.", words::exception(&case.heap, &cause)?);
         }
         Ok(message)
+    })
+}
+
+/// The part of a task that raised: a node's routers, and the checks of what it returned, run in its task too.
+fn culprit(case: &Case<'_>, fault: &Fault, node: &str) -> Result<String> {
+    let (timeline, task) = (&case.session.timeline, fault.origin);
+    let within = timeline.trace.span(task)?.start..fault.position;
+    let last =
+        |kind| timeline.last_event(kind, within.clone(), |event| event.span == task).map(|it| it.map(|it| it.position));
+    let traceback = case.session.show_exception(&fault.error())?.traceback;
+    let passes = |functions: &[&str]| {
+        traceback.iter().any(|entry| entry.file.ends_with("_branch.py") && functions.contains(&entry.function.as_str()))
+    };
+    Ok(if last(EventKind::NodeReturn)? <= last(EventKind::NodeRetry)? {
+        node.into()
+    } else if passes(&["_finish"]) {
+        format!("the router of {node} gave an answer that names no destination, so LangGraph")
+    } else if passes(&["_route", "_aroute"]) {
+        format!("{node} returned, and then routing from it")
+    } else {
+        format!("{node} returned, and then writing its result")
     })
 }
 

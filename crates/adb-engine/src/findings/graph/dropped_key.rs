@@ -4,10 +4,11 @@ use adb_expr::{Datum, Heap};
 use adb_trace::SpanId;
 use rustc_hash::FxHashMap;
 
-use super::case::{Case, examine, listed};
+use super::case::{Case, examine};
 use super::reading::routers;
 use super::writes::{entries, holds, subgraph_runs};
 use crate::changes::ROOT;
+use crate::findings::words::listed;
 use crate::findings::{Rule, Sighting};
 use crate::routes::{START, Turn};
 use crate::shown::{part, text_of};

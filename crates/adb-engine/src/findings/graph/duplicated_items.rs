@@ -9,11 +9,12 @@ use adb_expr::{Datum, Heap};
 use adb_trace::{ObjectId, Position, SpanId};
 use rustc_hash::FxHashMap;
 
-use super::case::{Case, capitalized, examine};
+use super::case::{Case, examine};
 use super::overlap::Overlap;
 use super::reading::routers;
 use super::writes::{Write, entry, key_name, subgraph_runs};
 use crate::changes::{Edit, ROOT, same};
+use crate::findings::words::capitalized;
 use crate::findings::{Rule, Sighting};
 use crate::routes::{START, TurnId};
 use crate::{Result, Session, Severity};
@@ -26,6 +27,9 @@ pub const RULE: Rule = Rule {
           use a reducer that knows an item again, as `add_messages` does by its id.",
     find,
 };
+
+/// For how many writes of texts or numbers a list is read in one run, to see whether they are a part of it.
+const PARTS_TRIED: usize = 16;
 
 /// What one step wrote to a key that has a reducer.
 struct Merge<'a> {
@@ -44,6 +48,8 @@ struct Sketch {
     length: usize,
     /// The youngest object in it. Objects are numbered as they appear.
     youngest: Option<ObjectId>,
+    /// How many writes have been taken for a possible part of it.
+    parts_tried: usize,
 }
 
 #[derive(Default)]
@@ -106,10 +112,12 @@ impl Merge<'_> {
 }
 
 impl Sketch {
-    /// Whether items may be all of the list, or some of its very objects.
-    fn may_overlap(&self, items: &[Datum]) -> bool {
+    /// Whether items may be all of the list, a part of it, or some of its very objects.
+    fn may_overlap(&mut self, items: &[Datum]) -> bool {
+        let may_be_part = Overlap::may_be_part(items) && self.parts_tried < PARTS_TRIED;
+        self.parts_tried += usize::from(may_be_part);
         let is_old = |item: &Datum| item.identity().is_some_and(|id| Some(id) <= self.youngest);
-        !items.is_empty() && (items.len() >= self.length || items.iter().any(is_old))
+        !items.is_empty() && (may_be_part || items.len() >= self.length || items.iter().any(is_old))
     }
 
     fn take_in(&mut self, items: &[Datum]) {
@@ -183,7 +191,8 @@ impl Search {
         let is_habit = previous.map(|previous| same(&case.heap, &previous, value)).transpose()?.unwrap_or(false);
         Ok(match (overlap, turn.task) {
             (Overlap::OneValue, _) => None,
-            (Overlap::Reused, _) if is_habit => None,
+            (Overlap::Reused | Overlap::Part, _) if is_habit => None,
+            (Overlap::Part, _) if turn.node == START => None,
             _ if turn.node == START => Some(" The thread's checkpoint had kept the earlier items."),
             (Overlap::Extended, _) => Some(""),
             (_, Some(task)) if case.session.timeline.has_lines => {

@@ -3,11 +3,12 @@
 use adb_trace::SpanId;
 use rustc_hash::FxHashSet;
 
-use super::case::{Case, capitalized, examine, listed};
+use super::case::{Case, examine};
 use super::faults::{Fault, faults};
 use super::reading::{Key, Reading, choosers};
 use super::writes::{entry, key_name};
 use crate::changes::same;
+use crate::findings::words::{capitalized, listed};
 use crate::findings::{Rule, Sighting};
 use crate::routes::{Routes, Run, START, Turn, Way};
 use crate::{Result, Session, Severity};

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::case::{Case, examine, quoted};
+use super::case::{Case, examine};
+use crate::findings::words::quoted;
 use crate::findings::{Rule, Sighting};
 use crate::routes::{END, Turn, Way};
 use crate::{Result, Session, Severity};

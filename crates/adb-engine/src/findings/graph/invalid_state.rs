@@ -3,9 +3,10 @@
 use adb_expr::Datum;
 use adb_trace::{EventKind, Position};
 
-use super::case::{Case, capitalized, examine, listed, quoted};
-use super::faults::{Complaint, Fault, complaints, faults, headline};
+use super::case::{Case, examine};
+use super::faults::{Fault, faults};
 use super::writes::{Write, calling_task, entry, holds};
+use crate::findings::words::{self, Complaint, capitalized, complaints, listed, quoted};
 use crate::findings::{Rule, Sighting};
 use crate::routes::{self, START};
 use crate::scope::field;
@@ -64,8 +65,8 @@ fn judge(case: &Case<'_>, fault: &Fault) -> Result<()> {
 
 /// A dataclass validates only that each field without a default is given.
 fn lacking_arguments(case: &Case<'_>, fault: &Fault) -> Result<Vec<Complaint>> {
-    let headline = headline(&case.heap, &fault.error())?.unwrap_or_default();
-    let names = headline.split_once("__init__() missing ").map_or("", |(_, names)| names);
+    let text = words::text(&case.heap, &fault.error())?.unwrap_or_default();
+    let names = text.split_once("__init__() missing ").map_or("", |(_, names)| names);
     let lacking = |name: &str| Complaint {
         field: Some(name.into()),
         path: name.into(),
@@ -88,7 +89,7 @@ fn judge_whole(case: &Case<'_>, fault: &Fault) -> Result<()> {
         let wrote =
             |it: &Write<'_>| Ok(format!("{} wrote `{}` = {}", case.name(it.turn)?, it.key, case.show(&it.value)?));
         let blame = if writes.is_empty() { String::new() } else { format!(" just after {}", listed(&writes, wrote)?) };
-        Ok(format!("The state failed validation with {}{blame}.", case.exception(&fault.error())?))
+        Ok(format!("The state failed validation with {}{blame}.", words::exception(&case.heap, &fault.error())?))
     })
 }
 

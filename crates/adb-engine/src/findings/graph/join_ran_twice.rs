@@ -3,9 +3,10 @@
 use adb_trace::SpanId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::case::{Case, examine, listed, quoted};
+use super::case::{Case, examine};
 use super::writes::{entries, entry};
 use crate::changes::same;
+use crate::findings::words::{listed, quoted};
 use crate::findings::{Rule, Sighting};
 use crate::routes::{Routes, Run, Turn, Way};
 use crate::{Result, Session, Severity};

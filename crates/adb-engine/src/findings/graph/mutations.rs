@@ -7,7 +7,7 @@ use adb_trace::{ObjectId, Position, SpanId, Value};
 use rustc_hash::FxHashSet;
 
 use super::case::Case;
-use super::reading::routers;
+use super::reading::{chooser, routers};
 use super::writes::{entries, entry, holds};
 use crate::Result;
 use crate::changes::{Edit, How, same};
@@ -22,8 +22,18 @@ pub struct Mutation {
     pub edit: Edit,
     /// The task or the router whose input it changed; none for the state itself.
     given_to: Option<SpanId>,
-    /// Whether it was made to a copy that nothing takes up.
-    pub is_lost: bool,
+    pub fate: Fate,
+}
+
+/// What becomes of a change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    /// It was made to an object that others have too.
+    Shared,
+    /// It was made to a copy that nothing takes up.
+    Lost,
+    /// It was made to a copy, and the node also returned the key.
+    Returned,
 }
 
 /// The changes to a run's own state. A line that makes many in one task counts once.
@@ -34,7 +44,7 @@ pub fn in_shared_state(case: &Case<'_>, run: SpanId) -> Result<Vec<Mutation>> {
         let step = timeline.trace.step(edit.position.saturating_sub(1))?;
         let line = step.and_then(|step| Some((timeline.strands.task(step.span)?, step.place?)));
         if line.is_none_or(|(task, place)| seen.insert((change.key.clone(), task, place.code, place.line))) {
-            mutations.push(Mutation { run, key: change.key, edit, given_to: None, is_lost: false });
+            mutations.push(Mutation { run, key: change.key, edit, given_to: None, fate: Fate::Shared });
         }
     }
     Ok(mutations)
@@ -43,11 +53,12 @@ pub fn in_shared_state(case: &Case<'_>, run: SpanId) -> Result<Vec<Mutation>> {
 /// The changes to what a node and its routers have of their own: the dict or object around the values, the containers
 /// that pydantic copies or a `Send` brings, and for a router the values that the node has just written.
 pub fn in_own_copies<'a>(case: &Case<'a>, turn: &'a Turn) -> Result<Vec<Mutation>> {
+    let Some(task) = turn.task.filter(|_| turn.written_at.is_some()) else { return Ok(Vec::new()) };
     // A `Send` may take a changed copy on.
-    let is_sending = turn.departures.iter().any(|departure| matches!(departure.way, Way::Send(_)));
-    let Some(task) = turn.task.filter(|_| turn.written_at.is_some() && !is_sending) else { return Ok(Vec::new()) };
+    let sends = turn.departures.iter().filter(|departure| matches!(departure.way, Way::Send(_)));
+    let senders: FxHashSet<_> = sends.filter_map(|departure| chooser(turn, departure)).collect();
     let mut mutations = Vec::new();
-    for span in routers(turn).chain((turn.node != START).then_some(task)) {
+    for span in routers(turn).chain((turn.node != START).then_some(task)).filter(|span| !senders.contains(span)) {
         let details = case.session.timeline.trace.span(span)?;
         let within = details.start.saturating_add(1)..details.end.unwrap_or(0);
         if let Some(input) = case.input(Some(span))?.and_then(|input| input.identity()) {
@@ -68,26 +79,19 @@ struct Given<'c, 'a> {
 }
 
 impl Given<'_, '_> {
-    /// A node may assign to its own dict, to return that or to work in it. That is a mistake only if it then returns
-    /// nothing, or if it counts there and keeps the count to itself.
     fn of_a_node(&self) -> Result<Vec<Mutation>> {
-        let (case, assigned) = (self.case, self.assignments()?);
-        let is_model = case.heap.is_instance(&self.as_given(), "BaseModel")?;
-        let mut mutations = if is_model || self.is_payload() { self.changes_to_values()? } else { Vec::new() };
-        if self.is_payload() || (assigned.is_empty() && mutations.is_empty()) {
-            return Ok(mutations);
+        if self.is_payload() {
+            return self.changes_to_values();
         }
-        let mut written = FxHashSet::default();
-        for write in case.writes(self.turn)? {
-            written.extend(case.channel(self.turn.run, &write.key)?.map(|_| write.key));
+        let (case, mut mutations) = (self.case, self.assignments()?);
+        // Pydantic has copied the containers, so nothing else sees changes to them.
+        if case.heap.is_instance(&self.as_given(), "BaseModel")? {
+            mutations.extend(self.changes_to_values()?);
         }
-        // Pydantic has copied the containers, so nothing else sees these changes.
-        mutations.retain(|mutation| !written.contains(&mutation.key));
-        mutations.iter_mut().for_each(|mutation| mutation.is_lost = true);
-        for mutation in assigned.into_iter().filter(|mutation| !written.contains(&mutation.key)) {
-            if written.is_empty() || mutation.is_counting(case)? {
-                mutations.push(mutation);
-            }
+        let writes = if mutations.is_empty() { Vec::new() } else { case.writes(self.turn)? };
+        let written: FxHashSet<_> = writes.into_iter().map(|write| write.key).collect();
+        for mutation in &mut mutations {
+            mutation.fate = if written.contains(&mutation.key) { Fate::Returned } else { Fate::Lost };
         }
         Ok(mutations)
     }
@@ -99,7 +103,7 @@ impl Given<'_, '_> {
             // To follow every item at every step would cost the square of a conversation's length.
             if let Some(newest) = self.case.last_item(&value)? {
                 let edits = self.case.session.timeline.edits(&newest, self.within.start - 1..self.within.end)?;
-                mutations.extend(edits.into_iter().next().map(|edit| self.mutation(key, edit, false)));
+                mutations.extend(edits.into_iter().next().map(|edit| self.mutation(key, edit, Fate::Shared)));
             }
         }
         Ok(mutations)
@@ -114,8 +118,8 @@ impl Given<'_, '_> {
         Datum::object(self.input, self.within.start - 1)
     }
 
-    fn mutation(&self, key: String, edit: Edit, is_lost: bool) -> Mutation {
-        Mutation { run: self.turn.run, key, edit, given_to: Some(self.span), is_lost }
+    fn mutation(&self, key: String, edit: Edit, fate: Fate) -> Mutation {
+        Mutation { run: self.turn.run, key, edit, given_to: Some(self.span), fate }
     }
 
     /// All those of a payload, or else those that the state declares.
@@ -135,7 +139,7 @@ impl Given<'_, '_> {
         Ok(position.map(|position| Edit { position, objects: vec![object] }))
     }
 
-    /// Where a key was given another value.
+    /// Where a key was given another value, or removed.
     fn assignments(&self) -> Result<Vec<Mutation>> {
         let (heap, trace) = (&self.case.heap, &self.case.session.timeline.trace);
         let object = trace.object(self.input, self.within.start - 1)?;
@@ -147,10 +151,15 @@ impl Given<'_, '_> {
         let (mut mutations, mut from) = (Vec::new(), self.within.start);
         for _ in 0..ASSIGNMENTS {
             let Some(edit) = self.next_edit(holder, from)? else { break };
-            let before = Datum::object(self.input, edit.position - 1);
-            for (key, value) in self.keys(&Datum::object(self.input, edit.position))? {
+            let [before, after] = [edit.position - 1, edit.position].map(|at| Datum::object(self.input, at));
+            for (key, value) in self.keys(&after)? {
                 if !holds(heap, Some(&before), &key, &value)? {
-                    mutations.push(self.mutation(key, edit.clone(), true));
+                    mutations.push(self.mutation(key, edit.clone(), Fate::Lost));
+                }
+            }
+            for (key, _) in self.keys(&before)? {
+                if entry(heap, Some(&after), &key)?.is_none() {
+                    mutations.push(self.mutation(key, edit.clone(), Fate::Lost));
                 }
             }
             from = edit.position + 1;
@@ -166,7 +175,7 @@ impl Given<'_, '_> {
                 && let Some(edit) = self.next_edit(object, self.within.start)?
                 && !same(&self.case.heap, &value, &Datum::object(object, edit.position))?
             {
-                mutations.push(self.mutation(key, edit, false));
+                mutations.push(self.mutation(key, edit, Fate::Shared));
             }
         }
         Ok(mutations)
@@ -197,13 +206,10 @@ impl Mutation {
         Ok(true)
     }
 
-    /// Whether its line adds to a value or takes from it, which is of no use for one call alone.
-    fn is_counting(&self, case: &Case<'_>) -> Result<bool> {
-        let timeline = &case.session.timeline;
-        let step = timeline.author(&self.edit)?.line.map(|line| timeline.trace.step(line)).transpose()?.flatten();
-        let source = case.session.locate(step.and_then(|step| step.place))?.source.unwrap_or_default();
-        let is_number = matches!(self.values(case)?, [_, Some(Datum::Int(_) | Datum::Float(_))]);
-        Ok(is_number && (source.contains("+=") || source.contains("-=")))
+    /// Whether the key holds a model, a tool or a chain, which keeps caches and counts of its own as it is called.
+    pub fn is_in_a_runnable(&self, case: &Case<'_>) -> Result<bool> {
+        let [value, _] = self.values(case)?;
+        Ok(case.heap.is_instance(&value.unwrap_or(Datum::None), "Runnable")?)
     }
 
     /// The key's value before and after.
@@ -228,6 +234,7 @@ impl Mutation {
                 format!("it {}", case.change(&old, &new)?)
             }
             ([None, Some(new)], _) => format!("it was set to {}", case.show(&new)?),
+            ([Some(_), None], _) => "it was removed".into(),
             (_, Some([old, new])) => format!("a part of it {}", case.change(&old, &new)?),
             _ => "it was removed".into(),
         })

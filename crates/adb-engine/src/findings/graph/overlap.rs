@@ -15,13 +15,15 @@ pub enum Overlap {
     OneValueExtended,
     /// It has all of them and nothing new, or some of the very same objects.
     Reused,
+    /// It has several of the list's texts or numbers, of which the list has no two alike.
+    Part,
     /// The list is one value however many times, and so is the write.
     OneValue,
 }
 
 impl Overlap {
     pub fn of(case: &Case<'_>, items: &[Datum], held: &[Datum]) -> Result<Option<Self>> {
-        if items.len() >= held.len() {
+        if items.len() >= held.len() || Self::may_be_part(items) {
             let (new, old) = (tally(case, items)?, tally(case, held)?);
             if old.iter().all(|(item, count)| new.get(item).is_some_and(|other| other >= count)) {
                 return Ok(Some(match (old.len() > 1, new.len() > old.len()) {
@@ -30,6 +32,10 @@ impl Overlap {
                     (false, true) => Self::OneValueExtended,
                     (false, false) => Self::OneValue,
                 }));
+            }
+            let shared = new.keys().filter(|item| old.contains_key(*item)).count();
+            if Self::may_be_part(items) && shared > 1 && old.len() == held.len() {
+                return Ok(Some(Self::Part));
             }
         }
         let trace = &case.session.timeline.trace;
@@ -45,6 +51,11 @@ impl Overlap {
             }
         }
         Ok(None)
+    }
+
+    /// Texts and numbers have no identity to tell where they came from, so only several together are evidence.
+    pub fn may_be_part(items: &[Datum]) -> bool {
+        items.len() > 1 && items.iter().all(|item| item.identity().is_none())
     }
 }
 

@@ -3,10 +3,11 @@
 use adb_expr::Datum;
 use adb_trace::{Position, SpanId};
 
-use super::case::{Case, listed, quoted};
+use super::case::Case;
 use super::writes::{entry, key_name};
 use crate::Result;
 use crate::changes::ROOT;
+use crate::findings::words::{listed, quoted};
 use crate::routes::{Departure, Turn, Way};
 
 /// How a router's call names the last message of a conversation.
@@ -16,7 +17,8 @@ const LAST: &str = "[-1]";
 const UNNAMED: &str = "RunnableCallable";
 
 pub struct Reading {
-    name: String,
+    /// None for a lambda.
+    name: Option<String>,
     /// Where it returned.
     pub position: Position,
     /// Whether `keys` are those that its lines name, and not just all that it was given.
@@ -72,7 +74,7 @@ impl Case<'_> {
             }
         }
         keys.sort_by_key(|key| !key.is_conversation);
-        let name = call.location.function.filter(|_| call.name == UNNAMED).unwrap_or(call.name);
+        let name = Some(call.name).filter(|name| name != UNNAMED);
         Ok(Reading { name, position: call.position, is_narrowed: call.narrowed, keys, missing: call.missing })
     }
 
@@ -88,9 +90,10 @@ impl Case<'_> {
         }
         let chosen = turn.departures.iter().filter(|departure| chooser(turn, departure) == Some(span));
         clauses.push(format!("chose {}", quoted(chosen.map(|departure| &departure.to))?));
-        let who = match turn.task == Some(span) {
-            true => self.name(turn)?,
-            false => format!("The router `{}`", reading.name),
+        let who = match &reading.name {
+            _ if turn.task == Some(span) => self.name(turn)?,
+            Some(name) => format!("The router `{name}`"),
+            None => format!("The router of {}", self.name(turn)?),
         };
         Ok(format!("{who} {}", listed(&clauses, |clause| Ok(clause.clone()))?))
     }

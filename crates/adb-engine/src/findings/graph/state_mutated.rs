@@ -4,10 +4,11 @@ use adb_expr::Doubt;
 use adb_trace::{EventKind, Place, Position, SpanId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::case::{Case, capitalized, examine, listed};
-use super::mutations::{Mutation, in_own_copies, in_shared_state};
+use super::case::{Case, examine};
+use super::mutations::{Fate, Mutation, in_own_copies, in_shared_state};
 use super::reading::routers;
 use super::writes::{entry, key_name};
+use crate::findings::words::{capitalized, listed};
 use crate::findings::{Rule, Sighting};
 use crate::routes::{START, Turn};
 use crate::timeline::Entry;
@@ -82,7 +83,11 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
         if deed.is_bracketed {
             case.heap.note(Doubt::Interval);
         }
-        let subject = format!("{} {:?} {}", deed.mutation.key, deed.place.code, deed.place.line);
+        let subject = match deed.culprit {
+            // To assign to the input and return it is a habit, and its many lines must not bury the graver findings.
+            Culprit::Node(turn) if deed.mutation.fate == Fate::Returned => turn.node.clone(),
+            _ => format!("{} {:?} {}", deed.mutation.key, deed.place.code, deed.place.line),
+        };
         case.report(deed.line, subject, || tell(case, &deed))
     })
 }
@@ -96,7 +101,10 @@ fn attribute<'a>(case: &Case<'a>, mutation: Mutation) -> Result<Option<Deed<'a>>
         return Ok(None);
     };
     case.spend(timeline.strands.nesting(span))?;
-    if !timeline.strands.lineage(span).any(|strand| strand == run) || mutation.is_stamp(case)? {
+    if !timeline.strands.lineage(span).any(|strand| strand == run)
+        || mutation.is_stamp(case)?
+        || mutation.is_in_a_runnable(case)?
+    {
         return Ok(None);
     }
     let culprit = culprit(case, span, line)?;
@@ -151,10 +159,13 @@ fn tell<'a>(case: &Case<'a>, deed: &Deed<'a>) -> Result<String> {
     let helper = if inner == named { String::new() } else { format!(", in `{inner}`") };
     let (key, line) = (key_name(&mutation.key), case.line(deed.place)?);
     let sequel = match *culprit {
-        Culprit::Node(_) if mutation.is_lost => {
+        Culprit::Node(_) if mutation.fate == Fate::Returned => {
+            " It took effect only through the node's return, and a retry would begin with the changed input.".into()
+        }
+        Culprit::Node(_) if mutation.fate == Fate::Lost => {
             " The change is lost: the node has a copy, and did not return it.".into()
         }
-        Culprit::Router(_) if mutation.is_lost => {
+        Culprit::Router(_) if mutation.fate == Fate::Lost => {
             " The change is lost: a router has a copy, and writes nothing.".into()
         }
         Culprit::Node(_) | Culprit::Router(_) => {

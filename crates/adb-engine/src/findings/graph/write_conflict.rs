@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use adb_expr::{Datum, Heap};
 
-use super::case::{Case, examine, listed, quoted};
-use super::faults::{Fault, faults, headline};
+use super::case::{Case, examine};
+use super::faults::{Fault, faults};
 use super::writes::{LAST_VALUE, Write, holds, key_name};
+use crate::findings::words::{self, listed, quoted};
 use crate::findings::{Rule, Sighting};
 use crate::{Result, Session, Severity};
 
@@ -28,7 +29,7 @@ fn judge(case: &Case<'_>, fault: &Fault) -> Result<()> {
     if !case.heap.is_instance(&fault.error(), "InvalidUpdateError")? {
         return Ok(());
     }
-    let refusal = headline(&case.heap, &fault.error())?.unwrap_or_default();
+    let refusal = words::text(&case.heap, &fault.error())?.unwrap_or_default();
     let is_refused = |key: &str| refusal.starts_with(&format!("At key '{key}'"));
     let mut conflicts = BTreeMap::<_, Vec<_>>::new();
     for turn in case.last_step(fault)? {
