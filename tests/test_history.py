@@ -140,3 +140,17 @@ def test_enter_goes_to_the_change_before(recording, tmp_path):
         terminal.type("print first\r")
         assert "# discounted" in terminal.type("\r")
         assert "# ordered" in terminal.type("\r")
+
+
+def test_a_builtin_that_the_program_has_redefined_is_not_used(tmp_path):
+    program = """
+        def sum(items):
+            return 0
+        items = [1]
+        items.append(2)
+    """
+    with record(tmp_path, program).replay() as replay:
+        replay.do("end")
+        refusal = replay.attempt("print sum(items)")["error"]
+        assert [replay.attempt(f"{verb} sum(items)").get("error") for verb in ("last", "history")] == [refusal] * 2
+        assert replay.do("history max(items)")["total"] == 2

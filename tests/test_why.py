@@ -49,6 +49,13 @@ PLAIN = {
     "pool": "pool mapped < doubled < pool mapped < pool born < LITERAL",
     "await": "awaited < fetched < awaited < await born < LITERAL",
     "gather": "gathered < fetched < gathered < await born < LITERAL",
+    "building": "~building ended < ~building added < building born < LITERAL",
+    "written out": "~building listed < building born < LITERAL",
+    "stored again": "unseen stored < unseen born < LITERAL",
+    "property": "shelf read < shelf top < shelf read < shelf made < shelf kept < shelf made < unseen born < LITERAL",
+    "guard failed": "guard first < LITERAL",
+    "guard passed": "guard passed < LITERAL",
+    "guard unknown": "~guard passed < LITERAL",
     "recurrence": (
         "~recurrence next < recurrence kept < ~recurrence next < recurrence kept < ~recurrence next"
         " < recurrence kept < recurrence born < LITERAL"
@@ -97,6 +104,9 @@ GRAPHS = {
     ),
     "parent": "[written] < [output] < [task_result] < parent wrote < LITERAL",
     "config": "configured < LITERAL",
+    "tuple message": "[written] < left wrote < left born < LITERAL",
+    "text message": "[written] < right wrote < right born < LITERAL",
+    "distinct": "~distinct < [written] < left wrote < LITERAL",
 }
 
 
@@ -148,6 +158,48 @@ def test_what_else_went_into_a_value_is_a_branch_that_can_be_asked_about(plain):
     assert (other["source"]["detail"], link["source"].strip()) == ('"ok"', 'short = "ok"')
     plain.do(f"goto {other['position']}")
     assert plain.do(f"why {other['expression']}")["chain"][0]["position"] == link["position"]
+
+
+def marks(reply):
+    return {link["source"].rpartition("# ")[2] for link in reply["chain"] if link["line"]}
+
+
+@pytest.mark.parametrize("case", ["rounds", "tested", "all items"])
+def test_every_value_that_went_into_a_text_or_a_list_is_in_the_chain(plain, case):
+    assert marks(ask(plain, case)) >= {"building born", "building other"}
+
+
+def test_every_write_that_a_step_merged_is_in_the_chain(graphs):
+    assert marks(ask(graphs, "whole step")) == {"left wrote", "right wrote"}
+
+
+def test_every_item_that_a_search_gave_is_in_the_chain(graphs):
+    assert marks(ask(graphs, "all hits")) >= {"put", "put another"}
+
+
+@pytest.mark.parametrize("case", ["first message", "resume"])
+def test_the_link_of_an_input_goes_to_its_line(graphs, case):
+    link = ask(graphs, case)["chain"][-1]
+    assert graphs.move(f"goto {link['position']}")["line"] == link["line"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "lines"),
+    [
+        ("$state['done']", ["finish wrote"]),
+        ("state['done']", ["review changed", "finish wrote"]),
+        ("state['messages']", ["look_up returned", "request wrote", "right wrote"]),
+    ],
+)
+def test_last_finds_the_line_within_a_subgraph_or_a_tool_and_before_the_node(graphs, expression, lines):
+    graphs.go_to("reviewed")
+    assert [graphs.move(f"last {expression}")["line"] for _ in lines] == [graphs.recording.line(it) for it in lines]
+
+
+def test_the_history_of_a_part_of_a_nodes_parameter_is_that_of_the_state(graphs):
+    graphs.go_to("reviewed")
+    reply = graphs.do("history state['notes']")
+    assert (reply["expression"], reply["changes"][-1]["after"]["repr"]) == ("$state['notes']", "['west', 'east']")
 
 
 def test_loops_are_folded(plain, graphs):

@@ -12,7 +12,7 @@ use crate::info::is_user_task;
 use crate::scope::View;
 use crate::sources::{self, Texts};
 use crate::timeline::{Entry, Timeline};
-use crate::{Info, Location, Reply, Result, findings, routes};
+use crate::{Info, Location, Reply, Result, findings, origins, routes};
 
 /// An open trace, a position in it, breakpoints and watches.
 pub struct Session {
@@ -22,6 +22,7 @@ pub struct Session {
     pub(crate) watches: Watches,
     pub(crate) findings: findings::Cache,
     pub(crate) routes: routes::Cache,
+    pub(crate) modules: origins::Modules,
     pub(crate) cursor: Cursor,
     /// The user's tasks in order of start. A task's number is its index here, plus one.
     pub(crate) tasks: Vec<SpanId>,
@@ -63,6 +64,7 @@ impl Session {
             watches: Watches::default(),
             findings: findings::Cache::default(),
             routes: routes::Cache::default(),
+            modules: origins::Modules::default(),
             preview_length: None,
             repetition: None,
             trail: None,

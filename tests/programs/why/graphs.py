@@ -158,6 +158,9 @@ def recall(state, *, store):
     ask(item.value["drink"])  # ask store
     hits = store.search(("users",))  # searched
     ask(hits[0].value["drink"])  # ask search
+    store.put(("users",), "bob", {"drink": "coffee"})  # put another
+    drinks = [hit.value["drink"] for hit in store.search(("users",))]
+    ask(drinks)  # ask all hits
 
 
 in_a_row(State, remember, recall, store=InMemoryStore()).invoke({})
@@ -258,3 +261,50 @@ for update in in_a_row(State, outer).stream({}):  # streamed
 
 result = create_agent(scripted(), [look_up]).invoke({"messages": [("user", "And again")]})  # prebuilt invoked
 ask(result["messages"][2].content)  # ask prebuilt
+
+
+def distinct(old, new):
+    return old + [item for item in new if item not in old]  # distinct
+
+
+class Shared(MessagesState):
+    seen: Annotated[list, distinct]
+    notes: Annotated[list, operator.add]
+    done: bool
+
+
+def left(state):
+    said = "Look left"  # left born
+    return {"seen": ["owl"], "notes": ["west"], "messages": [("ai", said)]}  # left wrote
+
+
+def right(state):
+    said = "Look right"  # right born
+    return {"seen": ["owl"], "notes": ["east"], "messages": said}  # right wrote
+
+
+def finish(state):
+    return {"done": True}  # finish wrote
+
+
+def request(state):
+    call = {"name": "look_up", "args": {"topic": "bats"}, "id": "call_2"}
+    return {"messages": AIMessage("", tool_calls=[call])}  # request wrote
+
+
+def review(state):
+    ask(state["messages"][0].content)  # ask tuple message
+    ask(state["messages"][1])  # ask text message
+    ask(state["seen"][0])  # ask distinct
+    ask(state["notes"])  # ask whole step
+    state["done"] = "twice"  # review changed
+    ask(state)  # reviewed
+
+
+class Flag(TypedDict):
+    done: bool
+
+
+builder = StateGraph(Shared).add_node(left).add_node(right).add_edge(START, "left").add_edge(START, "right")
+builder.add_sequence([("nested", in_a_row(Flag, finish)), request, ("tools", ToolNode([look_up])), review])
+builder.add_edge(["left", "right"], "nested").compile().invoke({})

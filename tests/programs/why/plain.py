@@ -253,7 +253,58 @@ async def awaiting():
     ask(both[1])  # ask gather
 
 
+def building():
+    fact = "owls hunt at night"  # building born
+    prompt = "Say: "
+    prompt += fact  # building added
+    prompt += "!"  # building ended
+    ask(prompt)  # ask building
+    other = "bats do too"  # building other
+    text = ""
+    for line in (fact, other):
+        text += line
+    ask(text)  # ask rounds
+    both = f"{other}, {fact}" if other else ""
+    ask(both)  # ask tested
+    lines = [fact, other]
+    shouts = [line.upper() for line in lines]
+    ask(shouts)  # ask all items
+    points = [Point(0, 0), Point(fact, 0)]  # building listed
+    ask(points)  # ask written out
+
+
+class Shelf:
+    def __init__(self, item):
+        self.item = item  # shelf kept
+
+    @property
+    def top(self):
+        return self.item  # shelf top
+
+
+def unseen():
+    zero = 0  # unseen born
+    scores = {"best": 0}
+    scores["best"] = zero  # unseen stored
+    scores["other"] = 0
+    ask(scores["best"])  # ask stored again
+    shelf = Shelf(zero)  # shelf made
+    top = shelf.top  # shelf read
+    ask(top)  # ask property
+    # fmt: off
+    mood = "calm"  # guard first
+    if zero: mood = "wild"  # noqa: E701
+    ask(mood)  # ask guard failed
+    if not zero: mood = "calm"  # noqa: E701  # guard passed
+    ask(mood)  # ask guard passed
+    if os.getpid() < 0: mood = "wild"  # noqa: E701
+    ask(mood)  # ask guard unknown
+    # fmt: on
+
+
 names()
+building()
+unseen()
 unpacking()
 displays()
 text()

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use adb_trace::{ClassId, EventKind, ObjectId, Position, SpanId, Step, StepKind};
+use adb_trace::{ClassId, EventKind, ObjectId, Outcome, Position, SpanId, SpanKind, Step, StepKind};
 
-use super::{Edit, Write};
+use super::{Edit, Write, Writer};
 use crate::Result;
 use crate::timeline::{Direction, Entry, Timeline};
 
@@ -50,25 +50,59 @@ impl Timeline {
     }
 
     /// Where a write was made: the line at which its node returned, or else its task's start, or else its own event.
+    ///
+    /// A subgraph hands on the write of one of its own nodes, and a library's node the result of its only tool.
     pub fn write_line(&self, write: &Write) -> Result<Position> {
-        let Some(task) = write.task else { return Ok(write.position) };
-        let start = self.trace.span(task)?.start;
-        let returned = self.result_event(task)?.filter(|event| event.kind == EventKind::NodeReturn);
-        let Some(returned) = returned else { return Ok(start) };
-        let is_own =
-            |span: SpanId| self.strands.task(span) == Some(task) && self.strands.call(span) == self.strands.call(task);
-        let last_return = self.find_step(
-            start..returned.position,
-            Direction::Backward,
-            |chunk| chunk.summary().spans.iter().any(|&span| is_own(span)),
-            |_, step| step.kind == StepKind::Return && is_own(step.span),
-        )?;
-        let Some((position, Step { place: Some(place), .. })) = last_return else { return Ok(start) };
-        // A library's node may have called the user's code for something else.
-        if returned.field("output") != Some(self.trace.frame(place.frame, position)?.result()) {
-            return Ok(start);
+        let mut write = write.clone();
+        while let Some(task) = write.task {
+            let start = self.trace.span(task)?.start;
+            let returned = self.result_event(task)?.filter(|event| event.kind == EventKind::NodeReturn);
+            let Some(returned) = returned else { return Ok(start) };
+            let within = start..returned.position;
+            // A library's node may have called the user's code for something else.
+            if let Some((position, frame)) = self.last_return(task, within.clone())?
+                && returned.field("output") == Some(self.trace.frame(frame, position)?.result())
+            {
+                return Ok(self.line_before(frame, position)?.unwrap_or(start));
+            }
+            match self.only_call(task, returned.position)? {
+                Some((tool, SpanKind::Tool)) if let Some((position, frame)) = self.last_return(tool, within)? => {
+                    return Ok(self.line_before(frame, position)?.unwrap_or(start));
+                }
+                Some((run, SpanKind::Run)) if let Some(inner) = self.last_write(run, &write.key)? => write = inner,
+                _ => return Ok(start),
+            }
         }
-        Ok(self.line_before(place.frame, position)?.unwrap_or(start))
+        Ok(write.position)
+    }
+
+    /// The position and the frame of the last return of a task's or a tool's own code.
+    fn last_return(&self, owner: SpanId, within: Range<Position>) -> Result<Option<(Position, ObjectId)>> {
+        let around = |span| (self.strands.task(span), self.strands.call(span));
+        let found = self.find_step(
+            within,
+            Direction::Backward,
+            |chunk| chunk.summary().spans.iter().any(|&span| around(span) == around(owner)),
+            |_, step| step.kind == StepKind::Return && around(step.span) == around(owner),
+        )?;
+        Ok(found.and_then(|(position, step)| Some((position, step.place?.frame))))
+    }
+
+    /// The run or the call that a task made before a position, if it made only one and that succeeded.
+    fn only_call(&self, task: SpanId, before: Position) -> Result<Option<(SpanId, SpanKind)>> {
+        let later = (task.0..).map(SpanId).zip(self.trace.spans().iter().skip(task.0 as usize));
+        let mut calls = later.take_while(|(_, span)| span.start < before).filter(|&(id, span)| {
+            matches!(span.kind, SpanKind::Run | SpanKind::Tool | SpanKind::Model)
+                && self.strands.parent(id).and_then(|parent| self.strands.task(parent)) == Some(task)
+        });
+        let only = calls.next().filter(|(_, span)| span.outcome == Some(Outcome::Done) && calls.next().is_none());
+        Ok(only.map(|(id, span)| (id, span.kind)))
+    }
+
+    /// The last write that a task within a run made to a key.
+    fn last_write(&self, run: SpanId, key: &str) -> Result<Option<Write>> {
+        let mut writes = self.commits(&[run])?.into_iter().flat_map(|commit| commit.writes);
+        Ok(writes.rfind(|write| write.key == key && write.writer != Writer::Input && write.task > Some(run)))
     }
 
     /// The frame whose line is running on one side of a step, and whether no call of LangChain's is in between.

@@ -1,5 +1,6 @@
 //! Where the names of an expression live, so that it means the same at every position.
 
+use adb_expr::flow::{Form, Statement};
 use adb_expr::{Datum, Doubt, Expr, Heap, Scope};
 use adb_trace::{Code, Frame, Kind, ObjectId, Position, Trace, Value};
 
@@ -85,6 +86,22 @@ impl View<'_> {
             homes.extend(home.map(|home| (name.into(), home)));
         }
         Ok(homes)
+    }
+
+    /// The program's functions and classes that an expression names, as they are here.
+    pub fn callees(&self, text: &str, expression: &Expr) -> Result<Vec<(String, Home)>> {
+        let (statement, mut callees) = (Statement::of_expression(text)?, Vec::new());
+        for term in statement.all_terms() {
+            if let Form::Name(name) = &term.form
+                && !expression.names().contains(&name.as_str())
+                && let Some(home) = self.home(name)?
+                && let Some(value) =
+                    home.read(&self.timeline.trace, &Heap::new(&self.timeline.trace), name, self.position)?
+            {
+                callees.push((name.clone(), Home::Constant(value)));
+            }
+        }
+        Ok(callees)
     }
 
     /// A `$` name of the current task or call goes on meaning that task's or call's.

@@ -8,7 +8,7 @@ use adb_trace::{CodeId, Place, Position, SpanId, SpanKind, Step, StepKind};
 
 use super::chain::Draft;
 use super::execution::Execution;
-use super::part::{Key, Part};
+use super::part::{Key, Part, is_identical};
 use super::results::{INVOKERS, is_beside};
 use super::{Next, Site, Walker, end};
 use crate::{LinkKind, Result, SourceKind};
@@ -176,8 +176,24 @@ impl Walker<'_> {
         Ok(match fitting.into_iter().next() {
             Some((term, inner)) => Filled::By(term, inner),
             None if has_default => Filled::ByDefault,
+            None if parameter.takes == Takes::Position(0) => self.accessed(caller, name, part)?,
             None => Filled::Unknown,
         })
+    }
+
+    /// The object on which a statement ran a property or `__getitem__`, which no call shows.
+    fn accessed(&self, caller: &Execution, function: &str, part: &Part) -> Result<Filled> {
+        for term in caller.statement.all_terms() {
+            let owner = match &term.form {
+                Form::Attribute(owner, name) if name == function => owner,
+                Form::Item(owner, _) if function == "__getitem__" => owner,
+                _ => continue,
+            };
+            if self.value(caller, owner)?.zip(part.root()).is_some_and(|(owner, whole)| is_identical(&owner, whole)) {
+                return Ok(Filled::By(owner.clone(), part.clone()));
+            }
+        }
+        Ok(Filled::Unknown)
     }
 
     fn is_method(&self, code: CodeId) -> Result<bool> {

@@ -14,13 +14,13 @@ use crate::{Link, LinkKind, Origin, OtherRead, Result, Session, Shown, Source, S
 
 /// The longest cycle of links that is folded, and how often it must come round.
 const LONGEST_CYCLE: usize = 40;
-const FOLDED_ROUNDS: usize = 3;
+pub const FOLDED_ROUNDS: usize = 3;
 
 /// How many links are kept from each end of a chain that is long even when folded.
 const KEPT: usize = 100;
 
 /// How many of a line's other reads are named.
-const OTHERS: usize = 4;
+const OTHERS: usize = 8;
 
 /// How many lines of a statement are shown.
 const STATEMENT_LINES: u32 = 20;
@@ -178,6 +178,10 @@ impl Chain {
     /// Says whether there was room for it.
     pub fn note_other(&mut self, other: Other) -> bool {
         let others = self.drafts.last_mut().map_or(&mut self.others, |last| &mut last.others);
+        // What a test only read may also have gone into the value.
+        if other.branch.is_some() {
+            others.retain(|known| known.branch.is_some() || known.expression != other.expression);
+        }
         let has_room = others.len() < OTHERS && others.iter().all(|known| known.expression != other.expression);
         others.extend(has_room.then_some(other));
         has_room

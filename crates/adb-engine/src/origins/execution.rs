@@ -169,7 +169,7 @@ impl<'s> Walker<'s> {
     /// The file of a function.
     pub(super) fn module(&self, code: CodeId) -> Result<Rc<Module>> {
         let source = self.trace.code(code)?.source;
-        let mut modules = self.modules.borrow_mut();
+        let mut modules = self.session.modules.borrow_mut();
         let module = match modules.get(&source) {
             Some(module) => module.clone(),
             None => {

@@ -103,13 +103,16 @@ impl Walker<'_> {
             return Ok(direct);
         }
         let is_on_the_way = |node: &Datum| part.values().flatten().position(|value| is_identical(value, node));
-        let nodes = self.nodes(whole, |node| Ok(is_on_the_way(node).is_some()))?;
+        let mut nodes = self.nodes(whole, |node| Ok(is_on_the_way(node).is_some()))?;
         if let Some(last) = nodes.last()
             && let Some(level) = part.values().position(|it| it.is_some_and(|it| is_identical(it, &last.value)))
-            && let Some(mut found) = self.at_same_keys(&part.after(level), &last.value)?
         {
-            found.part.steps.splice(..0, way(&nodes, nodes.len() - 1).steps);
-            return Ok(Some(found));
+            if let Some(mut found) = self.at_same_keys(&part.after(level), &last.value)? {
+                found.part.steps.splice(..0, way(&nodes, nodes.len() - 1).steps);
+                return Ok(Some(found));
+            }
+            // It was reshaped in place, as a list is whose tuples LangGraph turns into messages.
+            nodes = self.nodes(whole, |_| Ok(false))?;
         }
         match direct.map_or_else(|| self.equal(part, value, &nodes), |direct| Ok(Some(direct)))? {
             None => self.overlap(value, &nodes),

@@ -29,10 +29,10 @@ impl Walker<'_> {
         Ok(rounds.try_into().ok())
     }
 
-    /// How often a frame has built a variable on its own value since it last set it afresh, and where it first did.
+    /// How often a statement has built a variable on its own value since another one set it, and where it first did.
     pub(super) fn repetitions(&self, execution: &Execution, name: &str) -> Result<(u64, Position)> {
         let (earlier, first) = self.count_back(execution, |statement| match statement.binds(name) {
-            true if statement.builds_on(name) => Role::Counts,
+            true if statement.first_line == execution.statement.first_line => Role::Counts,
             true => Role::Ends,
             false => Role::None,
         })?;

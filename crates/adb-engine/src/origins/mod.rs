@@ -15,6 +15,7 @@ mod operands;
 mod part;
 mod reducers;
 mod results;
+mod rewrites;
 mod spans;
 mod state;
 mod store;
@@ -32,7 +33,7 @@ use rustc_hash::FxHashMap;
 use self::chain::{Branch, Chain, Other};
 use self::execution::Execution;
 use self::part::Part;
-use crate::changes::Commit;
+use crate::changes::{Commit, Write};
 use crate::timeline::Timeline;
 use crate::{Error, Origin, Result, Session, Source, SourceKind};
 
@@ -40,8 +41,11 @@ use crate::{Error, Origin, Result, Session, Source, SourceKind};
 const SITE_LIMIT: usize = 20_000;
 
 /// How many other values that went into the one asked about are followed, and through how many sites each.
-const BRANCHES: usize = 8;
+const BRANCHES: usize = 16;
 const BRANCH_SITE_LIMIT: usize = 2_000;
+
+/// Each file that was needed, or why it cannot be read.
+pub type Modules = RefCell<FxHashMap<SourceId, Result<Rc<Module>, String>>>;
 
 /// Somewhere that held a value.
 #[derive(Clone)]
@@ -58,6 +62,8 @@ enum Site {
     Inside(SpanId, Position),
     /// A run's state at a position.
     State(SpanId, Position),
+    /// What was handed to a key's channel.
+    Write(Write),
     /// The output of the `store_read` at a position.
     StoreRead(Position),
     /// The piece of a reply that a model streamed at a position.
@@ -77,8 +83,6 @@ struct Walker<'s> {
     chain: Chain,
     /// Where the other branches begin, in the order of their numbers.
     forks: Vec<(Site, Part)>,
-    /// Each file that was needed, or why it cannot be read.
-    modules: RefCell<FxHashMap<SourceId, Result<Rc<Module>, String>>>,
     /// For each run that was met, the commits of its thread.
     commits: FxHashMap<SpanId, Rc<[Commit]>>,
     /// How many evaluations are under way, each within the one before.
@@ -92,8 +96,8 @@ pub fn explain(session: &Session, text: &str) -> Result<Origin> {
     let (expression, heap) = (Expr::parse(text)?, session.heap());
     let question = Execution::of_question(Statement::of_expression(text)?, session.cursor);
     let (timeline, trace) = (&session.timeline, &session.timeline.trace);
-    let (chain, forks, modules, commits, depth) = Default::default();
-    let mut walker = Walker { session, timeline, trace, chain, forks, modules, commits, depth };
+    let (chain, forks, commits, depth) = Default::default();
+    let mut walker = Walker { session, timeline, trace, chain, forks, commits, depth };
     let value = walker.answer(&heap, &question, &expression)?;
     let shown = session.show(&value, heap.doubt())?;
 
@@ -145,6 +149,7 @@ impl Walker<'_> {
             Site::Output(span) => self.output(span, part),
             Site::Inside(span, before) => self.inside(span, before, part),
             Site::State(run, position) => self.state(run, position, part),
+            Site::Write(write) => self.written(&write, part),
             Site::StoreRead(position) => self.store_read(position, part),
             Site::Token(position) => self.token(position, &part),
         }

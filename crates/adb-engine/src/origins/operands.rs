@@ -17,7 +17,7 @@ use crate::{Result, SourceKind};
 #[derive(Default)]
 pub struct Operands {
     pub known: Vec<(Rc<Term>, Datum)>,
-    /// Those whose values the trace does not tell, because they rest on a call.
+    /// Those whose values the trace does not tell, because they rest on a call. The least telling come last.
     pub unknown: Vec<Rc<Term>>,
 }
 
@@ -120,6 +120,7 @@ impl Walker<'_> {
 
     pub(super) fn operands(&self, execution: &Execution, terms: &[Rc<Term>], opens: bool) -> Result<Operands> {
         let (mut operands, mut pending) = (Operands::default(), Vec::from_iter(terms.iter().rev()));
+        let mut written_out = Vec::new();
         while let Some(term) = pending.pop() {
             match &term.form {
                 _ if is_constant(term) => {}
@@ -129,11 +130,20 @@ impl Walker<'_> {
                     Some(value) if self.is_code(&value)? => {}
                     Some(value) => operands.known.push((term.clone(), value)),
                     None if self.is_builtin(execution, term) => {}
+                    None if self.is_written_out(execution, term)? => written_out.push(term.clone()),
                     None => operands.unknown.push(term.clone()),
                 },
             }
         }
+        operands.unknown.extend(written_out);
         Ok(operands)
+    }
+
+    /// Whether a term makes an object of constants, as `SystemMessage("Be brief")` does.
+    fn is_written_out(&self, execution: &Execution, term: &Term) -> Result<bool> {
+        let Form::Call(callee, arguments) = &term.form else { return Ok(false) };
+        Ok(arguments.iter().all(|argument| is_constant(&argument.value))
+            && matches!(self.value(execution, callee)?, Some(Datum::Class(..))))
     }
 
     /// Whether a term that has no value is a name such as `int`, or an attribute of one.

@@ -11,6 +11,7 @@ use super::part::{Key, Part, is_same};
 use super::results::Produced;
 use super::{Next, Site, Walker, known};
 use crate::changes::{ROOT, Write, Writer};
+use crate::routes::send_index;
 use crate::scope::field;
 use crate::{LinkKind, Result};
 
@@ -63,8 +64,7 @@ impl Walker<'_> {
         for write in all.iter().filter(|write| write.key == key) {
             let span = write.task.map(|task| self.trace.span(task)).transpose()?;
             // Nodes come by name, and then `Send`s by index.
-            let index =
-                span.and_then(|it| it.path.as_ref()?.strip_suffix(']')?.rsplit_once('[')?.1.parse::<u64>().ok());
+            let index = span.and_then(|span| send_index(span.path.as_ref()?));
             ranked.push(((index, span.map(|span| &span.name)), (write.clone(), self.timeline.written(&heap, write)?)));
             since = since.max(self.written_at(write)?);
         }
@@ -97,7 +97,9 @@ impl Walker<'_> {
             Contribution::Kept => Ok(None),
             Contribution::Elsewhere(site, part) => Ok(Some(Next::Follow(site, part))),
             Contribution::Write(write, written) => {
-                self.note_reducer(merge, in_state, &part, &written)?;
+                if self.note_reducer(merge, in_state, &part, &written)? {
+                    self.fork_at_the_rest(merge, in_state, write)?;
+                }
                 self.written(write, written).map(Some)
             }
         }
@@ -130,10 +132,15 @@ impl Walker<'_> {
         if let Some(counted) = self.counted(merge, part)? {
             return Ok(Some(counted));
         }
-        let best = self.best(part, merge.newest_first())?;
+        // Of equal items a list keeps the first, and of equal entries a dict keeps the last.
+        let is_by_name = part.first_key().and_then(Key::as_index).is_none();
+        let mut writes = Vec::from_iter(merge.newest_first());
+        if !is_by_name {
+            writes.reverse();
+        }
+        let best = self.best(part, writes)?;
         if let Some(kept) = self.kept(merge, part)? {
             // A write under the same keys of a dict has replaced the value with its equal.
-            let is_by_name = part.first_key().and_then(Key::as_index).is_none();
             let newer = best.filter(|(_, found)| found.likeness > kept || (found.likeness == kept && is_by_name));
             return Ok(Some(
                 newer.map_or(Contribution::Kept, |(write, it)| Contribution::Write(write, self.accept(it))),
@@ -194,7 +201,8 @@ impl Walker<'_> {
     }
 
     /// Adds a link for the reducer, if it is the user's or if it made more of the write than the write itself.
-    fn note_reducer(&mut self, merge: &Merge, in_state: &Part, part: &Part, written: &Part) -> Result<()> {
+    /// Says whether it made more.
+    fn note_reducer(&mut self, merge: &Merge, in_state: &Part, part: &Part, written: &Part) -> Result<bool> {
         let returned = self.reducer(merge, part)?.map(|reducer| reducer.position);
         let is_more = match part.value.as_ref().zip(written.value.as_ref()).filter(|_| part.steps.is_empty()) {
             Some((value, written)) => !is_same(&self.heap(), value, written)?,
@@ -208,13 +216,27 @@ impl Walker<'_> {
                     .at(place),
             );
         }
-        if let Some((position, before)) = merge.before.clone().filter(|_| is_more)
+        Ok(is_more)
+    }
+
+    /// Follows what else the reducer merged with a write: the value before, and the step's other writes.
+    fn fork_at_the_rest(&mut self, merge: &Merge, in_state: &Part, followed: &Write) -> Result<()> {
+        if let Some((position, before)) = merge.before.clone()
             && known(self.heap().truth(&before))? == Some(true)
         {
             let (expression, earlier) =
                 (in_state.spell(&self.heap(), "$state")?, merge.in_state(Part::whole(before.clone())));
             let other = Other { expression, position: Some(position), value: Some(before), doubt: None, branch: None };
             self.fork(other, Site::State(merge.run, position), earlier);
+        }
+        for (write, value) in merge.newest_first().filter(|(write, _)| write.position != followed.position) {
+            let heap = self.heap();
+            if known(heap.truth(&value))? == Some(true) {
+                let expression = format!("the write at @{}", self.written_at(write)?);
+                let other =
+                    Other { expression, position: None, value: Some(value.clone()), doubt: heap.doubt(), branch: None };
+                self.fork(other, Site::Write(write.clone()), Part::whole(value));
+            }
         }
         Ok(())
     }

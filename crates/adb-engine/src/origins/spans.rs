@@ -10,7 +10,7 @@ use super::chain::Draft;
 use super::execution::Execution;
 use super::likeness::Likeness;
 use super::operands::Operands;
-use super::part::{Key, Part, is_same};
+use super::part::{Key, Part, is_identical, is_same};
 use super::results::{INVOKERS, Produced, Producer, is_beside};
 use super::{Next, Site, Walker, end, stop};
 use crate::routes::{START, Way};
@@ -42,7 +42,9 @@ impl Walker<'_> {
             _ => (LinkKind::CallArgument, ""),
         };
         let (starter, parent) = (self.starter(id)?, self.timeline.strands.parent(id).unwrap_or_default());
-        let link = Draft::new(kind, span.start, parent, subject, &part).named(&span.name);
+        // The start of a run is on no line, and that of a call shows its arguments.
+        let line = starter.as_ref().filter(|_| kind == LinkKind::Input).map(|starter| starter.positions.start);
+        let link = Draft::new(kind, line.unwrap_or(span.start), parent, subject, &part).named(&span.name);
         self.chain.push(link.by(starter.as_ref()));
         match starter {
             Some(starter) => self.handed(&starter, span.start, &INVOKERS, 0, part),
@@ -184,6 +186,12 @@ impl Walker<'_> {
                 found.map_or_else(|| Part::whole(last.value.clone()), |it| it.part),
             ));
         }
+        if let Some(last) = returns.first()
+            && self.is_result(id, before, &last.value)?
+            && let Some(found) = self.find(&part, &last.value)?
+        {
+            return Ok(Next::Follow(last.site.clone(), self.accept(found)));
+        }
         // The last function to return is the one that the others worked for.
         for Produced { site, value, .. } in &returns {
             if let Some(found) = self.find(&part, value)?.filter(|found| found.is_whole()) {
@@ -234,6 +242,13 @@ impl Walker<'_> {
             self.chain.note_guess();
         }
         Ok(Next::Follow(site, self.accept(found)))
+    }
+
+    /// Whether a span gave this very object as its result at a position, so that all it wrote is made of that.
+    fn is_result(&self, id: SpanId, position: Position, value: &Datum) -> Result<bool> {
+        let event = self.timeline.result_event(id)?.filter(|event| event.position == position);
+        let output = event.map(|event| field(&self.heap(), &event, "output", 0)).transpose()?.flatten();
+        Ok(output.is_some_and(|output| is_identical(&output, value)))
     }
 
     /// What the user's functions returned to a span's library code, newest first.
@@ -305,7 +320,8 @@ impl Walker<'_> {
             (None, None) => return Ok(end(SourceKind::BeforeRecording, "the answer to the interrupt")),
         };
         let starter = self.starter(run)?;
-        self.chain.push(Draft::new(LinkKind::Resumed, position, run, "", &part).by(starter.as_ref()));
+        let line = starter.as_ref().map_or(position, |starter| starter.positions.start);
+        self.chain.push(Draft::new(LinkKind::Resumed, line, run, "", &part).by(starter.as_ref()));
         let part = part.under(Key::Attribute("resume".into()));
         starter.map_or(Ok(end(SourceKind::Resume, "")), |it| self.handed(&it, position, &INVOKERS, 0, part))
     }

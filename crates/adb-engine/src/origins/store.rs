@@ -3,8 +3,8 @@
 use adb_expr::Datum;
 use adb_trace::{Event, EventKind, Position};
 
-use super::chain::Draft;
-use super::part::{Key, Part, children, is_same};
+use super::chain::{Draft, Other};
+use super::part::{Key, Part, Step, children, is_same};
 use super::{Next, Site, Walker, end};
 use crate::scope::field;
 use crate::{LinkKind, Result, SourceKind};
@@ -20,10 +20,18 @@ impl Walker<'_> {
         self.chain.push(Draft::new(LinkKind::StoreRead, position, read.span, "", &part).at(place).named(&read.name));
 
         // A search gives a list of items, and its first is the best.
-        let heap = self.heap();
-        if read.name == "search" && part.steps.is_empty() {
-            let first = part.root().map(|all| Part::default().under(Key::index(0)).in_value(&heap, all)).transpose()?;
-            part = first.flatten().unwrap_or(part);
+        let heap = self.session.heap();
+        if let Some(all) = part.value.clone().filter(|_| read.name == "search" && part.steps.is_empty()) {
+            for (index, (key, item)) in children(&heap, &all)?.into_iter().enumerate() {
+                let found = Part { steps: vec![Step { holder: Some(all.clone()), key }], value: Some(item) };
+                if index == 0 {
+                    part = found;
+                    continue;
+                }
+                let (expression, value) = (found.spell(&heap, "search(…)")?, found.value.clone());
+                let other = Other { expression, position: None, value, doubt: heap.doubt(), branch: None };
+                self.fork(other, Site::StoreRead(position), found);
+            }
         }
         let part = part.after(usize::from(read.name == "search"));
         let of_item = |name| part.root().map_or(Ok(None), |item| Key::text(name).of(&heap, item));

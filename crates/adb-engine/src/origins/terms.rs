@@ -65,6 +65,11 @@ impl Walker<'_> {
         }
     }
 
+    /// Whether the body of a statement such as `if found: best = found` ran, if the trace tells.
+    pub(super) fn passed_guard(&self, execution: &Execution) -> Result<Option<bool>> {
+        execution.statement.guard.as_ref().map_or(Ok(Some(true)), |guard| self.truth(execution, guard))
+    }
+
     fn truth(&self, execution: &Execution, term: &Term) -> Result<Option<bool>> {
         self.value(execution, term)?.map_or(Ok(None), |value| known(self.heap().truth(&value)))
     }
@@ -157,9 +162,16 @@ impl Walker<'_> {
     }
 
     fn comprehension(&mut self, execution: &Execution, comprehension: &Comprehension, part: Part) -> Result<Next> {
+        let is_whole = part.steps.is_empty();
         let part = part.or_last_item(&self.heap())?;
         if part.steps.is_empty() {
             return self.infer(execution, &comprehension.iterables, part);
+        }
+        // The other items were made of the rest of what it went through.
+        if is_whole && part.first_key().and_then(Key::as_index) != Some(0) {
+            for (iterable, value) in self.operands(execution, &comprehension.iterables, false)?.known {
+                self.fork_at(execution, &iterable, Part::whole(value))?;
+            }
         }
         let round = part.first_key().map(|key| self.round_of(execution, comprehension, key)).transpose()?.flatten();
         let (element, part) = (&comprehension.element, part.after(1));

@@ -6,15 +6,18 @@ use adb_expr::flow::{Binding, Term};
 use adb_expr::{Datum, Expr, Scope};
 use adb_trace::{EventKind, ObjectId, Position, Step, StepKind, Value};
 
-use super::chain::Draft;
+use super::chain::{Draft, FOLDED_ROUNDS};
 use super::execution::Execution;
 use super::in_place::Put;
-use super::part::{Key, Part};
+use super::part::{Key, Part, is_same};
 use super::{Next, Site, Walker, end, known, stop};
 use crate::changes::Home;
 use crate::scope::View;
 use crate::timeline::Direction;
 use crate::{LinkKind, Result, SourceKind};
+
+/// How many of a frame's assignments to items and attributes are checked for one that left the value as it was.
+const STORES: usize = 32;
 
 impl Walker<'_> {
     pub(super) fn variable(&mut self, execution: &Execution, name: &str, part: Part) -> Result<Next> {
@@ -46,17 +49,22 @@ impl Walker<'_> {
         let code = self.trace.frame(frame, position)?.code;
         // A lambda shares its line with a statement that is not its own.
         let module = Some(self.module(code)?).filter(|_| self.trace.code(code).is_ok_and(|it| it.name != "<lambda>"));
-        let mut before = position;
+        let (mut before, mut stores_left) = (position, if part.steps.is_empty() { 0 } else { STORES });
         for line in self.lines_back(frame, position)? {
             let (at, place, _) = line?;
-            let statement = module.as_ref().and_then(|module| module.statement(place.line));
+            let Some(statement) = module.as_ref().and_then(|module| module.statement(place.line)) else { continue };
+            let stores = stores_left > 0 && !statement.stores.is_empty();
             if at < before
-                && statement.is_some_and(|statement| statement.binds(name))
+                && (stores || statement.binds(name))
                 && let Some(execution) = self.execution(frame, at)?
             {
-                before = execution.positions.start;
-                if let Some(value) = self.bound(&execution, name, position)? {
+                (before, stores_left) = (execution.positions.start, stores_left - usize::from(stores));
+                let Some(next_line) = self.line_after(&execution, position)? else { continue };
+                if let Some(value) = self.bound(&execution, name, next_line)? {
                     return self.assigned(execution, name, value, part);
+                }
+                if stores && let Some(next) = self.rewritten(&execution, &part)? {
+                    return Ok(next);
                 }
             }
         }
@@ -82,15 +90,38 @@ impl Walker<'_> {
         }
     }
 
-    /// The term that an execution gave a name by a position, unless it was cut short or its loop had run out.
-    fn bound(&self, execution: &Execution, name: &str, position: Position) -> Result<Option<Rc<Term>>> {
+    /// The line that an execution had gone on to by a position, unless it was cut short.
+    fn line_after(&self, execution: &Execution, position: Position) -> Result<Option<u32>> {
         let past = self.trace.step(execution.positions.end)?.filter(|_| execution.positions.end <= position);
-        let Some(Step { kind: StepKind::Line | StepKind::Return, place: Some(next), .. }) = past else {
-            return Ok(None);
-        };
-        let took_effect = |binding: &&Binding| binding.body.as_ref().is_none_or(|body| body.contains(&next.line));
+        let past = past.filter(|step| matches!(step.kind, StepKind::Line | StepKind::Return));
+        Ok(past.and_then(|step| step.place).map(|place| place.line))
+    }
+
+    /// The term that an execution gave a name, unless its loop had run out or its test failed.
+    fn bound(&mut self, execution: &Execution, name: &str, next_line: u32) -> Result<Option<Rc<Term>>> {
+        let took_effect = |binding: &&Binding| binding.body.as_ref().is_none_or(|body| body.contains(&next_line));
         let mut bindings = execution.statement.bindings.iter().filter(took_effect);
-        Ok(bindings.rfind(|binding| binding.name == name).map(|binding| binding.value.clone()))
+        let Some(binding) = bindings.rfind(|binding| binding.name == name) else { return Ok(None) };
+        // A `:=` is part of the test itself.
+        let has_run = execution.statement.any_alias(name).is_some()
+            || match self.passed_guard(execution)? {
+                Some(passed) => passed,
+                None if self.has_changed(execution, name)? => true,
+                None => {
+                    self.chain.note_guess();
+                    false
+                }
+            };
+        Ok(has_run.then(|| binding.value.clone()))
+    }
+
+    fn has_changed(&self, execution: &Execution, name: &str) -> Result<bool> {
+        let heap = self.heap();
+        let value = |at| known(View::new(self.timeline, at, execution.entry).look_up(&heap, name)).map(Option::flatten);
+        Ok(match (value(execution.positions.start)?, value(execution.positions.end)?) {
+            (Some(old), Some(new)) => old.identity() != new.identity() || !is_same(&heap, &old, &new)?,
+            (old, new) => old.is_some() != new.is_some(),
+        })
     }
 
     fn assigned(&mut self, mut execution: Execution, name: &str, value: Rc<Term>, mut part: Part) -> Result<Next> {
@@ -103,10 +134,12 @@ impl Walker<'_> {
             let view = View::new(self.timeline, execution.positions.end, execution.entry);
             part = known(view.look_up(&self.heap(), name))?.flatten().map(Part::whole).unwrap_or_default();
         }
-        if part.steps.is_empty() && execution.statement.builds_on(name) {
-            let first;
-            (times, first) = self.repetitions(&execution, name)?;
-            execution.accumulator = Some((name.into(), first));
+        if part.steps.is_empty()
+            && execution.statement.builds_on(name)
+            && let (rounds, first) = self.repetitions(&execution, name)?
+            && rounds > FOLDED_ROUNDS as u64
+        {
+            (times, execution.accumulator) = (rounds, Some((name.into(), first)));
         }
         execution.round = self.round(&execution)?;
         let mut link = execution.link(LinkKind::Assigned, name, &part).named(name);
@@ -153,7 +186,9 @@ impl Walker<'_> {
             let (at, place, _) = line?;
             let Some(statement) = module.statement(place.line) else { continue };
             let terms = if bodies.is_empty() { &statement.results } else { &bodies };
-            if let Some(execution) = terms.first().map(|_| self.execution(place.frame, at)).transpose()?.flatten() {
+            if let Some(execution) = terms.first().map(|_| self.execution(place.frame, at)).transpose()?.flatten()
+                && !(is_none && bodies.is_empty() && self.passed_guard(&execution)? == Some(false))
+            {
                 let link = Draft::new(kind, position, span, "", &part).by(Some(&execution));
                 self.chain.push(link.named(&code.name));
                 return self.one_of(&execution, terms, part);

@@ -268,7 +268,7 @@ impl Survey<'_> {
 }
 
 /// The index in a path such as `1:work[3]`.
-fn send_index(path: &str) -> Option<usize> {
+pub fn send_index(path: &str) -> Option<usize> {
     path.strip_suffix(']')?.rsplit_once('[')?.1.parse().ok()
 }
 

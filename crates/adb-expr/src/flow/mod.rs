@@ -44,6 +44,8 @@ pub struct Statement {
     pub last_line: u32,
     /// Its outermost expressions.
     pub terms: Vec<Rc<Term>>,
+    /// The test of an `if` or a `while` whose body is on the same line, and so may not have run.
+    pub guard: Option<Rc<Term>>,
     /// The names that it gives a value.
     pub bindings: Vec<Binding>,
     /// The items and attributes that it assigns to, each with its value.

@@ -124,7 +124,10 @@ impl Lowering {
     fn branch(&mut self, start: TextSize, test: Option<&Ast>, body: &[Stmt]) {
         if let Some(test) = test {
             self.begin(start, test.end());
-            self.root(test);
+            let test = self.root(test);
+            if self.lines(body).is_some_and(|body| self.statement.has(*body.start())) {
+                self.statement.guard = Some(test);
+            }
         }
         self.body(body);
     }

@@ -1,5 +1,6 @@
 //! `last` and `history`.
 
+mod parameter;
 mod rows;
 mod search;
 mod trail;
@@ -9,6 +10,7 @@ use std::cmp::Reverse;
 use adb_expr::{Doubt, Expr};
 use adb_trace::Position;
 
+use self::parameter::InState;
 use self::rows::Entry;
 use self::search::Search;
 pub use self::trail::Trail;
@@ -20,8 +22,13 @@ const PAGE: usize = 100;
 pub fn last(session: &mut Session, text: &str) -> Result<Reply> {
     let trail = Trail::of(session, text);
     let (text, expression) = (trail.expression.clone(), parse(&trail.expression)?);
-    let search = Search::new(session, trail.view(&session.timeline)?, &text, &expression)?;
-    let (found, doubt) = search.last(trail.until)?;
+    let mut search = Search::new(session, trail.view(&session.timeline)?, &text, &expression)?;
+    let (mut found, mut doubt) = search.last(trail.until)?;
+    let in_state = search.in_state()?.filter(|it| found.as_ref().is_none_or(|entry| entry.edit.position <= it.call));
+    if let Some(InState { text, expression, call }) = &in_state {
+        search = Search::new(session, search.view, text, expression)?;
+        (found, doubt) = search.last(trail.until.min(*call))?;
+    }
     let Some(entry) = found else {
         search.explain_silence()?;
         return Err(Error::NotFound(search.nothing_earlier(doubt)));
@@ -39,8 +46,13 @@ pub fn history(session: &mut Session, text: &str) -> Result<Reply> {
         None => (text, None),
     };
     let expression = parse(text)?;
-    let search = Search::new(session, session.view(), text, &expression)?;
-    let (entries, doubt) = search.all()?;
+    let mut search = Search::new(session, session.view(), text, &expression)?;
+    let (mut entries, mut doubt) = search.all()?;
+    let in_state = search.in_state()?.filter(|_| entries.len() == 1);
+    if let Some(InState { text, expression, .. }) = &in_state {
+        search = Search::new(session, search.view, text, expression)?;
+        (entries, doubt) = search.all()?;
+    }
     let total = entries.len();
     if total == 0 {
         search.explain_silence()?;

@@ -15,9 +15,9 @@ use crate::{Error, Followed, Result, Session};
 
 pub struct Search<'a> {
     pub session: &'a Session,
-    view: View<'a>,
-    text: &'a str,
-    expression: &'a Expr,
+    pub view: View<'a>,
+    pub text: &'a str,
+    pub expression: &'a Expr,
     /// One for each call or thread that it may be about.
     pub tracks: Vec<Track<'a>>,
     /// The one whose state is at the cursor.
@@ -25,6 +25,8 @@ pub struct Search<'a> {
     /// The key of the state that the expression is, and no more.
     pub key: Option<&'a str>,
     meaning: Option<String>,
+    /// What the program has at the cursor under the names that the expression calls, which may hide builtins.
+    callees: Homes,
 }
 
 pub struct Track<'a> {
@@ -44,8 +46,9 @@ type Homes = Vec<(String, Home)>;
 impl<'a> Search<'a> {
     /// A name that is not in scope is a key of the state, or else a global, or else the one function's that has it.
     pub fn new(session: &'a Session, view: View<'a>, text: &'a str, expression: &'a Expr) -> Result<Self> {
-        let mut search =
-            Self { session, view, text, expression, tracks: Vec::new(), current: None, key: None, meaning: None };
+        let (tracks, current, key, meaning) = Default::default();
+        let callees = view.callees(text, expression)?;
+        let mut search = Self { session, view, text, expression, tracks, current, key, meaning, callees };
         let (mut homes, threads) = (view.homes(expression)?, threads(session)?);
         let is_key = |name: &str| threads.iter().any(|thread| thread.keys.contains(name));
         // A node is often named after the key that it writes, and its function has no history worth asking for.
@@ -114,8 +117,9 @@ impl<'a> Search<'a> {
         View::new(self.view.timeline, self.view.timeline.trace.end(), Entry::Span(SpanId::PROCESS))
     }
 
-    fn add(&mut self, homes: Homes, commits: Vec<Commit>, end: Position) {
+    fn add(&mut self, mut homes: Homes, commits: Vec<Commit>, end: Position) {
         let start = homes.iter().map(|(_, home)| home.birth().unwrap_or(0)).min().unwrap_or(0).saturating_sub(1);
+        homes.extend(self.callees.iter().cloned());
         let subject = Subject::new(self.view.timeline, self.expression, homes, commits);
         self.tracks.push(Track { subject, within: start..end });
     }
