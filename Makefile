@@ -1,11 +1,17 @@
 # Every target does its own set-up. PYTHON is any CPython from 3.11 on; give each its own VENV.
 PYTHON ?= python3
 VENV ?= .venv
+# The Cargo profile that the tests run against.
+PROFILE ?= dev
 
 BIN := $(abspath $(VENV))/bin
 DEMO := target/demo
+DEVELOP := env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --locked
 
-.PHONY: demo test test-rust test-python lint lint-recorder fuzz bench build wheel
+# Hundreds of test processes import the same modules, which the first of them compiles.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-rust test-python lint lint-rust fuzz bench build wheel
 
 demo: build
 	@mkdir -p $(DEMO) && rm -f $(DEMO)/shop.adb
@@ -20,25 +26,23 @@ demo: build
 
 test: test-rust test-python
 
+# With the recorder counted in, dependencies get the features that it needs, and are built only once.
 test-rust:
-	cargo test --locked
+	cargo test --locked --profile $(PROFILE) --workspace --exclude adb-fuzz-targets
 
-test-python: build $(VENV)/test.stamp $(VENV)/oldest.stamp
-	$(BIN)/pytest --numprocesses auto
+test-python: $(VENV)/test.stamp $(VENV)/oldest.stamp
+	$(DEVELOP) --profile $(PROFILE)
+	$(BIN)/pytest --numprocesses auto --dist loadfile
 
-lint: lint-recorder $(VENV)/test.stamp
+lint: lint-rust $(VENV)/test.stamp
 	cargo fmt --all --check
-	cargo clippy --locked --all-targets -- --deny warnings
-	cp Cargo.lock fuzz/
-	cargo fmt --manifest-path fuzz/Cargo.toml --check
-	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- --deny warnings
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# Each back end is compiled only for the Python that uses it.
-lint-recorder: $(VENV)/demo.stamp
-	PYO3_PYTHON=$(BIN)/python cargo clippy --locked --package adb-recorder -- --deny warnings
+# Each of the recorder's back ends is compiled only for the Python that uses it.
+lint-rust: $(VENV)/pyvenv.cfg
+	PYO3_PYTHON=$(BIN)/python cargo clippy --locked --workspace --all-targets --no-default-features -- --deny warnings
 
 fuzz:
 	for target in sealed_trace damaged_file commands; do fuzz/run $$target -max_total_time=60 || exit; done
@@ -47,7 +51,7 @@ bench: build
 	$(BIN)/python benchmarks/overhead.py
 
 build: $(VENV)/demo.stamp
-	env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked
+	$(DEVELOP) --release
 
 wheel: $(VENV)/demo.stamp
 	$(BIN)/maturin build --release --locked --interpreter $(BIN)/python --out dist
@@ -62,6 +66,11 @@ $(VENV)/oldest.stamp: requirements/oldest.txt $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --no-deps --target $(VENV)/oldest/site-packages --requirement $<
 	@touch $@
 
-$(VENV)/%.stamp: requirements/%.txt requirements/demo.txt $(VENV)/pyvenv.cfg
+$(VENV)/demo.stamp: requirements/demo.txt $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --requirement $<
+	@touch $@
+
+# Most of these packages' modules are never imported.
+$(VENV)/test.stamp: requirements/test.txt $(VENV)/demo.stamp
+	$(BIN)/python -m pip install --quiet --no-compile --requirement $<
 	@touch $@
