@@ -6,6 +6,7 @@ from driver import adb, record
 PROGRAM = '''
     """A docstring about a walrus."""
     import dataclasses
+    import uuid
 
     @dataclasses.dataclass
     class Order:
@@ -25,6 +26,7 @@ PROGRAM = '''
         print("one", "two")
         same = order.notes[0]["animal"]
         password = "".join(["sk-ant-api03-", "Zq7" * 12])
+        small, large = uuid.UUID(int=0xABCDEF), uuid.UUID(int=2**128 - 2)
         grow()
         for number in range(30):
             line = f"row {number}"
@@ -63,15 +65,20 @@ def test_it_goes_to_the_first_appearance_from_anywhere(recording, replay):
 def test_capitals_make_case_matter_and_quotes_are_optional(replay):
     assert names(replay, "a Walrus") == names(replay, "'a\\x20Walrus'") == names(replay, '"a walrus"')
     position = replay.do("where")["position"]
-    assert "in no recorded value" in replay.attempt("find WALRUS")["error"]
+    assert "in no recorded text or number" in replay.attempt("find WALRUS")["error"]
     assert replay.do("where")["position"] == position
     assert "usage: find TEXT" in replay.attempt("find")["error"]
+
+
+def test_a_uuid_object_is_found_by_its_text(replay):
+    assert names(replay, "00000000-0000-0000-0000-000000abcdef") == ["small.int"]
+    assert names(replay, "ffffffff-ffff-ffff-ffff-fffffffffffe") == ["large.int"]
 
 
 def test_a_key_is_found_and_the_name_of_a_variable_is_not(replay):
     (found,) = replay.do("find animal")["appearances"]
     assert (found["expression"], found["is_key"]) == ("order.notes[0]", True)
-    assert "in no recorded value" in replay.attempt("find main")["error"]
+    assert "in no recorded text or number" in replay.attempt("find main")["error"]
 
 
 def test_a_number_is_found_as_a_number_and_in_quotes_as_a_text(replay):

@@ -18,6 +18,9 @@ PLAIN = {
     "default": "choice default < LITERAL",
     "found": "choice found < settings < LITERAL",
     "guessing": "~guess picked < ~guess one < LITERAL",
+    "shifted": "~guess queued < guess one < LITERAL",
+    "inserted": "~guess single < guess one < LITERAL",
+    "constant": "constant parsed < CONSTANT",
     "appended": "place appended < place first < LITERAL",
     "stored": "place stored < place first < LITERAL",
     "updated": "place updated < limit < LITERAL",
@@ -31,7 +34,7 @@ PLAIN = {
     "enumerated": "~loop enumerated < loop born < LITERAL",
     "loop": "loop taken < loop listed < loop born < LITERAL",
     "items": "loop items < loop born < LITERAL",
-    "total": "~total added < total step < LITERAL",
+    "total": "~total added < total step < CONSTANT",
     "comprehension": (
         "comprehension made < doubled < comprehension made < comprehension source < comprehension born < LITERAL"
     ),
@@ -102,6 +105,8 @@ GRAPHS = {
         "prebuilt invoked < [output] < [written] < [tool_result] < look_up returned < [call_argument] < [sent]"
         " < [model_reply] < MODEL"
     ),
+    "listed reply": "echo invoked < [output] < [written] < [model_reply] < MODEL",
+    "through middleware": "echo invoked < [output] < [written] < passed on < [model_reply] < MODEL",
     "parent": "[written] < [output] < [task_result] < parent wrote < LITERAL",
     "config": "configured < LITERAL",
     "tuple message": "[written] < left wrote < left born < LITERAL",

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from kit import ASK, calls, expect, healthy, line_of, model, weather
+from kit import ASK, Scripted, calls, expect, healthy, line_of, model, weather
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelCallLimitMiddleware
 from langchain.agents.structured_output import ProviderStrategy, StructuredOutputValidationError, ToolStrategy
@@ -44,6 +44,15 @@ def parsed_with_the_raw_reply():
 @expect((KIND, "gave `None`", "'It is cold.'"), also_without_lines=True)
 def prose_in_place_of_a_call():
     run(lambda: model("It is cold.").with_structured_output(Forecast).invoke("Oslo?"))
+
+
+@expect((KIND, "gave `None`"))
+def prose_from_a_fake_that_binds_nothing():
+    class Unbound(Scripted):
+        def bind_tools(self, tools, **kwargs):
+            return self
+
+    run(lambda: Unbound(replies=["It is cold."]).with_structured_output(Forecast).invoke("Oslo?"))
 
 
 @expect((KIND, "gave `None`"))

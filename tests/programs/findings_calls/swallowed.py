@@ -12,7 +12,7 @@ from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import StructuredTool, ToolException, tool
 from langgraph.func import entrypoint, task
-from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import Send
 from providers import openai
 
@@ -51,6 +51,28 @@ def by_middleware():
             return ToolMessage("Unavailable.", tool_call_id=request.tool_call["id"])
 
     create_agent(model(calls("weather", {"city": "Ys"}), "No idea."), [weather], middleware=[keep_going]).invoke(ASK)
+
+
+def cycle_over(cities, is_done):
+    """Asks for the next city in each round, and notes None for one that fails."""
+
+    def look(state):
+        with suppress(KeyError):
+            return [weather.invoke({"city": cities[len(state)]})]
+        return [None]
+
+    builder = StateGraph(Annotated[list, operator.add]).add_node(look).add_edge(START, "look")
+    builder.add_conditional_edges("look", lambda state: END if is_done(state) else "look").compile().invoke([])
+
+
+@healthy
+def retried_by_the_graph_with_another_argument():
+    cycle_over(["Olso", "Oslo"], lambda answers: answers[-1])
+
+
+@expect((KIND, "Atlantis"))
+def skipped_by_a_graph_that_goes_through_items():
+    cycle_over(["Oslo", "Atlantis", "Rome"], lambda answers: len(answers) == 3)
 
 
 def stock(sku: str) -> str:

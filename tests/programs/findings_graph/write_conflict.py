@@ -35,6 +35,15 @@ async def sent():
     await StateGraph(State).add_node(work).add_conditional_edges(START, lambda _: sends).compile().ainvoke({})
 
 
+def sent_and_handed_back():
+    """
+    write-conflict: `work[0]` wrote 0 and `work[1]` wrote 1 to `count`, which has no reducer. The same goes for `text`.
+    crash: InvalidUpdateError
+    """
+    sends = [Send("work", {"count": number, "text": "hi"}) for number in range(2)]
+    StateGraph(State).add_node("work", lambda it: it).add_conditional_edges(START, lambda _: sends).compile().invoke({})
+
+
 def whole_states_of_subgraphs():
     """
     write-conflict: `one` wrote 'hi' and `two` wrote 'hi' to `text`…`one` and `two` only handed back

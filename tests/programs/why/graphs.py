@@ -5,7 +5,8 @@ import operator
 from typing import Annotated, TypedDict
 
 from langchain.agents import create_agent
-from langchain_core.language_models import FakeListChatModel, GenericFakeChatModel
+from langchain.agents.middleware import wrap_model_call
+from langchain_core.language_models import FakeListChatModel, FakeMessagesListChatModel, GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.output_parsers import StrOutputParser
 from langchain_core.prompts import ChatPromptTemplate
@@ -261,6 +262,25 @@ for update in in_a_row(State, outer).stream({}):  # streamed
 
 result = create_agent(scripted(), [look_up]).invoke({"messages": [("user", "And again")]})  # prebuilt invoked
 ask(result["messages"][2].content)  # ask prebuilt
+
+
+class Listed(FakeMessagesListChatModel):
+    def bind_tools(self, tools, **options):
+        return self
+
+
+@wrap_model_call
+def passing_on(request, handler):
+    return handler(request)  # passed on
+
+
+for middleware in ([], [passing_on]):
+    echo = create_agent(Listed(responses=[AIMessage("Owls?")]), [look_up], middleware=middleware)
+    result = echo.invoke({"messages": [("user", "Owls?")]})  # echo invoked
+    if middleware:
+        ask(result["messages"][1].content)  # ask through middleware
+    else:
+        ask(result["messages"][1].content)  # ask listed reply
 
 
 def distinct(old, new):

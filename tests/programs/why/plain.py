@@ -74,6 +74,12 @@ def guessing():
     two = 2
     larger = max(one, two)  # guess picked
     ask(larger)  # ask guessing
+    queue = [one, two]  # guess queued
+    queue.pop(0)
+    ask(queue[0])  # ask shifted
+    queue = [one]  # guess single
+    queue.insert(0, two)
+    ask(queue[0])  # ask inserted
 
 
 def in_place():
@@ -232,6 +238,8 @@ def libraries():
     raw = '{"team": "platform"}'  # json born
     team = json.loads(raw)["team"]  # json parsed
     ask(team)  # ask json
+    seven = json.loads("7")  # constant parsed
+    ask(seven)  # ask constant
     process = os.getpid()  # library called
     ask(process)  # ask library
     seeds = [11, 21]  # pool born

@@ -32,7 +32,7 @@ fn heading(page: &mut Page, breakpoint: &BreakpointRow) {
     for word in words.into_iter().flatten() {
         page.put(PLAIN, format!(" {word}"));
     }
-    let subject = if location.line.is_some() { "the line ran" } else { "it happened" };
+    let subject = if *kind == BreakpointKind::Line { "the line ran" } else { "it happened" };
     match &breakpoint.warning {
         Some(warning) => page.put(WARNING, format!("  (no hits: {warning})")),
         None => page.put(FAINT, format!("  ({subject} {})", count(breakpoint.runs, "time"))),
@@ -116,7 +116,14 @@ fn transition(page: &mut Page, Transition { from, to }: &Transition) {
 }
 
 fn change(page: &mut Page, change: &ChangedKey) {
-    page.put(NAME, &change.key).put(PLAIN, if change.in_place { " was changed in place" } else { " was written" });
+    page.put(NAME, &change.key);
+    change.within.iter().for_each(|host| _ = page.put(PLAIN, " of the subgraph in ").put(GRAPH, host));
+    let what = match (change.in_place, change.by.is_empty()) {
+        (true, _) => " was changed in place",
+        (_, true) => " was cleared by LangGraph",
+        _ => " was written",
+    };
+    page.put(PLAIN, what);
     if !change.by.is_empty() {
         page.put(PLAIN, " by ").put(GRAPH, change.by.join(", "));
     }

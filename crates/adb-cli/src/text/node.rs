@@ -13,13 +13,17 @@ const WRITES: usize = 20;
 pub fn show(page: &mut Page, report: &NodeReport) {
     let Which { number, of, choice } = report.which;
     let which = match of {
-        1 => "Its only turn".into(),
+        1 if report.cached == 0 => "Its only turn".into(),
         _ => format!("Its turn {number} of {of}"),
     };
     let hint = report.task.row.number.filter(|_| choice != Choice::Current);
     let hint = hint.map(|number| format!("; `task {number}` goes there")).unwrap_or_default();
     task(page, &report.task);
     page.put(FAINT, format!("{which}{}{hint}.", reason(choice))).end();
+    if report.cached > 0 {
+        let turns = count(report.cached, "more turn");
+        page.wrap(FAINT, &format!("In {turns} it did not run, as its writes came from the cache."));
+    }
 }
 
 /// The end of a sentence about which of several tasks or calls is shown.

@@ -128,6 +128,7 @@ fn origin(source: &Source) -> String {
     let detail = squeezed(&source.detail);
     match source.kind {
         SourceKind::Literal => format!("the literal {detail}"),
+        SourceKind::Constant => format!("the call {detail}, which reads no variable"),
         SourceKind::Definition => format!("the definition of {detail}"),
         SourceKind::Model => format!("a reply of the model {detail}"),
         SourceKind::Tool => format!("the tool {detail}, whose code was not recorded"),

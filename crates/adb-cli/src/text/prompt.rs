@@ -102,7 +102,9 @@ fn difference(page: &mut Page, MessageChange { message: now, before, lines, .. }
     sender(page, now).end();
     for (change, line) in lines {
         let (style, sign) = sign(*change);
-        page.tab(indent).put(style, sign).block(style, &folded(line));
+        // Blanks at the end may be all that differs.
+        let blanks = line.chars().rev().take_while(|letter| letter.is_whitespace()).count();
+        page.tab(indent).put(style, sign).block(style, &(folded(line.trim_end()) + &"␣".repeat(blanks)));
     }
     let rest = |it: &Message| Message { text: String::new(), id: None, ..it.clone() };
     if rest(before) != rest(now) {

@@ -76,8 +76,12 @@ impl Session {
         hits.iter().filter(|hit| is_for(hit, key)).map(|hit| self.changed_key(hit)).collect()
     }
 
-    fn changed_key(&self, StateChange { key, how, .. }: &StateChange) -> Result<ChangedKey> {
-        let mut change = ChangedKey { key: key.clone(), ..ChangedKey::default() };
+    fn changed_key(&self, StateChange { key, position, how }: &StateChange) -> Result<ChangedKey> {
+        let (timeline, strands) = (&self.timeline, &self.timeline.strands);
+        let outer = strands.run(timeline.innermost(*position)?.span()).and_then(|run| strands.parent(run));
+        let host = outer.and_then(|outer| strands.call(outer).or(strands.task(outer)));
+        let within = host.map(|host| timeline.trace.span(host)).transpose()?.map(|host| host.name.clone());
+        let mut change = ChangedKey { key: key.clone(), within, ..ChangedKey::default() };
         match how {
             How::Committed { writes, .. } => change.by = Vec::from_iter(BTreeSet::from_iter(writes.iter().map(writer))),
             How::InPlace(edit) => {

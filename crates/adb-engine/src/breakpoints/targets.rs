@@ -32,6 +32,9 @@ impl Session {
         let is_other = split_kind(text).is_some() || split_location(text).is_some();
         let nodes = Vec::from_iter(self.span_names(BreakpointKind::Node).into_iter().map(String::from));
         let is_node = split_name(text, BreakpointKind::Node, &nodes).0.is_some_and(|name| nodes.contains(&name));
+        if !is_other && !is_node && self.spans_of(BreakpointKind::Tool, Some(split_word(text).0)).next().is_some() {
+            return Err(Error::NotFound(format!("`{}` is a tool, so write `until tool {text}`", split_word(text).0)));
+        }
         let goal = self.breakpoint(&if is_other && !is_node { text.into() } else { format!("node {text}") })?;
         match goal.row(&self.timeline).warning {
             Some(warning) => Err(Error::NotFound(warning)),
@@ -165,7 +168,10 @@ impl Session {
             (BreakpointKind::Exception, None) => "no exception was raised".into(),
             (_, Some(name)) if !known.contains(name) => {
                 let remedy = remedy_for(kind, name, known);
-                return Err(Error::NotFound(format!("this trace has no {noun} named `{name}`; {remedy}")));
+                return Err(Error::NotFound(match kind {
+                    BreakpointKind::Tool => format!("no tool named `{name}` ran in this trace; {remedy}"),
+                    _ => format!("this trace has no {noun} named `{name}`; {remedy}"),
+                }));
             }
             (BreakpointKind::Node, Some(name)) if !has_run => {
                 format!("`{name}` is in the graph but never ran, as `why node {name}` explains")
@@ -204,7 +210,9 @@ fn remedy_for(kind: BreakpointKind, typed: &str, known: &[String]) -> String {
             format!("set one breakpoint for each, as in `break {word} {first}` and `break {word} {second}`")
         }
         (_, [name, ..]) => nearest_or(typed, known, &format!("did you mean `{name}`?")),
+        (BreakpointKind::Tool, _) if known.is_empty() => "nor did any other".into(),
         _ if known.is_empty() => "nor any other".into(),
+        (BreakpointKind::Tool, _) => nearest_or(typed, known, &format!("those that did are {}", some_of(known))),
         _ => nearest_or(typed, known, &format!("it has {}", some_of(known))),
     }
 }

@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
-use adb_trace::{ClassId, EventKind, ObjectId, Outcome, Position, SpanId, SpanKind, Step, StepKind};
+use adb_expr::{Datum, Heap};
+use adb_trace::{ClassId, Event, EventKind, ObjectId, Outcome, Position, SpanId, SpanKind, Step, StepKind};
 
 use super::{Edit, Write, Writer};
 use crate::Result;
+use crate::routes::PARENT;
+use crate::scope::field;
+use crate::shown::text_of;
 use crate::timeline::{Direction, Entry, Timeline};
 
 /// Who made an [`Edit`], as far as the trace tells.
@@ -57,23 +61,39 @@ impl Timeline {
         while let Some(task) = write.task {
             let start = self.trace.span(task)?.start;
             let returned = self.result_event(task)?.filter(|event| event.kind == EventKind::NodeReturn);
-            let Some(returned) = returned else { return Ok(start) };
-            let within = start..returned.position;
+            // A subgraph that ends with a `Command` may leave its node without a return.
+            let within = start..returned.as_ref().map_or(write.position, |event| event.position);
             // A library's node may have called the user's code for something else.
             if let Some((position, frame)) = self.last_return(task, within.clone())?
-                && returned.field("output") == Some(self.trace.frame(frame, position)?.result())
+                && returned.and_then(|event| event.field("output").cloned()).as_ref()
+                    == Some(self.trace.frame(frame, position)?.result())
             {
                 return Ok(self.line_before(frame, position)?.unwrap_or(start));
             }
-            match self.only_call(task, returned.position)? {
+            match self.only_call(task, within.end)? {
                 Some((tool, SpanKind::Tool)) if let Some((position, frame)) = self.last_return(tool, within)? => {
                     return Ok(self.line_before(frame, position)?.unwrap_or(start));
                 }
+                Some((run, SpanKind::Run)) if let Some(line) = self.parent_command_line(run)? => return Ok(line),
                 Some((run, SpanKind::Run)) if let Some(inner) = self.last_write(run, &write.key)? => write = inner,
                 _ => return Ok(start),
             }
         }
         Ok(write.position)
+    }
+
+    /// The line at which a node of a subgraph ended it with a `Command` for its parent.
+    fn parent_command_line(&self, run: SpanId) -> Result<Option<Position>> {
+        let span = self.trace.span(run)?;
+        let is_for_the_parent = |event: &Event| -> Result<bool> {
+            let heap = Heap::new(&self.trace);
+            let output = field(&heap, event, "output", 0)?.unwrap_or(Datum::None);
+            Ok(heap.is_instance(&output, "Command")? && text_of(&heap, &output, "graph")?.as_deref() == Some(PARENT))
+        };
+        let is_wanted = |it: &Event| self.strands.run(it.span) == Some(run) && is_for_the_parent(it).unwrap_or(false);
+        let returned = self.last_event(EventKind::NodeReturn, span.start..span.end.unwrap_or(span.start), is_wanted)?;
+        let last = returned.map_or(Ok(None), |it| self.last_return(it.span, span.start..it.position))?;
+        last.map_or(Ok(None), |(position, frame)| self.line_before(frame, position))
     }
 
     /// The position and the frame of the last return of a task's or a tool's own code.

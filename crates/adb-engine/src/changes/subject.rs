@@ -113,9 +113,13 @@ impl<'t> Subject<'t> {
 
     /// The latest commit at a position.
     pub fn commit_at(&self, position: Position) -> Option<(&Event, &Commit)> {
-        let is_past = |commit: &Commit| commit.checkpoint.as_ref().is_some_and(|event| event.position <= position);
-        let commit = self.commits[..self.commits.partition_point(is_past)].last()?;
+        let commit = self.commits_until(position).last()?;
         Some((commit.checkpoint.as_ref()?, commit))
+    }
+
+    pub fn commits_until(&self, position: Position) -> &[Commit] {
+        let is_past = |commit: &Commit| commit.checkpoint.as_ref().is_some_and(|event| event.position <= position);
+        &self.commits[..self.commits.partition_point(is_past)]
     }
 
     /// The next splice that matters of each object that an evaluation read. What is `known` is not searched again.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::node::nearest;
 use super::tasks::{Lineage, lineage, work};
-use crate::routes::{END, Routes, START, Topology, Turn, Way};
+use crate::routes::{END, Routes, Run, START, Topology, Turn, Way};
 use crate::suggest::{nearest_or, some_of};
 use crate::*;
 
@@ -25,10 +25,12 @@ pub fn graph(session: &mut Session, name: &str) -> Result<Reply> {
     let peers: Vec<_> = runs.iter().filter(|run| run.is_like(chosen)).map(|run| run.span).collect();
     let which = nearest(session, &peers)?.ok_or_else(no_graph)?.1;
     let spans = with_resumes(routes, chosen.span);
+    let is_on_the_path =
+        |turn: &Turn| spans.get(&turn.run).is_some_and(|left| left.is_none_or(|at| turn.position < at));
 
     let (mut chart, mut steps) = (Chart::default(), Steps::default());
     chart.declare(chosen.topology);
-    for turn in routes.turns().iter().filter(|turn| spans.contains(&turn.run)) {
+    for turn in routes.turns().iter().filter(|turn| is_on_the_path(turn)) {
         timeline.check_interrupt()?;
         let outcome = turn.task.map(|task| timeline.trace.span(task)).transpose()?.map(|task| task.outcome);
         let status = outcome.map_or("cached", |outcome| outcome.map_or("unfinished", Into::into));
@@ -39,13 +41,18 @@ pub fn graph(session: &mut Session, name: &str) -> Result<Reply> {
         }
     }
     for run in &runs {
-        let caller = run.caller.and_then(|task| routes.of_task(task)).filter(|turn| spans.contains(&turn.run));
+        let caller = run.caller.and_then(|task| routes.of_task(task)).filter(|turn| is_on_the_path(turn));
         caller.iter().for_each(|turn| chart.node(&turn.node).subgraph = true);
     }
     let others: BTreeSet<_> = runs.iter().filter(|run| !run.is_like(chosen)).map(Names::handle).collect();
-    let ((nodes, edges), outermost) = (chart.finish(), runs.iter().filter(|run| run.caller.is_none()));
+    let ((mut nodes, edges), outermost) = (chart.finish(), runs.iter().filter(|run| run.caller.is_none()));
+    let declared = BTreeSet::from_iter(chosen.topology.nodes.iter().map(String::as_str).chain([START, END]));
+    for node in nodes.iter_mut().filter(|node| node.tasks == 0 && !chosen.topology.nodes.is_empty()) {
+        node.missing = !declared.contains(node.name.as_str());
+    }
     let drawing = Drawing {
-        runs: spans.iter().map(|&run| work(session, run, &lineage)).collect::<Result<_>>()?,
+        runs: spans.keys().map(|&run| work(session, run, &lineage)).collect::<Result<_>>()?,
+        forked_at: spans.values().rev().find_map(|&left| left),
         which,
         parent: chosen.node.map(Into::into),
         complete: !chosen.topology.nodes.is_empty(),
@@ -53,7 +60,7 @@ pub fn graph(session: &mut Session, name: &str) -> Result<Reply> {
         edges,
         path: steps.fold(),
         other_runs: if chosen.caller.is_none() {
-            outermost.filter(|run| !spans.contains(&run.span)).count()
+            outermost.filter(|run| !spans.contains_key(&run.span)).count()
         } else {
             0
         },
@@ -111,14 +118,16 @@ fn no_graph() -> Error {
     Error::NotFound("there is nothing to draw, as no graph ran; try `step`".into())
 }
 
-/// A run with those that it resumes and those that resume it.
-fn with_resumes(routes: &Routes, run: SpanId) -> BTreeSet<SpanId> {
-    let mut origins = FxHashMap::default();
-    for (&span, run) in &routes.runs {
-        let resumed = run.previous.filter(|_| run.resumed_at.is_some());
-        origins.insert(span, resumed.and_then(|resumed| origins.get(&resumed).copied()).unwrap_or(span));
-    }
-    routes.runs.keys().copied().filter(|span| origins.get(span) == origins.get(&run)).collect()
+/// A run with those that it resumes and those that resume it, each with the checkpoint at which a fork left it.
+fn with_resumes(routes: &Routes, run: SpanId) -> BTreeMap<SpanId, Option<Position>> {
+    let resumed = |run: &Run| run.previous.filter(|_| run.resumed_at.is_some());
+    let follow =
+        |last, (&span, run): (_, &Run)| if resumed(run) == Some(last) && run.forked_at.is_none() { span } else { last };
+    let earlier = |&(span, _): &(SpanId, _)| {
+        let run = routes.runs.get(&span)?;
+        Some((resumed(run).filter(|&previous| previous < span)?, run.forked_at))
+    };
+    std::iter::successors(Some((routes.runs.range(run..).fold(run, follow), None)), earlier).collect()
 }
 
 /// Nodes and edges, as they become known.

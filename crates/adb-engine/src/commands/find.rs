@@ -65,5 +65,5 @@ fn not_found(text: &str, total: usize, unsearched: Option<Doubt>) -> Error {
         Some(_) => "; some long texts were recorded only in part",
         None => "",
     };
-    Error::NotFound(format!("`{text}` is in no recorded value, prompt or output; try a part of it{case}{gaps}"))
+    Error::NotFound(format!("`{text}` is in no recorded text or number; try a part of it{case}{gaps}"))
 }

@@ -17,7 +17,8 @@ pub fn node(session: &mut Session, name: &str) -> Result<Reply> {
     };
     let all = spans_of(&session.timeline, |span| span.kind == SpanKind::Task && span.name == name);
     let Some((task, which)) = nearest(session, &all)? else { return Err(never_ran(session, name)?) };
-    Ok(Reply::Node(NodeReport { task: details(session, task, &lineage(session))?, which }.into()))
+    let cached = session.routes()?.turns().iter().filter(|turn| turn.node == name && turn.task.is_none()).count();
+    Ok(Reply::Node(NodeReport { task: details(session, task, &lineage(session))?, which, cached }.into()))
 }
 
 /// The node that is running, or else the nearest to have run.

@@ -7,6 +7,7 @@ use adb_trace::{Span, SpanId, SpanKind};
 use rustc_hash::FxHashMap;
 
 use crate::Result;
+use crate::routes::send_index;
 use crate::scope::field;
 use crate::timeline::Timeline;
 
@@ -67,12 +68,18 @@ impl Lanes<'_> {
                 _ => {}
             }
             route = self.extend(route, child_span.name.clone());
-            let settled = match self.lanes.get(&(outer, route)) {
-                Some(lane) if are_parallel(outer_span, trace.span(lane.through)?, child_span) => lane.settled,
-                lane => lane.map(|lane| lane.latest),
-            };
-            self.lanes.insert((outer, route), Lane { latest: call, through: child, settled });
-            (child, previous) = (outer, previous.or(settled));
+            // A `Send`'s task follows on from the one of the same index in the round before, if there was one.
+            let index = child_span.path.as_deref().filter(|_| outer_span.kind == SpanKind::Run).and_then(send_index);
+            let own_route = index.map(|index| self.extend(route, format!("[{index}]")));
+            for route in own_route.into_iter().chain([route]) {
+                let settled = match self.lanes.get(&(outer, route)) {
+                    Some(lane) if are_parallel(outer_span, trace.span(lane.through)?, child_span) => lane.settled,
+                    lane => lane.map(|lane| lane.latest),
+                };
+                self.lanes.insert((outer, route), Lane { latest: call, through: child, settled });
+                previous = previous.or(settled);
+            }
+            child = outer;
         }
         Ok(previous)
     }

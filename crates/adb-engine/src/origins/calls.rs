@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use adb_expr::Datum;
 use adb_expr::flow::{Entry, Form, Term};
-use adb_trace::Kind;
+use adb_trace::{Kind, SpanKind};
 
 use super::execution::Execution;
+use super::likeness::Likeness;
 use super::operands::is_constant;
 use super::part::{Key, Part, children};
 use super::results::{Produced, Producer};
@@ -60,13 +61,9 @@ impl Walker<'_> {
         let terms: Vec<_> = receiver.into_iter().chain(arguments.iter().map(|it| &it.value)).cloned().collect();
         let operands = self.operands(execution, &terms, true)?;
         let given = self.best(&part, operands.known.iter().cloned())?.map(|(_, found)| found);
-        // A library may hand on what it had called back, as `map` and `gather` do.
-        if !given.as_ref().is_some_and(|found| found.is_whole()) {
-            let is_unclaimed = |it: &&Produced| it.by != Producer::Earlier || !operands.known.is_empty();
-            let produced = self.produced(execution)?.iter().filter(is_unclaimed).cloned().collect();
-            if let Some(next) = self.holding(produced, &part.clone().or_last_item(&self.heap())?)? {
-                return Ok(next);
-            }
+        let rival = given.as_ref().filter(|found| found.is_whole()).map(|found| found.likeness);
+        if let Some(next) = self.called_back(execution, &part, rival, !operands.known.is_empty())? {
+            return Ok(next);
         }
         if callee.last_name() == Some("len") {
             return self.infer(execution, &terms, Part::default());
@@ -78,9 +75,31 @@ impl Walker<'_> {
             return Ok(end(SourceKind::Library, format!("{}(…)", callee.text())));
         }
         match terms.iter().all(|term| is_constant(term)) || operands.known.len() + operands.unknown.len() == 0 {
-            true => Ok(end(SourceKind::Literal, call.text())),
+            true => Ok(end(SourceKind::Constant, call.text())),
             false => self.infer(execution, &terms, part),
         }
+    }
+
+    /// A library may hand on what it had called back, as `map`, `gather` and a middleware's handler do.
+    /// `rival` is how the call's own arguments have the part, if they do.
+    fn called_back(
+        &mut self,
+        execution: &Execution,
+        part: &Part,
+        rival: Option<Likeness>,
+        has_operands: bool,
+    ) -> Result<Option<Next>> {
+        let is_reply = |it: &Produced| matches!(it.site, Site::Output(span) if self.trace.span(span).is_ok_and(|span| span.kind == SpanKind::Model));
+        // Only a model makes its own what it was given: a fake one is passed in with its replies inside it.
+        let is_candidate = |it: &&Produced| {
+            (it.by != Producer::Earlier || has_operands) && (rival != Some(Likeness::Identical) || is_reply(it))
+        };
+        let produced = self.produced(execution)?.iter().filter(is_candidate);
+        let best = self
+            .best(&part.clone().or_last_item(&self.heap())?, produced.map(|it| (it.site.clone(), it.value.clone())))?;
+        let best =
+            best.filter(|(_, it)| if rival.is_some() { it.likeness == Likeness::Identical } else { it.is_whole() });
+        Ok(best.map(|(site, found)| Next::Follow(site, self.accept(found))))
     }
 
     /// Follows the one of a call's possible results that has the part.

@@ -194,6 +194,10 @@ impl Chain {
         *visits == FOLDED_ROUNDS
     }
 
+    pub fn first_of(&self, kind: LinkKind) -> Option<Position> {
+        self.drafts.iter().find(|draft| draft.kind == kind).map(|draft| draft.position)
+    }
+
     pub fn last_kind(&self) -> Option<LinkKind> {
         self.drafts.last().map(|draft| draft.kind)
     }
@@ -202,12 +206,16 @@ impl Chain {
     pub fn close(mut self, timeline: &Timeline, mut source: Source) -> Branch {
         // What is written out in the call that starts a run has entered as that run's input.
         source.kind = match (source.kind, self.drafts.last()) {
-            (SourceKind::Literal, Some(last)) if timeline.strands.depth(last.span) == 0 => match last.kind {
-                LinkKind::Input if timeline.strands.task(last.span).is_none() => SourceKind::Input,
-                LinkKind::Resumed => SourceKind::Resume,
-                LinkKind::Updated => SourceKind::Update,
-                _ => SourceKind::Literal,
-            },
+            (kind @ (SourceKind::Literal | SourceKind::Constant), Some(last))
+                if timeline.strands.depth(last.span) == 0 =>
+            {
+                match last.kind {
+                    LinkKind::Input if timeline.strands.task(last.span).is_none() => SourceKind::Input,
+                    LinkKind::Resumed => SourceKind::Resume,
+                    LinkKind::Updated => SourceKind::Update,
+                    _ => kind,
+                }
+            }
             (kind, _) => kind,
         };
         source.missing = self.missing;

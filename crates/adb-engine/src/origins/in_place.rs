@@ -7,7 +7,7 @@ use adb_expr::Datum;
 use adb_expr::flow::{Form, Term};
 use adb_trace::{ObjectId, Position, Splice, Value};
 
-use super::arguments::arguments;
+use super::arguments::{arguments, calls};
 use super::chain::Draft;
 use super::execution::Execution;
 use super::part::{Key, Part, children, is_identical};
@@ -17,6 +17,9 @@ use crate::{LinkKind, Result, SourceKind};
 
 /// The fields in which an instance keeps its attributes.
 const DICTS: [&str; 2] = ["__dict__", "__pydantic_extra__"];
+
+/// The methods that add an item elsewhere than at the end.
+const INSERTERS: [&str; 5] = ["insert", "appendleft", "extendleft", "insort", "heappush"];
 
 /// How many positions are first searched for a change. Each further stretch is twice as long.
 const FIRST_STRETCH: u64 = 256;
@@ -44,6 +47,9 @@ impl Walker<'_> {
     pub(super) fn altered(&mut self, part: &Part, mut since: Position) -> Result<Option<Next>> {
         let mut latest = None;
         for (index, step) in part.steps.iter().enumerate() {
+            if step.holder.as_ref().map_or(Ok(false), |it| self.may_have_shifted(it, &step.key, since))? {
+                self.chain.note_guess();
+            }
             if let Some(edit) =
                 step.holder.as_ref().map(|it| self.last_put(it, &step.key, since)).transpose()?.flatten()
             {
@@ -141,6 +147,33 @@ impl Walker<'_> {
         let birth = self.trace.birth(id)?;
         let position = position.or((birth > since.max(self.trace.birth(holder)?)).then_some(birth));
         Ok(position.map(|position| Edit { position, objects: vec![id] }))
+    }
+
+    /// Whether a sequence lost or gained the equal of an item, other than by appending. The trace does not say which
+    /// of the two it was.
+    fn may_have_shifted(&self, holder: &Datum, key: &Key, since: Position) -> Result<bool> {
+        let (&Datum::Recorded(id, at), Some(index)) = (holder, key.as_index()) else { return Ok(false) };
+        let object = self.trace.object(id, at)?;
+        let class = self.trace.class(object.class)?;
+        let value = object.values.get(class.fields.len() + index).filter(|_| !class.kind.is_mapping());
+        let Some(value) = value else { return Ok(false) };
+        let found = self.last_splice(id, since, at, |position, splices| {
+            let is_removal = splices.iter().any(|splice| splice.replaced.len() > splice.values.len());
+            if !is_removal && !splices.iter().any(|splice| splice.values.contains(value)) {
+                return Ok(false);
+            }
+            let (before, after) = (self.trace.object(id, position - 1)?, self.trace.object(id, position)?);
+            self.trace.spend(before.values.len() + after.values.len())?;
+            let [had, has] = [before, after].map(|it| it.values.iter().filter(|other| *other == value).count());
+            Ok(had.min(has) > 0 && had != has && (is_removal || self.inserts(id, position)?))
+        })?;
+        Ok(found.is_some())
+    }
+
+    fn inserts(&self, id: ObjectId, position: Position) -> Result<bool> {
+        let line = self.timeline.author(&Edit { position, objects: vec![id] })?.line;
+        let Some(execution) = line.map(|line| self.execution_at(line)).transpose()?.flatten() else { return Ok(false) };
+        Ok(calls(&execution.statement).any(|(callee, _)| callee.last_name().is_some_and(|it| INSERTERS.contains(&it))))
     }
 
     /// Where an object had a value before a splice that wrote it, if that only moved it, as sorting does.

@@ -26,7 +26,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use adb_expr::flow::{Module, Statement, Term};
-use adb_expr::{Expr, Heap};
+use adb_expr::{Datum, Expr, Heap};
 use adb_trace::{Position, SourceId, SpanId, Trace};
 use rustc_hash::FxHashMap;
 
@@ -34,8 +34,9 @@ use self::chain::{Branch, Chain, Other};
 use self::execution::Execution;
 use self::part::Part;
 use crate::changes::{Commit, Write};
+use crate::session::Cursor;
 use crate::timeline::Timeline;
-use crate::{Error, Origin, Result, Session, Source, SourceKind};
+use crate::{Error, LinkKind, Origin, Result, Session, Source, SourceKind};
 
 /// How many sites one chain may visit. A counter that a graph raises at each step takes about ten for a step.
 const SITE_LIMIT: usize = 20_000;
@@ -43,6 +44,9 @@ const SITE_LIMIT: usize = 20_000;
 /// How many other values that went into the one asked about are followed, and through how many sites each.
 const BRANCHES: usize = 16;
 const BRANCH_SITE_LIMIT: usize = 2_000;
+
+/// Enough to get from an item of the state to a write.
+const WRITER_SITE_LIMIT: usize = 16;
 
 /// Each file that was needed, or why it cannot be read.
 pub type Modules = RefCell<FxHashMap<SourceId, Result<Rc<Module>, String>>>;
@@ -95,9 +99,7 @@ pub fn explain(session: &Session, text: &str) -> Result<Origin> {
     }
     let (expression, heap) = (Expr::parse(text)?, session.heap());
     let question = Execution::of_question(Statement::of_expression(text)?, session.cursor);
-    let (timeline, trace) = (&session.timeline, &session.timeline.trace);
-    let (chain, forks, commits, depth) = Default::default();
-    let mut walker = Walker { session, timeline, trace, chain, forks, commits, depth };
+    let mut walker = Walker::new(session);
     let value = walker.answer(&heap, &question, &expression)?;
     let shown = session.show(&value, heap.doubt())?;
 
@@ -111,7 +113,40 @@ pub fn explain(session: &Session, text: &str) -> Result<Origin> {
     chain::reply(session, text, shown, main, rest)
 }
 
-impl Walker<'_> {
+/// Which of a step's writes gave an expression the value that it has at the step's checkpoint, if `why` can tell.
+/// `commits` are the one before and the step's own.
+pub fn writer(
+    session: &Session,
+    text: &str,
+    value: &Datum,
+    commits: &[Commit],
+    writes: &[&Write],
+) -> Result<Option<usize>> {
+    let Some(checkpoint) = commits.last().and_then(|commit| commit.checkpoint.as_ref()) else { return Ok(None) };
+    let mut walker = Walker::new(session);
+    walker.commits.insert(checkpoint.span, commits.into());
+    let cursor = Cursor::at(&session.timeline, checkpoint.position)?;
+    let question = Execution::of_question(Statement::of_expression(text)?, cursor);
+    if let Some(term) = question.statement.results.first().cloned() {
+        walker.walk(Next::Follow(Site::Term(question, term), Part::whole(value.clone())), WRITER_SITE_LIMIT)?;
+    }
+    let (followed, mut candidates) = (walker.chain.first_of(LinkKind::Written), Vec::new());
+    for (index, write) in writes.iter().enumerate().rev() {
+        if Some(walker.written_at(write)?) == followed {
+            return Ok(Some(index));
+        }
+        candidates.push((index, session.timeline.written(&session.heap(), write)?));
+    }
+    // The expression's variables may mean nothing at the checkpoint.
+    Ok(walker.best(&Part::whole(value.clone()), candidates)?.filter(|(_, it)| it.is_whole()).map(|(index, _)| index))
+}
+
+impl<'s> Walker<'s> {
+    fn new(session: &'s Session) -> Self {
+        let (chain, forks, commits, depth) = Default::default();
+        Self { session, timeline: &session.timeline, trace: &session.timeline.trace, chain, forks, commits, depth }
+    }
+
     fn branch(&mut self, start: Next, limit: usize) -> Result<Branch> {
         let source = self.walk(start, limit)?;
         Ok(std::mem::take(&mut self.chain).close(self.timeline, source))

@@ -177,7 +177,7 @@ impl Walker<'_> {
     pub(super) fn inside(&mut self, id: SpanId, before: Position, part: Part) -> Result<Next> {
         let span = self.trace.span(id)?;
         let is_call = matches!(span.kind, SpanKind::Tool | SpanKind::Retriever);
-        let returns = self.outermost_returns(id, span.start..before)?;
+        let mut returns = self.outermost_returns(id, span.start..before)?;
         // A tool's message is made of what its function returned, in whatever way.
         if let Some(last) = returns.first().filter(|_| is_call) {
             let found = self.find(&part, &last.value)?.filter(|found| !found.is_tied);
@@ -192,6 +192,15 @@ impl Walker<'_> {
         {
             return Ok(Next::Follow(last.site.clone(), self.accept(found)));
         }
+        // What returned before a call that gave the part, as a fake's `bind_tools` does, only prepared that call.
+        let inner = self.inner_results(id, before)?;
+        if !returns.is_empty()
+            && let Some((Site::Output(call), found)) = self.best(&part, inner.iter().cloned())?
+            && found.is_whole()
+            && let Span { kind: SpanKind::Model, start, .. } = self.trace.span(call)?
+        {
+            returns.retain(|returned| returned.position > *start);
+        }
         // The last function to return is the one that the others worked for.
         for Produced { site, value, .. } in &returns {
             if let Some(found) = self.find(&part, value)?.filter(|found| found.is_whole()) {
@@ -199,7 +208,7 @@ impl Walker<'_> {
             }
         }
         let mut candidates: Vec<_> = returns.into_iter().map(|it| (it.site, it.value)).collect();
-        candidates.extend(self.inner_results(id, before)?);
+        candidates.extend(inner);
         let result = self.best(&part, candidates)?.filter(|(_, found)| found.is_telling());
         let given = self.given(id)?.map(|given| self.find(&part, &given)).transpose()?.flatten();
         let given = given.filter(|found| found.is_whole() || (found.is_telling() && !is_call));

@@ -32,7 +32,7 @@ impl Walker<'_> {
             }
             let Some(state) = field(&self.heap(), checkpoint, "state", 0)? else { continue };
             if checkpoint.span != run {
-                // A run that went on from an older checkpoint passes over the later ones.
+                // The thread may have been changed where the trace does not see.
                 let Some(restored) = self.restored(&part, &state)? else { continue };
                 let start = self.trace.span(run)?.start;
                 self.chain.push(Draft::new(LinkKind::Restored, start, run, "$state", &part));
@@ -141,12 +141,12 @@ impl Walker<'_> {
         if let Some(commits) = self.commits.get(&run) {
             return Ok(commits.clone());
         }
-        let routes = self.session.routes()?;
-        let earlier = |run: &SpanId| routes.runs.get(run)?.previous.filter(|previous| previous < run);
-        let mut runs: Vec<_> = std::iter::successors(Some(run), earlier).collect();
-        runs.reverse();
-        let commits: Rc<[Commit]> = self.timeline.commits(&runs)?.into();
-        self.commits.extend(runs.into_iter().map(|run| (run, commits.clone())));
+        let (routes, runs) = (self.session.routes()?, self.session.ancestry(run)?);
+        let commits: Rc<[Commit]> = self.session.inherited_commits(&runs)?.into();
+        // They serve the earlier runs too, but for one that a fork left before its end.
+        let is_fork = |run: &SpanId| routes.runs.get(run).is_some_and(|run| run.forked_at.is_some());
+        let whole = runs.windows(2).filter(|pair| !is_fork(&pair[1])).map(|pair| pair[0]).chain([run]);
+        self.commits.extend(whole.map(|run| (run, commits.clone())));
         Ok(commits)
     }
 

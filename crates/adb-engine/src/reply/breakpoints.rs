@@ -171,6 +171,8 @@ pub struct ChangedKey {
     pub key: String,
     /// The nodes that made it, or `__input__` or `update_state`.
     pub by: Vec<String>,
+    /// The node or the tool within which the graph ran, if the key is a subgraph's.
+    pub within: Option<String>,
     /// Whether it was made in place, and not by a step's writes.
     pub in_place: bool,
     /// If all that is known is that it was made after some position, that position.

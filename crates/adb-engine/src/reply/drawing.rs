@@ -10,6 +10,8 @@ use super::{Which, Work};
 pub struct Drawing {
     /// The run, and then each run that resumed it.
     pub runs: Vec<Work>,
+    /// The checkpoint at which the path last forked from an earlier run, whose later steps are left out.
+    pub forked_at: Option<Position>,
     /// Which of the graph's runs was taken.
     pub which: Which,
     /// The node that invoked it, if it is a subgraph.
@@ -41,6 +43,8 @@ pub struct GraphNode {
     pub current: bool,
     /// Whether it holds a graph, or invoked one.
     pub subgraph: bool,
+    /// Whether it is only a name that a task sent the run to, which LangGraph ignored.
+    pub missing: bool,
     /// Its routers that declare no targets. Of their edges, only those that were taken are known.
     pub open_routers: Vec<String>,
 }

@@ -11,6 +11,8 @@ pub struct NodeReport {
     pub task: TaskDetails,
     /// Which of the node's tasks it is.
     pub which: Which,
+    /// How many more turns the node had without running, as their writes came from the cache.
+    pub cached: usize,
 }
 
 /// One of several tasks or calls.

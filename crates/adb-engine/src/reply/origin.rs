@@ -142,6 +142,8 @@ pub struct Source {
 pub enum SourceKind {
     /// It is written in the source.
     Literal,
+    /// A call that is given nothing but literals, such as `json.loads("[]")`.
+    Constant,
     /// It is a function, a class or a module.
     Definition,
     /// A model's reply.

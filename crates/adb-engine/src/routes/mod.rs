@@ -2,6 +2,7 @@
 //!
 //! LangGraph keeps only that a node was triggered. Who did that, and how, is worked out here in one pass.
 
+mod ancestry;
 mod departures;
 mod router;
 mod schedule;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use adb_trace::{Position, SpanId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::ancestry::Inheritance;
 pub use self::departures::{commanded, writes};
 pub use self::survey::send_index;
 pub use self::topology::Topology;
@@ -26,6 +28,9 @@ use crate::{CauseKind, Error, Result, Session};
 /// LangGraph's names for where a run begins and ends.
 pub const START: &str = "__start__";
 pub const END: &str = "__end__";
+
+/// `Command.PARENT`.
+pub const PARENT: &str = "__parent__";
 
 /// Every run of a trace.
 #[derive(Default)]
@@ -44,8 +49,12 @@ pub struct Run {
     pub turns: Vec<TurnId>,
     /// The position of its `resume` event, if it went on from a checkpoint.
     pub resumed_at: Option<Position>,
-    /// The run before it on the same thread, in the same place among the subgraphs.
+    /// The run whose state it went on from. If no checkpoint tells, the latest of its thread and its namespace.
     pub previous: Option<SpanId>,
+    /// What exactly it went on from, if that is in the trace.
+    pub inheritance: Option<Inheritance>,
+    /// The checkpoint that it went on from, if the previous run had gone beyond that.
+    pub forked_at: Option<Position>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

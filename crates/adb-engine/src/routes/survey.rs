@@ -6,6 +6,7 @@ use adb_expr::Heap;
 use adb_trace::{Event, EventKind, Outcome, Position, SpanId, SpanKind};
 use rustc_hash::FxHashMap;
 
+use super::ancestry::Ledger;
 use super::departures::{Decisions, departures};
 use super::schedule::Schedule;
 use super::topology::name;
@@ -45,8 +46,11 @@ struct Notes {
     topologies: FxHashMap<i64, Arc<Topology>>,
     running: FxHashMap<SpanId, Running>,
     decisions: FxHashMap<SpanId, Decisions>,
-    /// Each thread's latest run, and what that left due.
-    threads: FxHashMap<Thread, (SpanId, Schedule)>,
+    /// Each thread's latest run to end.
+    threads: FxHashMap<Thread, SpanId>,
+    /// Each ended run's thread, and what it left due until a later run takes that over.
+    ended: FxHashMap<SpanId, (Thread, Schedule)>,
+    checkpoints: Ledger,
     /// The latest `update_state` for each thread id.
     updates: FxHashMap<String, Position>,
 }
@@ -54,6 +58,7 @@ struct Notes {
 #[derive(Default)]
 struct Running {
     thread: Option<Thread>,
+    has_checkpoint: bool,
     schedule: Schedule,
     /// Why the tasks of its first step run, if it went on from a checkpoint.
     revival: Vec<Arrival>,
@@ -73,12 +78,11 @@ impl Survey<'_> {
             }
             EventKind::Resume => self.run(event.span).resumed_at = Some(event.position),
             EventKind::Checkpoint => self.checkpoint(heap, &event)?,
-            EventKind::UpdateState => {
-                self.notes.updates.extend(text(heap, &event, "thread_id")?.map(|id| (id, event.position)));
-            }
+            EventKind::UpdateState => self.update(heap, &event)?,
             EventKind::RunEnd => {
                 if let Some(Running { thread: Some(thread), schedule, .. }) = self.notes.running.remove(&event.span) {
-                    self.notes.threads.insert(thread, (event.span, schedule));
+                    self.notes.threads.insert(thread.clone(), event.span);
+                    self.notes.ended.insert(event.span, (thread, schedule));
                 }
             }
             EventKind::NodeStart => self.start_task(&event)?,
@@ -109,16 +113,47 @@ impl Survey<'_> {
             return Ok(());
         };
         let thread = (event.name.clone(), id, text(heap, event, "namespace")?.unwrap_or_default());
-        let (previous, schedule) = self.notes.threads.remove(&thread).unzip();
-        self.run(event.span).previous = previous;
-        let running = self.running(event.span);
-        (running.thread, running.schedule) = (Some(thread), schedule.unwrap_or_default());
+        self.run(event.span).previous = self.notes.threads.get(&thread).copied();
+        self.running(event.span).thread = Some(thread);
+        Ok(())
+    }
+
+    fn update(&mut self, heap: &Heap<'_>, event: &Event) -> Result<()> {
+        let Some(thread) = text(heap, event, "thread_id")? else { return Ok(()) };
+        self.notes.updates.insert(thread.clone(), event.position);
+        let Some(id) = text(heap, event, "id")? else { return Ok(()) };
+        let updates = self.notes.checkpoints.add_update(id, text(heap, event, "parent")?, thread, event.position);
+        Ok(self.timeline.trace.spend(updates * size_of::<Position>())?)
+    }
+
+    /// A run's first checkpoint tells what it went on from: two checkpointers may each have a thread of one id.
+    fn inherit(&mut self, run: SpanId, parent: Option<String>, is_new_thread: bool) -> Result<()> {
+        let Notes { running, ended, checkpoints, .. } = &mut self.notes;
+        let (running, details) = (running.entry(run).or_default(), self.routes.runs.entry(run).or_default());
+        let found = parent.and_then(|parent| checkpoints.get(&parent));
+        let found = found.filter(|found| ended.get(&found.run).map(|(thread, _)| thread) == running.thread.as_ref());
+        self.timeline.trace.spend(found.map_or(0, |found| size_of_val(&found.updates[..])))?;
+        details.previous = found.map(|found| found.run).or(details.previous.filter(|_| !is_new_thread));
+        details.forked_at = found.filter(|found| checkpoints.is_fork(found)).map(|found| found.checkpoint);
+        details.inheritance = found.cloned();
+        if let Some((_, due)) =
+            details.previous.filter(|_| details.forked_at.is_none()).and_then(|it| ended.get_mut(&it))
+        {
+            running.schedule = std::mem::take(due);
+        }
         Ok(())
     }
 
     fn checkpoint(&mut self, heap: &Heap<'_>, event: &Event) -> Result<()> {
         let (step, source) = (int(heap, event, "step")?, field(heap, event, "source", 0)?);
         let source = source.map(|source| name(heap, &source)).transpose()?.unwrap_or_default();
+        if !std::mem::replace(&mut self.running(event.span).has_checkpoint, true) {
+            self.inherit(event.span, text(heap, event, "parent")?, source == "input" && step == Some(-1))?;
+        }
+        if let Some(id) = text(heap, event, "id")? {
+            let thread = self.running(event.span).thread.clone().filter(|(.., namespace)| namespace.is_empty());
+            self.notes.checkpoints.add_checkpoint(id, thread.map(|(_, id, _)| id), event.span, event.position);
+        }
         let Run { previous, resumed_at, .. } = *self.run(event.span);
         let since = previous.map(|run| self.timeline.trace.span(run)).transpose()?.map_or(0, |span| span.start);
         let running = self.notes.running.entry(event.span).or_default();

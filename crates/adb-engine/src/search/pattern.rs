@@ -19,12 +19,16 @@ pub struct Pattern {
     reach: usize,
     int: Option<i128>,
     float: Option<f64>,
+    /// A UUID's text, and the number that its object holds.
+    uuid: Option<(String, u128)>,
 }
 
 impl Pattern {
-    /// A text, in which case matters only if it has a capital.
+    /// A text, in which case matters only if it has a capital. That of a UUID also finds the object.
     pub fn text(text: &str) -> Result<Self> {
-        Self::new(text, &regex::escape(text))
+        let is_uuid = text.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+        let number = is_uuid.then(|| u128::from_str_radix(&text.replace('-', ""), 16).ok()).flatten();
+        Ok(Self { uuid: number.map(|number| (text.into(), number)), ..Self::new(text, &regex::escape(text))? })
     }
 
     /// The number that a text spells: an equal number, or the text where it is no part of a longer word.
@@ -42,13 +46,16 @@ impl Pattern {
         }
         let regex = RegexBuilder::new(regex).case_insensitive(!text.contains(char::is_uppercase)).build();
         let regex = regex.map_err(|error| Error::usage(error.to_string()))?;
-        Ok(Self { text: regex, reach: length * char::MAX_LEN_UTF8, int: None, float: None })
+        Ok(Self { text: regex, reach: length * char::MAX_LEN_UTF8, int: None, float: None, uuid: None })
     }
 
     /// Whether a number or a short text matches.
     pub fn is_in(&self, value: &Value) -> bool {
         match *value {
-            Value::Int(number) => self.int == Some(number.into()),
+            Value::Int(number) => {
+                self.int == Some(number.into())
+                    || self.uuid.as_ref().is_some_and(|&(_, it)| number.try_into() == Ok(it))
+            }
             Value::Float(number) => self.float == Some(number),
             Value::Short(kind, ref bytes) => self.is_in_text(kind, bytes),
             _ => false,
@@ -58,6 +65,7 @@ impl Pattern {
     pub fn is_in_text(&self, kind: TextKind, bytes: &[u8]) -> bool {
         let hex = |number: i128| format!("{}{:#x}", if number < 0 { "-" } else { "" }, number.unsigned_abs());
         match kind {
+            TextKind::Int if let Some((_, number)) = self.uuid => format!("{number:#x}").as_bytes() == bytes,
             TextKind::Int => self.int.is_some_and(|number| hex(number).as_bytes() == bytes),
             TextKind::Str | TextKind::Bytes => self.text.is_match(bytes),
         }
@@ -67,7 +75,10 @@ impl Pattern {
     pub fn excerpt(&self, kind: TextKind, bytes: &[u8]) -> Excerpt {
         match self.text.find(bytes).filter(|_| kind != TextKind::Int) {
             Some(found) => excerpt(bytes, found.range()),
-            None => Excerpt { matched: self.int.map(|it| it.to_string()).unwrap_or_default(), ..Excerpt::default() },
+            None => {
+                let matched = self.int.map(|it| it.to_string()).or(self.uuid.clone().map(|(text, _)| text));
+                Excerpt { matched: matched.unwrap_or_default(), ..Excerpt::default() }
+            }
         }
     }
 

@@ -40,16 +40,22 @@ class _Run(Scope):
         self.unreadable: list[str] = []
         self.context = {_native.SPAN: span}
         self.took_input = False
+        self.has_checkpoint = False
         self.file = 0
         """The latest file that was told of its graph and its store, if any was."""
 
     def event(self, kind: str, name: str, fields: dict[str, object]) -> None:
         _native.event(kind, name, fields, span=self.span)
 
-    def checkpoint(self, loop: Any, source: str) -> None:
+    def checkpoint(self, loop: Any, source: str, parent: object) -> None:
         fields = {"state": payloads.state(loop, self.unreadable), "step": loop.step - 1, "source": source}
         if self.unreadable:
             fields["unread"] = self.unreadable
+        if loop.checkpointer is not None:
+            fields["id"] = _checkpoint_id(loop)
+            if not self.has_checkpoint:
+                fields["parent"] = parent
+        self.has_checkpoint = True
         self.event("checkpoint", self.name, fields)
 
     def writes(self, loop: Any, task: Any, writes: Any, *, cached: bool) -> None:
@@ -148,7 +154,7 @@ class RunTap:
         if not run.took_input and self._sees_checkpoints:
             answer = quiet.attribute(loop.input, "resume") if quiet.is_a(loop.input, Command) else None
             run.event("resume", run.name, {} if answer is None else {"value": answer})
-            run.checkpoint(loop, "resume")
+            run.checkpoint(loop, "resume", _checkpoint_id(loop))
 
     def _exit(self, loop: Any, _exc_type: object, exc_value: BaseException | None, *_args: object) -> Visit:
         run = self._runs.get(id(loop))
@@ -187,9 +193,9 @@ class RunTap:
         # With its own metadata, the loop is only saving at its exit what it has reported before.
         if run is None or metadata is loop.checkpoint_metadata:
             return None
-        source = metadata["source"]
+        source, parent = metadata["source"], _checkpoint_id(loop)
         run.took_input |= source == "input"
-        return None, lambda _result, error: run.checkpoint(loop, source) if error is None else None
+        return None, lambda _result, error: run.checkpoint(loop, source, parent) if error is None else None
 
     def _emit(self, loop: Any, mode: str, values: Callable[..., object], *args: Any, **_kwargs: object) -> None:
         if mode not in ("tasks", "checkpoints") or (run := self._runs.get(id(loop))) is None:
@@ -236,6 +242,10 @@ def _calling_graph() -> object:
     return graph
 
 
+def _checkpoint_id(loop: Any) -> object:
+    return quiet.entries(loop.checkpoint).get("id")
+
+
 def _run_fields(loop: Any, graph: object) -> dict[str, object]:
     _native.note_secrets(payloads.configurable(loop.config))
     fields = {"input": loop.input, "namespace": loop.checkpoint_ns, "graph": graph}
@@ -251,10 +261,15 @@ def _run_fields(loop: Any, graph: object) -> dict[str, object]:
 
 
 def _update_state(graph: object, config: object, supersteps: object, *_args: object, **_kwargs: object) -> Visit:
-    def updated(_result: object, error: BaseException | None) -> None:
+    def updated(result: object, error: BaseException | None) -> None:
         common: dict[str, object] = {} if error is None else {"error": error}
-        if "thread_id" in (address := payloads.configurable(config)):
-            common["thread_id"] = address["thread_id"]
+        asked, made = payloads.configurable(config), payloads.configurable(result)
+        ids = {
+            "thread_id": asked.get("thread_id"),
+            "id": made.get("checkpoint_id"),
+            "parent": asked.get("checkpoint_id"),
+        }
+        common.update((name, value) for name, value in ids.items() if value is not None)
         updates = [quiet.items(update) for step in quiet.items(supersteps) for update in quiet.items(step)]
         if error is None and not (updates and all(updates)):
             _native.gap("cannot record a bulk_update_state without running its sequences' code; pass it lists")

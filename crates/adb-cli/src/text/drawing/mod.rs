@@ -50,7 +50,7 @@ pub fn show(page: &mut Page, drawing: &Drawing) {
     }
 }
 
-fn heading(page: &mut Page, Drawing { runs, which, parent, complete, .. }: &Drawing) {
+fn heading(page: &mut Page, Drawing { runs, forked_at, which, parent, complete, .. }: &Drawing) {
     let Some(first) = runs.first() else { return };
     page.put(GRAPH.bold(), &first.name);
     parent.iter().for_each(|parent| _ = page.put(PLAIN, " in ").put(GRAPH, parent));
@@ -58,7 +58,8 @@ fn heading(page: &mut Page, Drawing { runs, which, parent, complete, .. }: &Draw
         page.put(FAINT, format!("  its run {} of {}{}", which.number, which.of, reason(which.choice)));
     }
     let resumed = (runs.len() > 1).then(|| format!("  resumed {}", count(runs.len() - 1, "time")));
-    page.put(FAINT, resumed.unwrap_or_default()).end();
+    let forked = forked_at.map(|checkpoint| format!(", forked at @{checkpoint}"));
+    page.put(FAINT, resumed.unwrap_or_default() + &forked.unwrap_or_default()).end();
     if !complete {
         page.put(WARNING, "Its topology was not recorded, so only what ran is known.").end();
     }
@@ -88,6 +89,7 @@ fn times(number: usize) -> String {
 
 fn label(node: &GraphNode) -> String {
     let failed = match node.failed {
+        0 if node.missing => ": no such node".into(),
         0 => String::new(),
         1 if node.tasks == 1 => " failed".into(),
         failed => format!(", {failed} failed"),

@@ -12,7 +12,7 @@ use adb_trace::Position;
 
 use self::parameter::InState;
 use self::rows::Entry;
-use self::search::Search;
+use self::search::{Branches, Search};
 pub use self::trail::Trail;
 use crate::{Error, History, LastChange, NumberedChange, Reason, Reply, Result, Session};
 
@@ -22,11 +22,11 @@ const PAGE: usize = 100;
 pub fn last(session: &mut Session, text: &str) -> Result<Reply> {
     let trail = Trail::of(session, text);
     let (text, expression) = (trail.expression.clone(), parse(&trail.expression)?);
-    let mut search = Search::new(session, trail.view(&session.timeline)?, &text, &expression)?;
+    let mut search = Search::new(session, trail.view(&session.timeline)?, &text, &expression, Branches::Own)?;
     let (mut found, mut doubt) = search.last(trail.until)?;
     let in_state = search.in_state()?.filter(|it| found.as_ref().is_none_or(|entry| entry.edit.position <= it.call));
     if let Some(InState { text, expression, call }) = &in_state {
-        search = Search::new(session, search.view, text, expression)?;
+        search = Search::new(session, search.view, text, expression, Branches::Own)?;
         (found, doubt) = search.last(trail.until.min(*call))?;
     }
     let Some(entry) = found else {
@@ -46,11 +46,11 @@ pub fn history(session: &mut Session, text: &str) -> Result<Reply> {
         None => (text, None),
     };
     let expression = parse(text)?;
-    let mut search = Search::new(session, session.view(), text, &expression)?;
+    let mut search = Search::new(session, session.view(), text, &expression, Branches::All)?;
     let (mut entries, mut doubt) = search.all()?;
     let in_state = search.in_state()?.filter(|_| entries.len() == 1);
     if let Some(InState { text, expression, .. }) = &in_state {
-        search = Search::new(session, search.view, text, expression)?;
+        search = Search::new(session, search.view, text, expression, Branches::All)?;
         (entries, doubt) = search.all()?;
     }
     let total = entries.len();

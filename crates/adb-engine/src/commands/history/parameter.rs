@@ -30,7 +30,7 @@ impl Search<'_> {
         }
         let text = format!("$state{path}");
         let expression = Expr::parse(&text)?;
-        let theirs = match Search::new(self.session, self.view, &text, &expression) {
+        let theirs = match Search::new(self.session, self.view, &text, &expression, self.branches) {
             Ok(state) => state.tracks.get(state.current.unwrap_or(0)).map(|it| it.subject.value(&heap, call)),
             Err(error) if error.is_about_a_value() => None,
             Err(error) => return Err(error),

@@ -6,7 +6,7 @@ use adb_trace::{Position, StepKind, Value};
 use super::search::Search;
 use crate::changes::{Commit, Comparison, Edit, Subject, Write, Writer};
 use crate::scope::field;
-use crate::{ChangeKind, ChangeRow, ChangeSite, Difference, Reason, Result, Shown, WriteRow};
+use crate::{ChangeKind, ChangeRow, ChangeSite, Difference, Reason, Result, Shown, WriteRow, origins};
 
 /// About how many characters of a value are shown.
 const LENGTH: usize = 400;
@@ -79,7 +79,8 @@ impl Search<'_> {
             rows.push(self.write_row(write, is_idle || entry.effect == Effect::Nothing)?);
         }
         let last_writer = writes.iter().zip(&idle).rfind(|(_, is_idle)| !**is_idle).map(|(write, _)| write);
-        let (kind, site, interval) = match (last_writer.or(writes.last()), entry.effect) {
+        let own_writer = self.writer_of_part(subject, position, &writes, &after)?.and_then(|index| writes.get(index));
+        let (kind, site, interval) = match (own_writer.or(last_writer).or(writes.last()), entry.effect) {
             (Some(write), effect) => {
                 let kind = match effect {
                     Effect::Changed | Effect::Nothing => ChangeKind::Write,
@@ -111,6 +112,22 @@ impl Search<'_> {
             more_writes: writes.len() - rows.len(),
             writes: rows,
         })
+    }
+
+    /// Of several writes that a checkpoint took in, the one that an item within a key is from.
+    fn writer_of_part(
+        &self,
+        subject: &Subject<'_>,
+        position: Position,
+        writes: &[&Write],
+        after: &Side,
+    ) -> Result<Option<usize>> {
+        let Some(value) = after.0.as_ref().filter(|_| self.key.is_none() && writes.len() > 1) else { return Ok(None) };
+        let commits = subject.commits_until(position);
+        match origins::writer(self.session, self.text, value, &commits[commits.len().saturating_sub(2)..], writes) {
+            Err(error) if error.is_about_a_value() => Ok(None),
+            writer => writer,
+        }
     }
 
     /// A commit's checkpoint, or else its last write.

@@ -27,6 +27,15 @@ pub struct Search<'a> {
     meaning: Option<String>,
     /// What the program has at the cursor under the names that the expression calls, which may hide builtins.
     callees: Homes,
+    pub branches: Branches,
+}
+
+/// Which branches of a thread that has forked are followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Branches {
+    All,
+    /// The one that led to the cursor.
+    Own,
 }
 
 pub struct Track<'a> {
@@ -45,10 +54,16 @@ type Homes = Vec<(String, Home)>;
 
 impl<'a> Search<'a> {
     /// A name that is not in scope is a key of the state, or else a global, or else the one function's that has it.
-    pub fn new(session: &'a Session, view: View<'a>, text: &'a str, expression: &'a Expr) -> Result<Self> {
+    pub fn new(
+        session: &'a Session,
+        view: View<'a>,
+        text: &'a str,
+        expression: &'a Expr,
+        branches: Branches,
+    ) -> Result<Self> {
         let (tracks, current, key, meaning) = Default::default();
         let callees = view.callees(text, expression)?;
-        let mut search = Self { session, view, text, expression, tracks, current, key, meaning, callees };
+        let mut search = Self { session, view, text, expression, tracks, current, key, meaning, callees, branches };
         let (mut homes, threads) = (view.homes(expression)?, threads(session)?);
         let is_key = |name: &str| threads.iter().any(|thread| thread.keys.contains(name));
         // A node is often named after the key that it writes, and its function has no history worth asking for.
@@ -163,11 +178,24 @@ impl<'a> Search<'a> {
         }
         let end = self.end_of(homes)?;
         for thread in chosen {
-            self.add(homes.clone(), timeline.commits(&thread.runs)?, end);
+            self.add(homes.clone(), self.commits(thread)?, end);
         }
         let latest = |track: &Track| track.subject.commit_at(self.view.position).map(|(event, _)| event.position);
         self.current = (0..self.tracks.len()).max_by_key(|&index| self.tracks.get(index).map(latest));
         Ok(())
+    }
+
+    fn commits(&self, thread: &Thread) -> Result<Vec<Commit>> {
+        let View { timeline, position, .. } = self.view;
+        let has_begun = |&&run: &&SpanId| timeline.trace.span(run).is_ok_and(|run| run.start <= position);
+        match thread.runs.iter().rfind(has_begun).filter(|_| self.branches == Branches::Own) {
+            Some(&run) => {
+                let mut runs = self.session.ancestry(run)?;
+                runs.retain(|run| thread.runs.binary_search(run).is_ok());
+                self.session.inherited_commits(&runs)
+            }
+            None => timeline.commits(&thread.runs),
+        }
     }
 
     /// Follows names that are not in scope to the one module or function that has them, if any does.

@@ -133,9 +133,9 @@ pub const ROWS: &[Command] = &[
         arguments: "TEXT",
         summary: "Go to where a text or a number first appears in a value, a prompt or the output.",
         details: "It also lists the later appearances, and Enter goes on to the next. Case matters only if TEXT has \
-                  a capital letter. A number finds equal numbers, and the texts that have it as a word. In quotes, \
-                  TEXT is a Python string, and finds any part of a text. The pieces of a streamed reply or of the output \
-                  are searched as one text.",
+                  a capital letter. A number finds equal numbers, and the texts that have it as a word, or \
+                  failing those as a part of one. In quotes, TEXT is a Python string, and finds any part of a text. \
+                  The pieces of a streamed reply or of the output are searched as one text.",
         run: find::first,
         ..ROW
     },

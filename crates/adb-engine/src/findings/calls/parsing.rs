@@ -165,7 +165,10 @@ fn of_parser(session: &Session, heap: &Heap<'_>, replies: &Replies, id: SpanId, 
             (is_own || is_any(heap, &error, &PARSING_ERRORS)?).then_some(Verdict::Raised(error))
         }
         (_, Some(Datum::None)) => {
-            (JSON_PARSERS.contains(&&*chain.name) || asks_for_structure(session, heap, call)?).then_some(Verdict::Empty)
+            // A fake model's `bind_tools` may drop the schema, which leaves only the parser to tell.
+            let is_unbound = chain.name.ends_with("ToolsParser") && given(session, heap, call, "tools")?.is_none();
+            let is_needed = is_unbound || JSON_PARSERS.contains(&&*chain.name);
+            (is_needed || asks_for_structure(session, heap, call)?).then_some(Verdict::Empty)
         }
         (_, output) => output.map(|_| Verdict::Parsed),
     };

@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 
 use adb_expr::Datum;
 use adb_trace::{SpanId, SpanKind};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::attempts::Attempts;
 use super::prompts::Prompt;
@@ -35,16 +35,24 @@ enum Key<'s> {
 pub struct Successes<'s> {
     session: &'s Session,
     calls: Sequels<'s, Key<'s>>,
+    /// The first of each lane in each run.
+    firsts: FxHashMap<(Option<SpanId>, Key<'s>), SpanId>,
     pub attempts: Attempts<'s>,
 }
 
 impl<'s> Successes<'s> {
     /// The calls must be in order of start.
     pub fn new(session: &'s Session, calls: impl Iterator<Item = SpanId>) -> Result<Self> {
-        let mut all = Self { session, calls: Sequels::new(session)?, attempts: Attempts::new(session)? };
+        let mut all = Self {
+            session,
+            calls: Sequels::new(session)?,
+            firsts: FxHashMap::default(),
+            attempts: Attempts::new(session)?,
+        };
         for call in calls {
             let keys = [Key::Kind(session.timeline.trace.span(call)?.kind), all.lane(call)?, all.input(call)?];
             all.calls.add(call, &keys)?;
+            all.firsts.entry((session.timeline.strands.run(call), keys[1])).or_insert(call);
         }
         Ok(all)
     }
@@ -52,7 +60,10 @@ impl<'s> Successes<'s> {
     /// Whether a tool was tried again with success, perhaps once a model had had its say.
     pub fn make_good_tool(&self, call: SpanId) -> Result<bool> {
         let same_tool = self.lane(call)?;
-        if self.is_retried(call, same_tool)? {
+        // After an earlier success, the graph is going through items.
+        let run = self.session.timeline.strands.run(call);
+        let is_first = self.firsts.get(&(run, same_tool)).is_none_or(|&first| first > call);
+        if self.is_retried(call, same_tool)? || (is_first && self.is_retry_cycle(call)?) {
             return Ok(true);
         }
         for model in self.calls.after(call, Key::Kind(SpanKind::Model))? {
@@ -126,13 +137,14 @@ impl<'s> Successes<'s> {
             || next(peers)?.map_or(Ok(false), |later| self.attempts.is_retry_loop(call, later))?)
     }
 
-    /// Whether the graph came back to a model call's node until a call succeeded, and then no more.
+    /// Whether the graph came back to a call's node until a call succeeded, and then no more.
     fn is_retry_cycle(&self, call: SpanId) -> Result<bool> {
         let (strands, node) = (&self.session.timeline.strands, self.lane(call)?);
         let Some(&later) = self.calls.after(call, node)?.first() else { return Ok(false) };
         let is_same_run = |other| strands.run(other) == strands.run(call);
         let is_last = !self.calls.after(later, node)?.into_iter().any(is_same_run);
-        Ok(is_same_run(later) && strands.task(later) != strands.task(call) && is_last)
+        let is_same_node = self.session.timeline.node(later)? == self.session.timeline.node(call)?;
+        Ok(is_same_run(later) && is_same_node && strands.task(later) != strands.task(call) && is_last)
     }
 
     /// A tool's name, or the node of a model call.

@@ -10,7 +10,7 @@ use super::writes::{entries, holds, subgraph_runs};
 use crate::changes::ROOT;
 use crate::findings::words::listed;
 use crate::findings::{Rule, Sighting};
-use crate::routes::{START, Turn};
+use crate::routes::{PARENT, START, Turn};
 use crate::shown::{part, text_of};
 use crate::suggest::{nearest_or, some_of};
 use crate::{Result, Session, Severity};
@@ -22,9 +22,6 @@ pub const RULE: Rule = Rule {
     fix: "Return the key under the name that the state's schema gives it, or add it to the schema.",
     find,
 };
-
-/// `Command.PARENT`. Such a command is judged as the return of the parent's node.
-const PARENT: &str = "__parent__";
 
 /// Keys that LangGraph puts in a state or a result itself, and that come back with the rest of one.
 const LANGGRAPHS_OWN: [&str; 3] = ["remaining_steps", "is_last_step", "__interrupt__"];
@@ -68,7 +65,7 @@ fn undeclared(case: &Case<'_>, turn: &Turn, task: SpanId) -> Result<Vec<Update>>
     Ok(undeclared)
 }
 
-/// What a node's return asks to have written.
+/// What a node's return asks to have written. A command for the parent is judged as the return of the parent's node.
 fn updates(heap: &Heap<'_>, output: &Datum) -> Result<Vec<Update>> {
     let several = heap.items(output)?;
     let mut updates = Vec::new();

@@ -69,7 +69,8 @@ fn is_overwrite(heap: &Heap<'_>, value: &Datum) -> Result<bool> {
 fn echoes(case: &Case<'_>, writes: &[Write<'_>]) -> Result<String> {
     let mut nodes = Vec::new();
     for write in writes {
-        if holds(&case.heap, case.input(write.turn.task)?.as_ref(), &write.key, &write.value)? {
+        let state = case.state_before(write.turn.run, write.turn.position)?;
+        if holds(&case.heap, state.as_ref(), &write.key, &write.value)? {
             nodes.push(&write.turn.node);
         }
     }
