@@ -32,7 +32,7 @@ test-rust:
 
 test-python: $(VENV)/test.stamp $(VENV)/oldest.stamp
 	$(DEVELOP) --profile $(PROFILE)
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 lint: lint-rust $(VENV)/test.stamp
 	cargo fmt --all --check

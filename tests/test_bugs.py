@@ -3,6 +3,8 @@
 import pytest
 from driver import ROOT, adb, record
 
+pytestmark = pytest.mark.any_backend
+
 BUGS = ROOT / "fixtures/bugs"
 
 # Only a comparison with a good run shows a race.

@@ -10,6 +10,8 @@ import pytest
 from driver import PROGRAMS, ROOT, Recording, adb, json_lines, run
 from terminal import Terminal
 
+pytestmark = pytest.mark.any_backend
+
 PROGRAM = PROGRAMS / "findings_calls/troubled.py"
 SWALLOWED, MISS = "swallowed-error", "store-miss"
 

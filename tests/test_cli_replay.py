@@ -10,6 +10,8 @@ import pytest
 from driver import ADB, PROGRAMS, adb, json_lines, record
 from terminal import CTRL_C, UP, Terminal
 
+pytestmark = pytest.mark.any_backend
+
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):

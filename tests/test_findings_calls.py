@@ -5,6 +5,8 @@ import sys
 import pytest
 from driver import PROGRAMS, adb, json_lines, run
 
+pytestmark = pytest.mark.any_backend
+
 MODULES = ("swallowed", "tool_calls", "resumes", "replies", "histories", "stores", "sound")
 HINTS = ("history-lost", "store-miss")
 

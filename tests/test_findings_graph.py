@@ -39,7 +39,7 @@ def assert_found(findings, expected):
         assert finding["certain"] != text.endswith("(redacted)"), finding
 
 
-@pytest.fixture(scope="module", params=["newest", "oldest"])
+@pytest.fixture(scope="module", params=["newest", pytest.param("oldest", marks=pytest.mark.any_backend)])
 def outcomes(request, tmp_path_factory):
     """For each case, the type of the exception that it raised, and its findings."""
     assert OLDEST.is_dir(), "make test-python installs the oldest LangGraph"

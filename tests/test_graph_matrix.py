@@ -94,7 +94,7 @@ def comparisons(name, cells, events):
         yield "debug events", actual, expected
 
 
-@pytest.mark.parametrize("version", LACKING)
+@pytest.mark.parametrize("version", ["newest", pytest.param("oldest", marks=pytest.mark.any_backend)])
 def test_every_cell_gives_what_it_does_without_adb_and_records_the_debug_stream(version, tmp_path):
     assert OLDEST.is_dir(), "make test-python installs the oldest LangGraph"
     environment = {"PYTHONPATH": str(OLDEST)} if version == "oldest" else {}

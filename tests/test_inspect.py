@@ -6,6 +6,8 @@ import sys
 import pytest
 from driver import PROGRAMS, Recording, adb, record, run
 
+pytestmark = pytest.mark.any_backend
+
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):

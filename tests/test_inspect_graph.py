@@ -9,6 +9,8 @@ import termios
 import pytest
 from driver import ADB, ENVIRONMENT, PROGRAMS, record
 
+pytestmark = pytest.mark.any_backend
+
 TIMES = "\N{MULTIPLICATION SIGN}"
 
 

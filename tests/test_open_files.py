@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from driver import ADB, ENVIRONMENT, ROOT, adb, json_lines, record, run
 
+pytestmark = pytest.mark.any_backend
+
 SOUND = ROOT / "fixtures/traces/format-1.adb"
 
 # Root may write anywhere. It steps down only after the imports, as Python may be installed in its home.

@@ -14,6 +14,8 @@ from driver import ADB, ENVIRONMENT, PROGRAMS, Recording, adb, json_lines
 from terminal import CTRL_C, Terminal
 from trace_reader import row_hash
 
+pytestmark = pytest.mark.any_backend
+
 # A title, concealed text, a cleared screen, the same in C1, bidi marks, and a line of adb's own.
 ESCAPES = "\x1b]0;t\x07\x1b[8m\x1b[2J\x08\x7f\x9b2J\u202e\u2066\u061c\r\x0b\x85\u2028\nFORGED"
 COLOURS = r"\x1b\[(?:[0124]|3[1-6])m|\r\n"

@@ -8,6 +8,8 @@ import pytest
 from driver import ADB, PROGRAMS, Recording, run
 from scenarios import Trace
 
+pytestmark = pytest.mark.any_backend
+
 FAILING = ["Old-test_subtest", "test_async", "test_fails", *["test_größe"] * 4, "test_moves", "test_setup"]
 FAILING += ["test_teardown", "test_until_mended", "test_xpasses"]
 PASSING = ["test_capfd", "test_capsys", "test_passes", "test_records_itself", "test_xfails"]

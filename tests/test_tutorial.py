@@ -4,7 +4,10 @@ import re
 import shlex
 import shutil
 
+import pytest
 from driver import ROOT, adb
+
+pytestmark = pytest.mark.any_backend
 
 PAGE = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
 
