@@ -2,7 +2,7 @@
 //!
 //! Work is counted in units of about one comparison, or some eight nanoseconds.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Every recording starts with this much, which keeps small programs exact however fast they run.
 const FLOOR: usize = 2_000_000;
@@ -13,9 +13,12 @@ const FLOOR_JOB: usize = 20_000;
 /// A second allowance, which sweeps cannot use up, for checking large objects that an instruction is known to change.
 const RESERVE: usize = 24_000_000;
 
+/// What a unit takes if the objects are in the processor's cache.
+const NANOS_OF_WORK: u128 = 8;
+
 /// A unit is earned in this many nanoseconds, which holds checking to about a tenth of the elapsed time.
 /// So the wait for a model pays for exactness.
-const NANOS_PER_UNIT: u128 = 80;
+const NANOS_PER_UNIT: u128 = 10 * NANOS_OF_WORK;
 
 /// A long wait earns no more than this many of the job at hand, beyond the floor's size.
 const SAVED_JOBS: usize = 8;
@@ -79,6 +82,13 @@ impl Budget {
         if !draw(&mut self.reserve, cost) {
             self.owed += cost;
         }
+    }
+
+    /// Charges a job that was paid for with what it took beyond that, as one does that misses the cache.
+    /// At most four times its cost, since the thread may only have been kept waiting.
+    pub fn settle(&mut self, cost: usize, took: Duration) {
+        let units = (took.as_nanos() / NANOS_OF_WORK) as usize;
+        self.owed += units.clamp(cost, 4 * cost) - cost;
     }
 
     /// Pays for a sweep that nothing calls for but caution: from the first half of the floor, and later rarely.

@@ -1,5 +1,7 @@
 //! Checking the whole heap: before a step when the budget allows, and at the end.
 
+use std::time::Instant;
+
 use adb_trace::{Log, Position};
 
 use super::{Handle, Heap, Slot};
@@ -65,11 +67,12 @@ impl Heap {
         let unverified = self.log.position().saturating_sub(self.log.metadata().verified_until);
         // A sweep also passes over the places of released shadows.
         let (budget, cost) = (&mut self.budget, self.sweep_cost + self.shadows.capacity() / 8);
-        if std::mem::take(&mut self.must_sweep)
-            || budget.spend_on_caution(cost, unverified)
-            || (self.dirty && worth_a_sweep && budget.spend(cost))
-        {
+        if std::mem::take(&mut self.must_sweep) || budget.spend_on_caution(cost, unverified) {
             self.sweep();
+        } else if self.dirty && worth_a_sweep && budget.spend(cost) {
+            let began = Instant::now();
+            self.sweep();
+            self.budget.settle(cost, began.elapsed());
         }
         let horizon = self.log.position() + 1;
         while let Some(handle) = self.just_checked.pop() {
