@@ -23,7 +23,8 @@ def test_runs_leave_nothing_behind_however_they_end(tmp_path):
     assert grown["malloc"] < 1_000_000
 
 
-def test_code_classes_and_modules_that_are_made_at_run_time_die(tmp_path):
+@pytest.mark.parametrize("env", [{}, {"ADB_SWEEP_BUDGET": "0"}], ids=["usual budget", "no budget"])
+def test_code_classes_and_modules_that_are_made_at_run_time_die(tmp_path, env):
     program = """
         import gc, types, weakref
         references = []
@@ -39,7 +40,7 @@ def test_code_classes_and_modules_that_are_made_at_run_time_die(tmp_path):
                 gc.collect()
         print(sum(reference() is not None for reference in references))
     """
-    assert record(tmp_path, program).result.stdout == "0\n"
+    assert record(tmp_path, program, env=env).result.stdout == "0\n"
 
 
 def test_values_past_the_size_limit_are_marked_as_cut(tmp_path):

@@ -69,7 +69,8 @@ impl Heap {
         let (budget, cost) = (&mut self.budget, self.sweep_cost + self.shadows.capacity() / 8);
         if std::mem::take(&mut self.must_sweep) || budget.spend_on_caution(cost, unverified) {
             self.sweep();
-        } else if self.dirty && worth_a_sweep && budget.spend(cost) {
+        } else if self.dirty && worth_a_sweep && (budget.spend(cost) || self.classes.has_many_labels()) {
+            // Only a sweep forgets labels, and memory must not depend on the budget.
             let began = Instant::now();
             self.sweep();
             self.budget.settle(cost, began.elapsed());
