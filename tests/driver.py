@@ -57,6 +57,12 @@ class Recording:
         events = json_lines(adb("events", self.trace, "--json"))
         return [event for event in events if not kinds or event["kind"] in kinds]
 
+    def shown(self, *commands):
+        """The text that some commands print, all of which must succeed."""
+        result = adb("replay", self.trace, *(word for command in commands for word in ("-c", command)))
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
     def replay(self):
         return Replay(self)
 

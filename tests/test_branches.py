@@ -1,22 +1,12 @@
 """Forks, checkpointers that share a thread's id, parallel writers, `Send`s and the cache."""
 
 import pytest
-from driver import PROGRAMS, adb, record
+from driver import PROGRAMS, record
 
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
     return record(tmp_path_factory.mktemp("branches"), PROGRAMS / "branches.py")
-
-
-@pytest.fixture
-def replay(recording):
-    with recording.replay() as replay:
-        yield replay
-
-
-def shown(recording, *commands):
-    return adb("replay", recording.trace, *(word for command in commands for word in ("-c", command))).stdout
 
 
 def lines_behind(replay, expression):
@@ -78,8 +68,8 @@ def test_last_goes_to_a_command_for_the_parent(recording, replay):
 
 
 def test_a_state_hit_says_whose_key_it_is_and_what_became_of_it(recording):
-    assert "rounds of the subgraph in child was written by counting" in shown(recording, "break state rounds", "hits 1")
-    assert "flash was cleared by LangGraph" in shown(recording, "break state flash", "hits 1")
+    assert "rounds of the subgraph in child was written by counting" in recording.shown("break state rounds", "hits 1")
+    assert "flash was cleared by LangGraph" in recording.shown("break state flash", "hits 1")
 
 
 def test_a_sent_task_is_compared_with_its_own_kind_of_the_round_before(recording, replay):
@@ -87,7 +77,7 @@ def test_a_sent_task_is_compared_with_its_own_kind_of_the_round_before(recording
     calls = [replay.do(f"prompt {row['number']}") for row in rows]
     number_of = {call["messages"][0]["text"]: row["number"] for call, row in zip(calls, rows, strict=True)}
     for topic in "AB":
-        text = shown(recording, f"prompt {number_of[f'{topic} ']} diff")
+        text = recording.shown(f"prompt {number_of[f'{topic} ']} diff")
         assert f"since call {number_of[topic]}" in text
         assert f"{topic}␣" in text
 

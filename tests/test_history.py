@@ -10,12 +10,6 @@ def recording(tmp_path_factory):
     return record(tmp_path_factory.mktemp("values"), PROGRAMS / "changing_values.py")
 
 
-@pytest.fixture
-def replay(recording):
-    with recording.replay() as replay:
-        yield replay
-
-
 def values(change):
     return tuple(change[side] and change[side]["repr"] for side in ("before", "after"))
 

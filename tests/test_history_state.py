@@ -11,12 +11,6 @@ def recording(tmp_path_factory):
     return record(tmp_path_factory.mktemp("state"), PROGRAM)
 
 
-@pytest.fixture
-def replay(recording):
-    with recording.replay() as replay:
-        yield replay
-
-
 def story(reply):
     """Each change as its writers with what they wrote, and the value after."""
     return [

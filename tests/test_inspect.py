@@ -14,18 +14,6 @@ def recording(tmp_path_factory):
     return record(tmp_path_factory.mktemp("prompts"), PROGRAMS / "prompts.py")
 
 
-@pytest.fixture
-def replay(recording):
-    with recording.replay() as replay:
-        yield replay
-
-
-def shown(recording, *commands):
-    result = adb("replay", recording.trace, *(word for command in commands for word in ("-c", command)))
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
 def calls(replay, node):
     return replay.do(f"prompts {node}")["prompts"]
 
@@ -57,7 +45,7 @@ def test_node_has_writes_and_the_tokens_of_all_that_it_started(replay):
 
 
 def test_node_shows_retries_and_the_traceback(recording):
-    text = shown(recording, "node flaky")
+    text = recording.shown("node flaky")
     assert "failed after" in text
     assert "retried   ConnectionError('the line dropped')" in text
     assert "raised    ConnectionError('the line dropped')" in text
@@ -95,7 +83,7 @@ def test_the_changes_include_those_made_in_place(recording, replay):
     assert [(it["name"], it["after"] is None) for it in changes["tools"]] == [("look", True), ("leave", False)]
     assert [it["name"] for it in changes["parameters"]] == ["heat", "garble"]
 
-    text = shown(recording, "prompt 2")
+    text = recording.shown("prompt 2")
     assert "Messages since call 1: 1 added, 2 changed, 1 dropped, 1 kept" in text
     assert "→ look {oops  bad  invalid\n    not JSON" in text
     assert "QUJD⟨1,960 more characters⟩" in text

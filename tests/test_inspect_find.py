@@ -40,12 +40,6 @@ def recording(tmp_path_factory):
     return record(tmp_path_factory.mktemp("find"), PROGRAM)
 
 
-@pytest.fixture
-def replay(recording):
-    with recording.replay() as replay:
-        yield replay
-
-
 def names(replay, text):
     return [it["expression"] for it in replay.do(f"find {text}")["appearances"]]
 

@@ -9,12 +9,6 @@ def recording(tmp_path_factory):
     return record(tmp_path_factory.mktemp("names"), PROGRAMS / "replay_names.py")
 
 
-@pytest.fixture
-def replay(recording):
-    with recording.replay() as replay:
-        yield replay
-
-
 def variables(replay, command):
     return {variable["name"]: variable["repr"] for variable in replay.do(command)["variables"]}
 

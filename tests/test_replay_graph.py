@@ -9,12 +9,6 @@ def recording(tmp_path_factory):
     return record(tmp_path_factory.mktemp("agent"), PROGRAMS / "replay_agent.py")
 
 
-@pytest.fixture
-def replay(recording):
-    with recording.replay() as replay:
-        yield replay
-
-
 def state(replay, command="state"):
     return {key["key"]: key for key in replay.do(command)["state"]}
 

@@ -48,12 +48,6 @@ def recording(tmp_path_factory):
     return record(tmp_path_factory.mktemp("runs"), PROGRAM)
 
 
-@pytest.fixture
-def replay(recording):
-    with recording.replay() as replay:
-        yield replay
-
-
 def numbers(replay, command):
     return [run["number"] for run in replay.do(command)["runs"]]
 

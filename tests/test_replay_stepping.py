@@ -13,12 +13,6 @@ def recording(tmp_path_factory):
     return record(tmp_path_factory.mktemp("strands"), PROGRAM)
 
 
-@pytest.fixture
-def replay(recording):
-    with recording.replay() as replay:
-        yield replay
-
-
 def marker(stop):
     return (stop["source"] or "").partition("  # ")[2]
 

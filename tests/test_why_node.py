@@ -9,12 +9,6 @@ def recording(tmp_path_factory):
     return record(tmp_path_factory.mktemp("routes"), PROGRAMS / "routes.py")
 
 
-@pytest.fixture
-def replay(recording):
-    with recording.replay() as replay:
-        yield replay
-
-
 def causes(replay, node):
     return [task["causes"] for task in replay.do(f"why node {node}")["tasks"]]
 

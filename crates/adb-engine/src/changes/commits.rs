@@ -52,6 +52,12 @@ impl Write {
     }
 }
 
+/// Of some commits in order, those whose checkpoints are at or before a position.
+pub fn committed_by(commits: &[Commit], position: Position) -> &[Commit] {
+    let is_past = |commit: &Commit| commit.checkpoint.as_ref().is_some_and(|event| event.position <= position);
+    &commits[..commits.partition_point(is_past)]
+}
+
 /// The keys of a checkpoint's state as they are at a position, or at the checkpoint if that is later.
 pub fn state_keys(heap: &Heap<'_>, checkpoint: &Event, position: Position) -> Result<Vec<Binding>> {
     let Some(state) = field(heap, checkpoint, "state", position)? else { return Ok(Vec::new()) };

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::follower::Follower;
 use super::names::Home;
-use super::{Commit, Edit, state_keys};
+use super::{Commit, Edit, committed_by, state_keys};
 use crate::scope::{View, field, unread_keys};
 use crate::timeline::{Entry, Timeline};
 use crate::{Error, Result};
@@ -113,13 +113,8 @@ impl<'t> Subject<'t> {
 
     /// The latest commit at a position.
     pub fn commit_at(&self, position: Position) -> Option<(&Event, &Commit)> {
-        let commit = self.commits_until(position).last()?;
+        let commit = committed_by(&self.commits, position).last()?;
         Some((commit.checkpoint.as_ref()?, commit))
-    }
-
-    pub fn commits_until(&self, position: Position) -> &[Commit] {
-        let is_past = |commit: &Commit| commit.checkpoint.as_ref().is_some_and(|event| event.position <= position);
-        &self.commits[..self.commits.partition_point(is_past)]
     }
 
     /// The next splice that matters of each object that an evaluation read. What is `known` is not searched again.

@@ -89,7 +89,10 @@ impl Walker<'_> {
         rival: Option<Likeness>,
         has_operands: bool,
     ) -> Result<Option<Next>> {
-        let is_reply = |it: &Produced| matches!(it.site, Site::Output(span) if self.trace.span(span).is_ok_and(|span| span.kind == SpanKind::Model));
+        let is_reply = |it: &Produced| match it.site {
+            Site::Output(span) => self.trace.span(span).is_ok_and(|span| span.kind == SpanKind::Model),
+            _ => false,
+        };
         // Only a model makes its own what it was given: a fake one is passed in with its replies inside it.
         let is_candidate = |it: &&Produced| {
             (it.by != Producer::Earlier || has_operands) && (rival != Some(Likeness::Identical) || is_reply(it))

@@ -12,6 +12,7 @@ use super::chain::Draft;
 use super::part::{Key, Part};
 use super::results::Produced;
 use super::{Walker, known};
+use crate::changes::Edit;
 use crate::scope::{View, field};
 use crate::session::Cursor;
 use crate::timeline::{Direction, Entry};
@@ -212,6 +213,11 @@ impl<'s> Walker<'s> {
     pub(super) fn execution_at(&self, position: Position) -> Result<Option<Execution>> {
         let place = self.trace.step(position)?.and_then(|step| step.place);
         place.map_or(Ok(None), |place| self.execution(place.frame, position))
+    }
+
+    /// The statement that made an edit.
+    pub(super) fn editor(&self, edit: &Edit) -> Result<Option<Execution>> {
+        self.timeline.author(edit)?.line.map_or(Ok(None), |line| self.execution_at(line))
     }
 
     /// The statement that started a span.

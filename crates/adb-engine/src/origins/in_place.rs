@@ -171,8 +171,7 @@ impl Walker<'_> {
     }
 
     fn inserts(&self, id: ObjectId, position: Position) -> Result<bool> {
-        let line = self.timeline.author(&Edit { position, objects: vec![id] })?.line;
-        let Some(execution) = line.map(|line| self.execution_at(line)).transpose()?.flatten() else { return Ok(false) };
+        let Some(execution) = self.editor(&Edit { position, objects: vec![id] })? else { return Ok(false) };
         Ok(calls(&execution.statement).any(|(callee, _)| callee.last_name().is_some_and(|it| INSERTERS.contains(&it))))
     }
 

@@ -10,14 +10,14 @@ use super::part::{Key, Part, is_identical, is_same};
 
 use super::reducers::Merge;
 use super::{Next, Site, Walker, end, known, stop};
-use crate::changes::{Commit, ROOT, Write, Writer};
+use crate::changes::{Commit, ROOT, Write, Writer, committed_by};
 use crate::scope::field;
 use crate::{LinkKind, Result, SourceKind};
 
 impl Walker<'_> {
     pub(super) fn state(&mut self, run: SpanId, position: Position, mut part: Part) -> Result<Next> {
         let commits = self.commits_until(run)?;
-        let count = commits.partition_point(|it| it.checkpoint.as_ref().is_some_and(|it| it.position <= position));
+        let count = committed_by(&commits, position).len();
         let (mut run, mut key) = (run, None::<String>);
         for (index, commit) in commits.iter().enumerate().take(count).rev() {
             self.timeline.check_interrupt()?;
@@ -94,7 +94,7 @@ impl Walker<'_> {
         part: Part,
     ) -> Result<Next> {
         let commits = self.commits_until(run)?;
-        let count = commits.partition_point(|it| it.checkpoint.as_ref().is_some_and(|it| it.position <= position));
+        let count = committed_by(&commits, position).len();
         let earlier = count.checked_sub(1).and_then(|index| commits.get(index)?.checkpoint.as_ref());
         let pending = commits.get(count).into_iter().flat_map(|commit| &commit.writes);
         let writes: Vec<_> = pending.filter(|write| task.is_none() || write.task == task).cloned().collect();

@@ -77,8 +77,7 @@ impl Walker<'_> {
             let birth = home.identity().map(|id| self.trace.birth(id)).transpose()?;
             return self.parameter(birth.unwrap_or(0), name, part);
         };
-        let line = self.timeline.author(&edit)?.line;
-        if let Some(execution) = line.map(|line| self.execution_at(line)).transpose()?.flatten()
+        if let Some(execution) = self.editor(&edit)?
             && let Some(binding) = execution.statement.bindings.iter().rfind(|binding| binding.name == name)
         {
             let value = binding.value.clone();

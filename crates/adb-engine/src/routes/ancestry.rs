@@ -3,7 +3,8 @@
 use adb_trace::{Position, SpanId};
 use rustc_hash::FxHashMap;
 
-use crate::changes::{Commit, Writer};
+use super::Routes;
+use crate::changes::{Commit, Writer, committed_by};
 use crate::{Result, Session};
 
 /// The state that a run found in its thread.
@@ -53,12 +54,17 @@ impl Ledger {
     }
 }
 
+impl Routes {
+    /// A run, and then the runs that it descends from.
+    pub fn back_from(&self, run: SpanId) -> impl Iterator<Item = SpanId> {
+        std::iter::successors(Some(run), |run| self.runs.get(run)?.previous.filter(|previous| previous < run))
+    }
+}
+
 impl Session {
     /// A run, after the runs that it descends from.
     pub(crate) fn ancestry(&self, run: SpanId) -> Result<Vec<SpanId>> {
-        let routes = self.routes()?;
-        let earlier = |run: &SpanId| routes.runs.get(run)?.previous.filter(|previous| previous < run);
-        let mut runs = Vec::from_iter(std::iter::successors(Some(run), earlier));
+        let mut runs = Vec::from_iter(self.routes()?.back_from(run));
         runs.reverse();
         Ok(runs)
     }
@@ -72,8 +78,7 @@ impl Session {
             if std::mem::replace(&mut latest_run, run) != run
                 && let Some(found) = run.and_then(|run| routes.runs.get(&run)?.inheritance.as_ref())
             {
-                let is_kept = |it: &Commit| it.checkpoint.as_ref().is_some_and(|it| it.position <= found.checkpoint);
-                commits.truncate(commits.partition_point(is_kept));
+                commits.truncate(committed_by(&commits, found.checkpoint).len());
                 commit
                     .writes
                     .retain(|it| it.writer != Writer::Update || found.updates.binary_search(&it.position).is_ok());

@@ -52,7 +52,7 @@ class _Run(Scope):
         if self.unreadable:
             fields["unread"] = self.unreadable
         if loop.checkpointer is not None:
-            fields["id"] = _checkpoint_id(loop)
+            fields["id"] = loop.checkpoint["id"]
             if not self.has_checkpoint:
                 fields["parent"] = parent
         self.has_checkpoint = True
@@ -154,7 +154,7 @@ class RunTap:
         if not run.took_input and self._sees_checkpoints:
             answer = quiet.attribute(loop.input, "resume") if quiet.is_a(loop.input, Command) else None
             run.event("resume", run.name, {} if answer is None else {"value": answer})
-            run.checkpoint(loop, "resume", _checkpoint_id(loop))
+            run.checkpoint(loop, "resume", loop.checkpoint["id"])
 
     def _exit(self, loop: Any, _exc_type: object, exc_value: BaseException | None, *_args: object) -> Visit:
         run = self._runs.get(id(loop))
@@ -193,7 +193,7 @@ class RunTap:
         # With its own metadata, the loop is only saving at its exit what it has reported before.
         if run is None or metadata is loop.checkpoint_metadata:
             return None
-        source, parent = metadata["source"], _checkpoint_id(loop)
+        source, parent = metadata["source"], loop.checkpoint["id"]
         run.took_input |= source == "input"
         return None, lambda _result, error: run.checkpoint(loop, source, parent) if error is None else None
 
@@ -240,10 +240,6 @@ def _calling_graph() -> object:
     if (graph := callers.variable("self", "Pregel.stream", "Pregel.astream")) is None:
         raise LookupError
     return graph
-
-
-def _checkpoint_id(loop: Any) -> object:
-    return quiet.entries(loop.checkpoint).get("id")
 
 
 def _run_fields(loop: Any, graph: object) -> dict[str, object]:

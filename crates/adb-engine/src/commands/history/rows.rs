@@ -4,7 +4,7 @@ use adb_expr::{Datum, Doubt};
 use adb_trace::{Position, StepKind, Value};
 
 use super::search::Search;
-use crate::changes::{Commit, Comparison, Edit, Subject, Write, Writer};
+use crate::changes::{Commit, Comparison, Edit, Subject, Write, Writer, committed_by};
 use crate::scope::field;
 use crate::{ChangeKind, ChangeRow, ChangeSite, Difference, Reason, Result, Shown, WriteRow, origins};
 
@@ -123,7 +123,7 @@ impl Search<'_> {
         after: &Side,
     ) -> Result<Option<usize>> {
         let Some(value) = after.0.as_ref().filter(|_| self.key.is_none() && writes.len() > 1) else { return Ok(None) };
-        let commits = subject.commits_until(position);
+        let commits = committed_by(&subject.commits, position);
         match origins::writer(self.session, self.text, value, &commits[commits.len().saturating_sub(2)..], writes) {
             Err(error) if error.is_about_a_value() => Ok(None),
             writer => writer,

@@ -90,8 +90,7 @@ impl<'a> Case<'a> {
     /// The turns of a run and of those before it on its thread, newest first.
     pub fn history(&self, run: SpanId) -> impl Iterator<Item = &'a Turn> + use<'a> {
         let routes = self.routes;
-        let previous = move |span: &SpanId| routes.runs.get(span)?.previous.filter(|previous| previous < span);
-        let runs = std::iter::successors(Some(run), previous).filter_map(|span| routes.runs.get(&span));
+        let runs = routes.back_from(run).filter_map(|span| routes.runs.get(&span));
         runs.flat_map(move |run| run.turns.iter().rev().map(move |&id| &routes[id]))
     }
 
