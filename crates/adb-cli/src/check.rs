@@ -8,7 +8,7 @@ use adb_engine::{FindingKind, Findings, Session, Severity};
 use crate::reading::Reading;
 use crate::settings::{Settings, folders_near};
 use crate::summary::command_on;
-use crate::{FOUND_SOMETHING, SUCCESS, WRONG_CALL, console, text};
+use crate::{FOUND_SOMETHING, SUCCESS, WRONG_CALL, console};
 
 /// Say what looks wrong in a trace, where, and the usual fix
 #[derive(clap::Args)]
@@ -67,14 +67,14 @@ impl Arguments {
         let mut output = BufWriter::new(io::stdout().lock());
         if self.json {
             let mut page = console::page_for(&io::stderr());
-            text::findings::warnings(&mut page, all);
+            adb_text::findings::warnings(&mut page, all);
             page.write_to(&mut io::stderr())?;
             all.findings.iter().try_for_each(|finding| console::write_json(&mut output, finding))?;
         } else {
             // The numbers depend on what is ignored.
             let replay = command_on("replay", path) + &self.silencing.flags();
             let mut page = console::page_for(&io::stdout());
-            text::findings::report(&mut page, all, |finding| {
+            adb_text::findings::report(&mut page, all, |finding| {
                 Some(format!("{replay}, then `findings {}`", finding.number))
             });
             page.write_to(&mut output)?;
@@ -84,7 +84,7 @@ impl Arguments {
 }
 
 fn kinds() -> String {
-    let mut page = text::Page::new(false, None);
-    text::findings::kinds(&mut page, &FindingKind::all());
+    let mut page = adb_text::Page::new(false, None);
+    adb_text::findings::kinds(&mut page, &FindingKind::all());
     format!("The exit status is 1 if there is a problem; hints alone leave it 0.\n\n{}", page.into_text())
 }

@@ -3,11 +3,10 @@
 use std::io::{self, IsTerminal, Write};
 
 use adb_engine::Info;
+use adb_text::{Page, overview};
 use adb_trace::{is_hidden, visible};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
-
-use crate::text::{Page, overview};
 
 /// Says something in adb's own voice, on standard error. Later lines are indented, so none can pose as another message.
 pub fn say(message: &str) {

@@ -6,7 +6,7 @@ use adb_engine::{Fields, Session};
 use adb_trace::EventKind;
 
 use crate::reading::Reading;
-use crate::{SUCCESS, console, text};
+use crate::{SUCCESS, console};
 
 /// List a trace's events: nodes, checkpoints, model and tool calls, output
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ impl Arguments {
             (false, false) => Fields::Principal,
         };
         if !self.json {
-            session.shorten_values(text::PREVIEW_LENGTH);
+            session.shorten_values(adb_text::PREVIEW_LENGTH);
         }
         let info = session.info();
         console::warn_about(&info);
@@ -44,7 +44,7 @@ impl Arguments {
             if self.json {
                 console::write_json(&mut output, &event?)?;
             } else {
-                text::events::row(&mut page, &event?, info.end, fields);
+                adb_text::events::row(&mut page, &event?, info.end, fields);
                 page.write_to(&mut output)?;
             }
         }

@@ -8,8 +8,6 @@ use std::time::Duration;
 
 use adb_engine::{Findings, Info, Session};
 
-use crate::text;
-
 /// A trace within these limits takes about a tenth of a second to check.
 const EVENTS: u64 = 10_000;
 const LINE_STEPS: u64 = 500_000;
@@ -27,7 +25,7 @@ pub fn remark(info: &Info, command: &str, check: impl FnOnce() -> Option<Finding
     let Some(all) = is_small.then(check).flatten() else {
         return Some(format!("It was too much to check in passing; `{command}` looks for problems."));
     };
-    match text::findings::in_brief(&all) {
+    match adb_text::findings::in_brief(&all) {
         Some(found) => Some(format!("It has {found}; see `{command}`.")),
         None if all.unchecked.is_empty() => None,
         None => Some(format!("It could not all be checked; see `{command}`.")),

@@ -6,7 +6,7 @@ use adb_engine::Info;
 use adb_trace::Trace;
 
 use crate::reading::Reading;
-use crate::{SUCCESS, console, text};
+use crate::{SUCCESS, console};
 
 /// Say what a trace holds, after checking all of it for damage
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ impl Arguments {
             console::write_json(&mut output, &info)?;
         } else {
             let mut page = console::page_for(&output);
-            text::overview::info(&mut page, &info);
+            adb_text::overview::info(&mut page, &info);
             page.write_to(&mut output)?;
         }
         output.flush()?;

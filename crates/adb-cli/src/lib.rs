@@ -10,7 +10,6 @@ mod record;
 mod replay;
 pub mod settings;
 mod summary;
-mod text;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -18,7 +17,6 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 pub use crate::summary::summary;
-pub use crate::text::plain_text;
 
 const SUCCESS: i32 = 0;
 /// A replay command failed, or a check found a problem.
@@ -59,7 +57,7 @@ pub fn run(arguments: Vec<OsString>, python: Option<PathBuf>) -> i32 {
         Ok(parsed) => parsed.command,
         Err(error) => {
             // The complaint quotes arguments, which a glob may have taken from the names of a stranger's files.
-            let harmless = words.map(|word| text::on_one_line(&word.to_string_lossy()).into_owned());
+            let harmless = words.map(|word| adb_text::on_one_line(&word.to_string_lossy()).into_owned());
             let error = Arguments::try_parse_from(harmless).err().unwrap_or(error);
             // There is nowhere left to report a failure to print.
             let _ = error.print();

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{io, process, thread};
 
+use adb_text::units;
+
 use crate::settings::parse_size;
-use crate::text::units;
 use crate::{WRONG_CALL, console};
 
 /// Memory fills at a few gigabytes a second, so the ceiling is passed by some tens of megabytes at most.

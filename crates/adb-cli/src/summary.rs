@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use adb_engine::{Info, Session};
+use adb_text::{overview, units};
 use adb_trace::{Status, Trace, visible};
 
 use crate::glance;
 use crate::settings::{Settings, folders_near, script_in};
-use crate::text::{overview, units};
 
 /// Describes a trace in one line: the file, its size, what it holds, what looks wrong, and the command to open it.
 pub fn summary(path: &Path) -> Result<String, adb_trace::Error> {

@@ -29,7 +29,7 @@ const FOLLOWED: usize = 4;
 /// Runs a command, and shows its reply as text, in which nothing may be hidden.
 pub fn run(session: &mut Session, command: &str) -> Result<Reply> {
     let reply = session.execute(command)?;
-    assert!(!adb_cli::plain_text(&reply).contains(is_hidden));
+    assert!(!adb_text::plain_text(&reply).contains(is_hidden));
     Ok(reply)
 }
 

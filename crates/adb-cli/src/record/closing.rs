@@ -7,9 +7,10 @@ use std::{fs, thread};
 
 use super::family::{Family, Member};
 use super::reports::Reach;
+use adb_text::units;
+
 use crate::console::say;
 use crate::summary::{command_on, holdings, summary_for_parent};
-use crate::text::units;
 
 /// How many files beside the trace get a line of their own.
 const LISTED: usize = 8;

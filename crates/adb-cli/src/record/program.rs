@@ -5,9 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use adb_text::units::shell_word;
 use anyhow::{Context, bail};
-
-use crate::text::units::shell_word;
 
 pub type Environment = BTreeMap<OsString, OsString>;
 

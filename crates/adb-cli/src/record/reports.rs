@@ -7,8 +7,9 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 use std::{fs, io};
 
+use adb_text::units::shell_word;
+
 use crate::console::say;
-use crate::text::units::shell_word;
 
 const INTERVAL: Duration = Duration::from_millis(500);
 

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::check::Silencing;
 use crate::reading::Reading;
-use crate::{FOUND_SOMETHING, SUCCESS, console, text};
+use crate::{FOUND_SOMETHING, SUCCESS, console};
 
 const PROMPT: &str = "(adb) ";
 
@@ -48,7 +48,7 @@ impl Arguments {
         let ignored = self.silencing.with_settings(path).inspect_err(|error| console::say(&error.to_string()));
         session.ignore_findings(ignored.unwrap_or_else(|_| self.silencing.kinds.clone()));
         if !self.json {
-            session.shorten_values(text::PREVIEW_LENGTH);
+            session.shorten_values(adb_text::PREVIEW_LENGTH);
         }
         if self.commands.is_empty() && !self.json && io::stdin().is_terminal() {
             prompt::run(session)?;
@@ -71,7 +71,7 @@ impl Arguments {
             let command = command?;
             if self.echo {
                 let mut page = console::page_for(&io::stdout());
-                text::echo(&mut page, PROMPT, &command);
+                adb_text::echo(&mut page, PROMPT, &command);
                 page.write_to(&mut io::stdout())?;
             }
             match answer(session, &command, self.json)? {
@@ -128,12 +128,12 @@ fn answer(session: &mut Session, command: &str, json: bool) -> io::Result<Outcom
         }
         Ok(reply) => {
             let mut page = console::page_for(&io::stdout());
-            text::reply(&mut page, reply);
+            adb_text::reply(&mut page, reply);
             page.write_to(&mut output)?;
         }
         Err(message) => {
             let mut page = console::page_for(&io::stderr());
-            text::error(&mut page, message);
+            adb_text::error(&mut page, message);
             page.write_to(&mut io::stderr())?;
         }
     }

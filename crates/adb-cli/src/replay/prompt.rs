@@ -11,7 +11,7 @@ use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
 
 use super::{Outcome, PROMPT, answer, is_blank};
-use crate::{console, glance, text};
+use crate::{console, glance};
 
 const HISTORY_LENGTH: usize = 1000;
 
@@ -40,7 +40,7 @@ pub fn run(mut session: Session) -> anyhow::Result<()> {
     let mut page = console::page_for(&io::stdout());
     let info = session.info();
     let findings = glance::remark(&info, "findings", || glance::without_delay(&mut session));
-    text::overview::greeting(&mut page, &info, findings.as_deref());
+    adb_text::overview::greeting(&mut page, &info, findings.as_deref());
     page.write_to(&mut io::stdout())?;
 
     let config = Config::builder()

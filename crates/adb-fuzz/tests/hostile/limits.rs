@@ -168,7 +168,7 @@ fn a_deep_tree_of_spans_is_walked_without_recursion() {
     });
     let mut session = Session::open(&copy.path).unwrap();
     for command in ["step", "finish", "reverse-next", "tasks", "goto 1"] {
-        adb_cli::plain_text(&session.execute(command).unwrap());
+        adb_text::plain_text(&session.execute(command).unwrap());
     }
     assert!(matches!(session.execute("where"), Ok(Reply::Stack { stack, .. }) if stack.len() == DEPTH));
 }

@@ -164,6 +164,7 @@ fn left_out(page: &mut Page, omitted: u64, noun: &str) {
     }
 }
 
+/// Warns that a condition failed or was uncertain.
 pub fn trouble(page: &mut Page, trouble: &ConditionTrouble) {
     let owner = if trouble.breakpoint == 0 { "the".into() } else { format!("breakpoint {}'s", trouble.breakpoint) };
     let mut warn = |what: &str, hits: u64, first: u64, why: &str| {

@@ -23,6 +23,7 @@ pub fn contents(info: &Info) -> String {
     parts.join(", ")
 }
 
+/// The reply to `info`.
 pub fn info(page: &mut Page, info: &Info) {
     let mut row = |label: &str, lines: Vec<String>| {
         for (index, line) in lines.iter().enumerate() {
@@ -95,7 +96,8 @@ fn secrets(info: &Info) -> String {
     }
 }
 
-fn status(info: &Info) -> String {
+/// How the program ended, and after how long.
+pub fn status(info: &Info) -> String {
     let status: &str = info.status.into();
     let ending = match info.exit_code {
         None | Some(0) => String::new(),

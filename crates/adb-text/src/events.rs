@@ -34,6 +34,7 @@ pub fn row(page: &mut Page, event: &EventRow, end: u64, fields: Fields) {
     }
 }
 
+/// What the program printed and logged.
 pub fn output(page: &mut Page, output: &[Output]) {
     none_if(page, output.is_empty(), "Nothing has been printed or logged up to here.");
     let width = widest(output.iter().map(|item| format!("@{}  ", item.position)));

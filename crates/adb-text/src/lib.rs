@@ -1,14 +1,15 @@
-//! Text for people.
+//! The engine's replies as styled text for people. The prompt prints it, and the full-screen interface places it.
 
 mod breakpoints;
 mod code;
-mod drawing;
+pub mod drawing;
 pub mod events;
 mod find;
 pub mod findings;
 mod graph;
 mod help;
 mod history;
+mod line;
 mod node;
 mod origin;
 pub mod overview;
@@ -21,12 +22,17 @@ mod work;
 
 use adb_engine::Reply;
 
-use self::page::{BAD, FAINT, PLAIN, STRONG};
-pub use self::page::{Page, on_one_line};
+pub use self::breakpoints::trouble;
+pub use self::graph::{attachments, sender};
+pub use self::line::Line;
+pub use self::page::*;
+pub use self::prompt::sign;
+pub use self::values::{failure, mark};
 
 /// How much of a value to read for a list of values: more than any terminal's line can show.
 pub const PREVIEW_LENGTH: usize = 400;
 
+/// Writes any reply.
 pub fn reply(page: &mut Page, reply: &Reply) {
     match reply {
         Reply::Moved(movement) => code::movement(page, movement),
@@ -89,10 +95,12 @@ pub fn plain_text(reply: &Reply) -> String {
     page.into_text()
 }
 
+/// Writes a command as it was typed.
 pub fn echo(page: &mut Page, prompt: &str, command: &str) {
     page.put(FAINT, prompt).put(STRONG, command).end();
 }
 
+/// Writes why a command failed.
 pub fn error(page: &mut Page, message: &str) {
     page.put(BAD, "error: ").block(PLAIN, message);
 }

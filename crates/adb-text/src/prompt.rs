@@ -131,7 +131,8 @@ fn setting(page: &mut Page, kind: &str, SettingChange { name, before, after }: &
     }
 }
 
-fn sign(change: Change) -> (Style, &'static str) {
+/// How a change is marked.
+pub fn sign(change: Change) -> (Style, &'static str) {
     match change {
         Change::Added => (GOOD, "+ "),
         Change::Changed => (WARNING, "~ "),

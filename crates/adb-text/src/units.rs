@@ -5,14 +5,21 @@ use std::fmt::Display;
 
 /// A number with its noun: `1 task`, `12,000 tasks`.
 pub fn count(number: impl Display, noun: &str) -> String {
-    let mut digits = number.to_string();
+    let digits = grouped(number);
     let plural = if digits == "1" { "" } else { "s" };
-    for index in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(index, ',');
-    }
     format!("{digits} {noun}{plural}")
 }
 
+/// A number with commas between its thousands.
+pub fn grouped(number: impl Display) -> String {
+    let mut digits = number.to_string();
+    for index in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(index, ',');
+    }
+    digits
+}
+
+/// A size in bytes.
 pub fn size(bytes: u64) -> String {
     match bytes {
         ..1_000 => format!("{bytes} B"),
@@ -22,6 +29,7 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
+/// A time that something took.
 pub fn duration(micros: u64) -> String {
     let seconds = micros / 1_000_000;
     match micros {

@@ -1,4 +1,4 @@
-//! `graph`.
+//! `graph`, and pictures of graphs.
 
 mod layout;
 mod picture;
@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use adb_engine::{Drawing, EdgeKind, GraphEdge, GraphNode, Stretch, Visit};
 
-use self::picture::Picture;
+pub use self::picture::{DOTTED, DOUBLE, Look, Pen, Picture, Plan, SOLID};
 use super::node::reason;
 use super::page::*;
 use super::units::count;
@@ -20,7 +20,7 @@ use super::work::status;
 const START: &str = "__start__";
 const END: &str = "__end__";
 
-pub fn show(page: &mut Page, drawing: &Drawing) {
+pub(crate) fn show(page: &mut Page, drawing: &Drawing) {
     heading(page, drawing);
     let whole = Picture::of(&drawing.nodes, &drawing.edges, page.width());
     if let Some(picture) = &whole {
@@ -75,7 +75,8 @@ fn travelled(drawing: &Drawing) -> (Vec<GraphNode>, Vec<GraphEdge>) {
     (kept.iter().map(|&old| drawing.nodes[old].clone()).collect(), edges.collect())
 }
 
-fn name(node: &GraphNode) -> &str {
+/// A node's name, with `START` and `END` as programs write them.
+pub fn name(node: &GraphNode) -> &str {
     match node.name.as_str() {
         START => "START",
         END => "END",
@@ -83,7 +84,8 @@ fn name(node: &GraphNode) -> &str {
     }
 }
 
-fn times(number: usize) -> String {
+/// What follows something that happened several times.
+pub fn times(number: usize) -> String {
     if number > 1 { format!(" ×{number}") } else { String::new() }
 }
 
@@ -98,7 +100,7 @@ fn label(node: &GraphNode) -> String {
 }
 
 /// The sign at an edge's source, and what it means.
-fn marker(edge: &GraphEdge) -> (char, &'static str) {
+pub fn marker(edge: &GraphEdge) -> (char, &'static str) {
     if edge.sends > 0 { ('*', "Send") } else { meaning(edge.kind) }
 }
 

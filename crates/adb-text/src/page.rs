@@ -7,13 +7,23 @@ use adb_trace::visible;
 use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::Line;
+
+/// The terminal's own style.
 pub const PLAIN: Style = Style::new();
+/// For headings, and for what is current.
 pub const STRONG: Style = Style::new().bold();
+/// For what matters less.
 pub const FAINT: Style = Style::new().dimmed();
+/// For variables, keys and files.
 pub const NAME: Style = AnsiColor::Cyan.on_default();
+/// For graphs, nodes, tools and models.
 pub const GRAPH: Style = AnsiColor::Magenta.on_default();
+/// For what succeeded or was added.
 pub const GOOD: Style = AnsiColor::Green.on_default();
+/// For doubts, hints and changes.
 pub const WARNING: Style = AnsiColor::Yellow.on_default();
+/// For errors, and for what was removed.
 pub const BAD: Style = AnsiColor::Red.on_default();
 
 /// The width that is assumed of a pipe or a file.
@@ -24,26 +34,24 @@ const LEAST_ROOM: usize = 24;
 
 /// Lines of styled text.
 pub struct Page {
-    text: String,
+    lines: Vec<Line>,
+    current: Line,
     column: usize,
     colour: bool,
     width: usize,
 }
 
 impl Page {
+    /// An empty page. Without a width, it is one for a pipe or a file.
     pub fn new(colour: bool, width: Option<usize>) -> Self {
-        Self { text: String::new(), column: 0, colour, width: width.unwrap_or(DEFAULT_WIDTH) }
+        Self { lines: Vec::new(), current: Line::default(), column: 0, colour, width: width.unwrap_or(DEFAULT_WIDTH) }
     }
 
     /// Adds to the current line. A newline in the text is shown, not obeyed.
     pub fn put(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
         let text = on_one_line(text.as_ref());
         self.column += text.width();
-        if self.colour && !text.is_empty() {
-            self.text.extend([&style.to_string(), &*text, &format!("{style:#}")]);
-        } else {
-            self.text += &text;
-        }
+        self.current.push(style, &text);
         self
     }
 
@@ -100,10 +108,12 @@ impl Page {
         self
     }
 
+    /// How many columns it has.
     pub fn width(&self) -> usize {
         self.width
     }
 
+    /// How many columns the current line has taken.
     pub fn column(&self) -> usize {
         self.column
     }
@@ -115,19 +125,39 @@ impl Page {
 
     /// Ends the current line.
     pub fn end(&mut self) -> &mut Self {
-        self.text.truncate(self.text.trim_end_matches(' ').len());
-        self.text.push('\n');
+        self.current.trim_end();
+        self.lines.push(std::mem::take(&mut self.current));
         self.column = 0;
         self
     }
 
-    pub fn into_text(self) -> String {
-        self.text
+    /// Its lines, with the current one if that has begun.
+    pub fn into_lines(mut self) -> Vec<Line> {
+        self.lines.extend((self.column > 0).then_some(self.current));
+        self.lines
+    }
+
+    /// What would be written.
+    pub fn into_text(mut self) -> String {
+        self.take_text()
     }
 
     /// Writes what has been added, and starts afresh.
     pub fn write_to(&mut self, output: &mut impl Write) -> io::Result<()> {
-        output.write_all(std::mem::take(&mut self.text).as_bytes())
+        output.write_all(self.take_text().as_bytes())
+    }
+
+    fn take_text(&mut self) -> String {
+        let mut text = String::new();
+        let ended = self.lines.drain(..).map(|line| (line, "\n"));
+        for (line, ending) in ended.chain([(std::mem::take(&mut self.current), "")]) {
+            match self.colour {
+                true => line.pieces().for_each(|(style, piece)| text += &format!("{style}{piece}{style:#}")),
+                false => text += line.text(),
+            }
+            text += ending;
+        }
+        text
     }
 }
 

@@ -9,6 +9,7 @@ use super::{code, values};
 
 const INDENT: usize = 4;
 
+/// The reply to `findings`.
 pub fn show(page: &mut Page, reply: &Findings) {
     let Some(stop) = &reply.stop else {
         report(page, reply, |_| None);
@@ -70,6 +71,7 @@ pub fn in_brief(all: &Findings) -> Option<String> {
     totals(all).map(|totals| format!("{totals} ({})", kinds.join(", ")))
 }
 
+/// Each rule with what it looks for.
 pub fn kinds(page: &mut Page, kinds: &[FindingKind]) {
     let width = widest(kinds.iter().map(|kind| kind.kind)) + 2;
     for kind in kinds {
@@ -78,13 +80,15 @@ pub fn kinds(page: &mut Page, kinds: &[FindingKind]) {
     }
 }
 
-fn totals(all: &Findings) -> Option<String> {
+/// How many problems and hints there are, if any.
+pub fn totals(all: &Findings) -> Option<String> {
     let levels = [Severity::Problem, Severity::Hint].into_iter().filter(|&level| all.count(level) > 0);
     let totals: Vec<_> = levels.map(|level| count(all.count(level), level.as_str())).collect();
     (!totals.is_empty()).then(|| totals.join(" and "))
 }
 
-fn style(level: Severity) -> Style {
+/// The style for a level.
+pub fn style(level: Severity) -> Style {
     match level {
         Severity::Problem => BAD,
         Severity::Hint => WARNING,
