@@ -3,6 +3,7 @@
 //! [`Session`] takes commands and returns plain data. This crate neither prints nor knows a protocol.
 
 mod breakpoints;
+pub mod browse;
 mod changes;
 mod commands;
 mod conversation;
@@ -23,6 +24,8 @@ mod suggest;
 mod timeline;
 
 pub use adb_expr::Doubt;
+pub use adb_expr::flow::WordClass;
+pub use breakpoints::{BreakpointCount, Definition};
 pub use commands::{Completions, reference};
 pub use error::{Error, Result};
 pub use events::{Fields, event_kind};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use adb_trace::{Place, Position, SourceId, SpanId, Trace};
 
@@ -12,7 +12,7 @@ use crate::info::is_user_task;
 use crate::scope::View;
 use crate::sources::{self, Texts};
 use crate::timeline::{Entry, Timeline};
-use crate::{Info, Location, Reply, Result, findings, origins, routes};
+use crate::{Info, Location, Reply, Result, browse, findings, origins, routes};
 
 /// An open trace, a position in it, breakpoints and watches.
 pub struct Session {
@@ -23,7 +23,10 @@ pub struct Session {
     pub(crate) findings: findings::Cache,
     pub(crate) routes: routes::Cache,
     pub(crate) modules: origins::Modules,
+    pub(crate) browsed: browse::Cache,
     pub(crate) cursor: Cursor,
+    /// Where the cursor was before its latest move.
+    pub(crate) previous: Option<Cursor>,
     /// The user's tasks in order of start. A task's number is its index here, plus one.
     pub(crate) tasks: Vec<SpanId>,
     pub(crate) preview_length: Option<usize>,
@@ -65,6 +68,8 @@ impl Session {
             findings: findings::Cache::default(),
             routes: routes::Cache::default(),
             modules: origins::Modules::default(),
+            browsed: browse::Cache::default(),
+            previous: None,
             preview_length: None,
             repetition: None,
             trail: None,
@@ -102,6 +107,16 @@ impl Session {
     /// A flag that stops the running command when it is set, from any thread or a signal handler.
     pub fn interrupter(&self) -> Arc<AtomicBool> {
         self.timeline.interrupted.clone()
+    }
+
+    /// The position that the running command has searched to, for any thread to read. It is 0 if that is not known.
+    pub fn progress(&self) -> Arc<AtomicU64> {
+        self.timeline.reached.clone()
+    }
+
+    /// Leaves the watches out of each stop, for a front end that reads them only while they are in sight.
+    pub fn read_watches_on_request(&mut self) {
+        self.watches.are_on_request = true;
     }
 
     pub(crate) fn view(&self) -> View<'_> {

@@ -31,6 +31,10 @@ impl Lines {
         Self { starts: [0].into_iter().chain(later).filter(|&start| start < text.len()).collect(), text }
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn count(&self) -> usize {
         self.starts.len()
     }

@@ -37,4 +37,5 @@ pub use foreign::is_foreign;
 pub use heap::Heap;
 pub use nearest::nearest;
 pub use ops::listing::Listing;
+pub use ops::parts::{Key, Parts};
 pub use text::Text;

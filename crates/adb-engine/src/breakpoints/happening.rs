@@ -5,7 +5,7 @@ use adb_trace::Position;
 
 use super::request::Typed;
 use crate::digest::digest;
-use crate::scope::View;
+use crate::scope::{View, is_definition};
 use crate::{BreakpointKind, Happening, Moment, Reading, Result, Session, Shown, Trigger};
 
 /// How many characters are shown of a value that nobody asked for, in JSON too.
@@ -115,7 +115,7 @@ impl Session {
             if variables.len() < MOST_VARIABLES
                 && !variables.contains(&name)
                 && let Ok(Some(value)) = view.python_name(&heap, &name)
-                && !["function", "module", "type"].contains(&heap.type_name(&value)?.as_str())
+                && !is_definition(&heap, &value)?
             {
                 variables.push(name);
             }

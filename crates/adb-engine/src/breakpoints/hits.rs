@@ -8,6 +8,7 @@ use adb_trace::{Chunk, Position};
 
 use super::request::{Setting, Typed};
 use super::sites::{Sites, within};
+use super::tally::Tally;
 use crate::scope::View;
 use crate::timeline::Timeline;
 use crate::{BreakpointId, BreakpointRow, ConditionTrouble, Error, Logged, Result, Trigger};
@@ -28,6 +29,7 @@ pub struct Breakpoint {
     counted: Option<Counted>,
     /// The chunk that was examined last, which the next `continue` is likely to need again.
     examined: Examined,
+    pub(super) tally: Tally,
 }
 
 struct Counted {
@@ -45,8 +47,8 @@ struct Examined {
 
 impl Breakpoint {
     pub fn new(trigger: Trigger, sites: Sites) -> Self {
-        let (id, absence, hit, log, condition, caution, counted, examined) = Default::default();
-        Self { id, trigger, enabled: true, sites, absence, hit, log, condition, caution, counted, examined }
+        let (id, absence, hit, log, condition, caution, counted, examined, tally) = Default::default();
+        Self { id, trigger, enabled: true, sites, absence, hit, log, condition, caution, counted, examined, tally }
     }
 
     /// Its first site, where what is typed for it can be tried.
@@ -68,7 +70,7 @@ impl Breakpoint {
                 Setting::Condition(condition) => self.condition = condition,
             }
         }
-        (self.caution, self.counted, self.examined) = Default::default();
+        (self.caution, self.counted, self.examined, self.tally) = Default::default();
         if self.condition.is_some() || self.logs() {
             self.caution = self.first_view(timeline)?.and_then(|view| self.try_at(view));
         }
@@ -96,6 +98,14 @@ impl Breakpoint {
 
     pub fn logs(&self) -> bool {
         self.log.is_some()
+    }
+
+    /// Its settings as `break` takes them, each after a space.
+    pub(super) fn settings(&self) -> String {
+        let hit = self.hit.map(|hit| format!(" hit {hit}"));
+        let log = self.log.as_ref().map(|log| format!(" log \"{}\"", log.text.replace('"', "\\\"")));
+        let condition = self.condition.as_ref().map(|condition| format!(" if {}", condition.text));
+        [hit, log, condition].into_iter().flatten().collect()
     }
 
     pub fn row(&self, timeline: &Timeline) -> BreakpointRow {
@@ -193,7 +203,7 @@ impl Breakpoint {
                 Some(condition) => examined.test(&condition.parsed, &View::new(timeline, position, entry))?,
                 None => examined.held.push(position),
             }
-            timeline.check_interrupt()?;
+            timeline.pass(position)?;
         }
         self.examined = examined;
         Ok(())

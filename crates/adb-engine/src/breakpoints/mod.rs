@@ -2,6 +2,7 @@
 //!
 //! The kinds differ only in their [`sites`]. Conditions, hit counts, messages and movements are written once, for all.
 
+mod definition;
 mod exceptions;
 mod happening;
 mod hits;
@@ -10,15 +11,18 @@ mod passage;
 pub mod request;
 mod sites;
 mod state;
+mod tally;
 mod targets;
 mod transitions;
 mod watches;
 
 use std::cell::OnceCell;
 
+pub use self::definition::Definition;
 pub use self::happening::Values;
 pub use self::hits::Breakpoint;
 pub use self::passage::{Met, Passage};
+pub use self::tally::BreakpointCount;
 pub use self::watches::Watches;
 use crate::changes::StateChange;
 use crate::suggest::no_such_id;

@@ -65,7 +65,7 @@ impl<'a> Passage<'a> {
         timeline.trace.renew_allowance();
         self.met.stoppers.clear();
         for chunk in direction.walk(timeline.trace.chunks(ahead.clone())) {
-            timeline.check_interrupt()?;
+            timeline.pass(chunk.summary().first_position)?;
             timeline.trace.spend(self.heeded.len().saturating_mul(QUERY_WORK + chunk.summary().lines.len()))?;
             let stop = self.stop_in(chunk, &ahead)?;
             let passed = match (stop, direction) {

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use adb_expr::Datum;
 use adb_trace::{Position, SpanId};
 use rustc_hash::FxHashSet;
 
 use super::sites::within_by;
-use crate::changes::{How, ROOT, StateChange, Write, Writer, state_keys};
+use crate::changes::{How, StateChange, Write, Writer, state_expression, state_keys};
 use crate::digest::digest;
 use crate::scope::View;
 use crate::timeline::Direction;
@@ -102,7 +101,7 @@ impl Session {
     pub(super) fn sights_of_key(&self, view: View<'_>, key: &str) -> Result<Vec<String>> {
         const LONG: usize = 100;
         let heap = self.heap();
-        let whole = if key == ROOT { "$state".into() } else { format!("$state[{}]", heap.repr(&Datum::str(key))?) };
+        let whole = state_expression(&heap, key)?;
         let value = state_keys(&heap, &view.checkpoint()?, view.position)?.into_iter().find(|it| it.name == key);
         if let Some(list) = value.map(|key| key.value)
             && heap.is_instance(&list, "list")?

@@ -10,13 +10,15 @@ use crate::{Error, Result, Session, Shown, WatchRow};
 #[derive(Default)]
 pub struct Watches {
     pub all: Vec<Watch>,
+    /// Whether stops leave them out.
+    pub are_on_request: bool,
     latest_id: u32,
 }
 
 pub struct Watch {
     /// What it showed at the last stop.
     pub row: WatchRow,
-    expression: Typed<Expr>,
+    pub expression: Typed<Expr>,
     /// The last value that it had at a stop.
     last: Option<(Datum, Shown)>,
 }

@@ -46,6 +46,17 @@ pub enum Writer {
     Update,
 }
 
+impl Writer {
+    /// What people call it.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Node(node) => node,
+            Self::Input => "input",
+            Self::Update => "update_state",
+        }
+    }
+}
+
 impl Write {
     pub fn is_for(&self, key: &str) -> bool {
         self.key == key || self.key == ROOT
@@ -56,6 +67,11 @@ impl Write {
 pub fn committed_by(commits: &[Commit], position: Position) -> &[Commit] {
     let is_past = |commit: &Commit| commit.checkpoint.as_ref().is_some_and(|event| event.position <= position);
     &commits[..commits.partition_point(is_past)]
+}
+
+/// What gives a key of the state.
+pub fn state_expression(heap: &Heap<'_>, key: &str) -> Result<String> {
+    Ok(if key == ROOT { "$state".into() } else { format!("$state[{}]", heap.repr(&Datum::str(key))?) })
 }
 
 /// The keys of a checkpoint's state as they are at a position, or at the checkpoint if that is later.

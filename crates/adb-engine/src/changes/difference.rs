@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use adb_expr::{Datum, Heap};
-use adb_trace::{Kind, ObjectId, Trace, Value};
+use adb_trace::{Kind, ObjectId, Value};
 
 use super::same;
 use crate::Result;
 use crate::shown::text_of;
+use crate::timeline::Timeline;
 
 /// How many levels are opened. Below that, a part is given whole.
 const DEPTH: usize = 8;
@@ -23,10 +24,10 @@ pub struct Part {
 }
 
 pub struct Comparison<'a> {
-    pub trace: &'a Trace,
+    pub timeline: &'a Timeline,
     pub heap: &'a Heap<'a>,
-    /// The only objects that are not the same in both values.
-    pub edited: &'a [ObjectId],
+    /// The only objects that are not the same in both values, if those are known.
+    pub edited: Option<&'a [ObjectId]>,
     /// The search ends when it has found so many parts.
     pub limit: usize,
 }
@@ -45,7 +46,7 @@ impl Comparison<'_> {
         }
         if let [Some(old), Some(new)] = pair {
             // A change of the whole is known, and may take long to confirm.
-            if depth < DEPTH && same(heap, old, new)? {
+            if depth < DEPTH && self.same(old, new)? {
                 return Ok(());
             }
             if depth > 0 && heap.type_name(old)? == heap.type_name(new)? && !self.are_strangers(old, new)? {
@@ -57,6 +58,11 @@ impl Comparison<'_> {
             parts.push(Part { path, before, after });
         }
         Ok(())
+    }
+
+    fn same(&self, old: &Datum, new: &Datum) -> Result<bool> {
+        self.timeline.check_interrupt()?;
+        same(self.heap, old, new)
     }
 
     /// Two objects with different ids, such as two messages, are not one that has changed.
@@ -96,12 +102,12 @@ impl Comparison<'_> {
     ) -> Result<()> {
         let mut first = 0;
         while let ([one, old_rest @ ..], [other, new_rest @ ..]) = (old, new)
-            && same(self.heap, one, other)?
+            && self.same(one, other)?
         {
             (old, new, first) = (old_rest, new_rest, first + 1);
         }
         while let ([old_rest @ .., one], [new_rest @ .., other]) = (old, new)
-            && same(self.heap, one, other)?
+            && self.same(one, other)?
         {
             (old, new) = (old_rest, new_rest);
         }
@@ -128,12 +134,13 @@ impl Comparison<'_> {
     /// It is skipped unread, or each append to a long list would cost a comparison of all the list holds.
     fn trimmed(&self, old: &Datum, new: &Datum) -> Result<Option<(usize, [Datum; 2])>> {
         let (&Datum::Recorded(old_id, then), &Datum::Recorded(new_id, now)) = (old, new) else { return Ok(None) };
-        let (old, new) = (self.trace.object(old_id, then)?, self.trace.object(new_id, now)?);
-        let class = self.trace.class(old.class)?;
+        let trace = &self.timeline.trace;
+        let (old, new) = (trace.object(old_id, then)?, trace.object(new_id, now)?);
+        let class = trace.class(old.class)?;
         if old.class != new.class || !class.fields.is_empty() || !matches!(class.kind, Kind::List | Kind::Dict) {
             return Ok(None);
         }
-        let are_parts_unchanged = self.edited.iter().all(|&id| id == old_id);
+        let are_parts_unchanged = self.edited.is_some_and(|edited| edited.iter().all(|&id| id == old_id));
         let is_shared = |&(old, new): &(&Value, &Value)| match old {
             Value::Object(_) => are_parts_unchanged && old == new,
             _ => old == new,

@@ -25,7 +25,7 @@ use std::ops::Range;
 use adb_expr::Datum;
 use adb_trace::{ObjectId, Position};
 
-pub use self::commits::{Commit, ROOT, Write, Writer, committed_by, state_keys};
+pub use self::commits::{Commit, ROOT, Write, Writer, committed_by, state_expression, state_keys};
 pub use self::difference::Comparison;
 pub use self::follower::same;
 pub use self::names::Home;

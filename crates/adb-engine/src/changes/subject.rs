@@ -77,7 +77,7 @@ impl<'t> Subject<'t> {
         let store_events = self.store_events(within.clone())?;
         let mut position = within.start;
         loop {
-            self.timeline.check_interrupt()?;
+            self.timeline.pass(position)?;
             let heap = Heap::new(trace);
             let mut objects = follower.reach.advance(position)?;
             let since = if objects.is_empty() { position } else { position - 1 };

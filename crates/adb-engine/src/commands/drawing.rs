@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use adb_trace::{Position, SpanId};
 use rustc_hash::FxHashMap;
 
+use super::course::Course;
 use super::node::nearest;
 use super::tasks::{Lineage, lineage, work};
-use crate::routes::{END, Routes, Run, START, Topology, Turn, Way};
+use crate::routes::{START, Topology, Turn, Way};
 use crate::suggest::{nearest_or, some_of};
 use crate::*;
 
@@ -18,44 +19,34 @@ const LONGEST_ROUND: usize = 12;
 const UNNAMED: &str = "LangGraph";
 
 pub fn graph(session: &mut Session, name: &str) -> Result<Reply> {
-    let (timeline, routes, lineage) = (&session.timeline, session.routes()?, lineage(session));
+    let (routes, lineage) = (session.routes()?, lineage(session));
     let runs =
         routes.runs.iter().map(|(&span, run)| Names::of(session, span, &run.topology)).collect::<Result<Vec<_>>>()?;
     let chosen = choose(session, &runs, name, &lineage)?;
     let peers: Vec<_> = runs.iter().filter(|run| run.is_like(chosen)).map(|run| run.span).collect();
     let which = nearest(session, &peers)?.ok_or_else(no_graph)?.1;
-    let spans = with_resumes(routes, chosen.span);
-    let is_on_the_path =
-        |turn: &Turn| spans.get(&turn.run).is_some_and(|left| left.is_none_or(|at| turn.position < at));
+    let Course { runs: spans, mut nodes, edges, turns, is_complete, .. } = Course::of(session, chosen.span)?;
 
-    let (mut chart, mut steps) = (Chart::default(), Steps::default());
-    chart.declare(chosen.topology);
-    for turn in routes.turns().iter().filter(|turn| is_on_the_path(turn)) {
-        timeline.check_interrupt()?;
-        let outcome = turn.task.map(|task| timeline.trace.span(task)).transpose()?.map(|task| task.outcome);
-        let status = outcome.map_or("cached", |outcome| outcome.map_or("unfinished", Into::into));
-        let is_current = turn.task.is_some_and(|task| lineage.contains(&task));
-        let node = chart.follow(session, turn, status, is_current)?;
-        if turn.node != START {
-            steps.add(turn, node, status, is_current);
+    let mut visits =
+        Vec::from_iter(turns.iter().enumerate().flat_map(|(node, all)| all.iter().map(move |it| (node, it))));
+    visits.sort_by_key(|(_, visit)| visit.turn);
+    let mut steps = Steps::default();
+    for (node, visit) in visits {
+        let status = visit.task.map_or("cached", |_| visit.end.map_or("unfinished", |(_, outcome)| outcome.into()));
+        let is_current = visit.task.is_some_and(|task| lineage.contains(&task));
+        nodes[node].current |= is_current;
+        if nodes[node].name != START {
+            steps.add(&routes.turns()[visit.turn], node, status, is_current);
         }
     }
-    for run in &runs {
-        let caller = run.caller.and_then(|task| routes.of_task(task)).filter(|turn| is_on_the_path(turn));
-        caller.iter().for_each(|turn| chart.node(&turn.node).subgraph = true);
-    }
     let others: BTreeSet<_> = runs.iter().filter(|run| !run.is_like(chosen)).map(Names::handle).collect();
-    let ((mut nodes, edges), outermost) = (chart.finish(), runs.iter().filter(|run| run.caller.is_none()));
-    let declared = BTreeSet::from_iter(chosen.topology.nodes.iter().map(String::as_str).chain([START, END]));
-    for node in nodes.iter_mut().filter(|node| node.tasks == 0 && !chosen.topology.nodes.is_empty()) {
-        node.missing = !declared.contains(node.name.as_str());
-    }
+    let outermost = runs.iter().filter(|run| run.caller.is_none());
     let drawing = Drawing {
         runs: spans.keys().map(|&run| work(session, run, &lineage)).collect::<Result<_>>()?,
         forked_at: spans.values().rev().find_map(|&left| left),
         which,
         parent: chosen.node.map(Into::into),
-        complete: !chosen.topology.nodes.is_empty(),
+        complete: is_complete,
         nodes,
         edges,
         path: steps.fold(),
@@ -116,127 +107,6 @@ fn choose<'a>(session: &Session, runs: &'a [Names<'a>], name: &str, lineage: &Li
 
 fn no_graph() -> Error {
     Error::NotFound("there is nothing to draw, as no graph ran; try `step`".into())
-}
-
-/// A run with those that it resumes and those that resume it, each with the checkpoint at which a fork left it.
-fn with_resumes(routes: &Routes, run: SpanId) -> BTreeMap<SpanId, Option<Position>> {
-    let resumed = |run: &Run| run.previous.filter(|_| run.resumed_at.is_some());
-    let follow =
-        |last, (&span, run): (_, &Run)| if resumed(run) == Some(last) && run.forked_at.is_none() { span } else { last };
-    let earlier = |&(span, _): &(SpanId, _)| {
-        let run = routes.runs.get(&span)?;
-        Some((resumed(run).filter(|&previous| previous < span)?, run.forked_at))
-    };
-    std::iter::successors(Some((routes.runs.range(run..).fold(run, follow), None)), earlier).collect()
-}
-
-/// Nodes and edges, as they become known.
-#[derive(Default)]
-struct Chart {
-    nodes: Vec<GraphNode>,
-    indexes: FxHashMap<String, usize>,
-    edges: BTreeMap<EdgeKey, GraphEdge>,
-}
-
-/// An edge to `__end__` has no target until that has its place, after all other nodes.
-type EdgeKey = (usize, Option<usize>, EdgeKind);
-
-impl Chart {
-    fn index(&mut self, name: &str) -> usize {
-        *self.indexes.entry(name.into()).or_insert_with(|| {
-            self.nodes.push(GraphNode { name: name.into(), ..GraphNode::default() });
-            self.nodes.len() - 1
-        })
-    }
-
-    fn node(&mut self, name: &str) -> &mut GraphNode {
-        let index = self.index(name);
-        &mut self.nodes[index]
-    }
-
-    fn key(&mut self, from: &str, to: &str, kind: EdgeKind) -> EdgeKey {
-        (self.index(from), (to != END).then(|| self.index(to)), kind)
-    }
-
-    fn has(&mut self, from: &str, to: &str, kind: EdgeKind) -> bool {
-        let key = self.key(from, to, kind);
-        self.edges.contains_key(&key)
-    }
-
-    fn edge(&mut self, from: &str, to: &str, kind: EdgeKind) -> &mut GraphEdge {
-        let key @ (from, to, _) = self.key(from, to, kind);
-        let edge = GraphEdge { from, to: to.unwrap_or(0), kind, router: None, taken: 0, sends: 0 };
-        self.edges.entry(key).or_insert(edge)
-    }
-
-    fn declare(&mut self, topology: &Topology) {
-        self.index(START);
-        topology.nodes.iter().for_each(|node| _ = self.index(node));
-        topology.subgraphs.iter().for_each(|node| self.node(node).subgraph = true);
-        for (pairs, kind) in [
-            (&topology.edges, EdgeKind::Edge),
-            (&topology.destinations, EdgeKind::Goto),
-            (&topology.error_handlers, EdgeKind::Error),
-        ] {
-            pairs.iter().for_each(|(from, to)| _ = self.edge(from, to, kind));
-        }
-        for (sources, to) in &topology.joins {
-            sources.iter().for_each(|from| _ = self.edge(from, to, EdgeKind::Join));
-        }
-        for branch in &topology.branches {
-            let Some(targets) = &branch.targets else {
-                self.node(&branch.source).open_routers.push(branch.router.clone());
-                continue;
-            };
-            for (_, to) in targets {
-                self.edge(&branch.source, to, EdgeKind::Router).router = Some(branch.router.clone());
-            }
-        }
-    }
-
-    /// Counts a turn and the edges that it took, and returns the index of its node.
-    fn follow(&mut self, session: &Session, turn: &Turn, status: &str, is_current: bool) -> Result<usize> {
-        let node = self.node(&turn.node);
-        node.tasks += 1;
-        node.failed += usize::from(status == "failed");
-        node.current |= is_current;
-        for departure in &turn.departures {
-            let (kind, router) = match departure.way {
-                Way::Edge => (EdgeKind::Edge, None),
-                Way::Join(_) => (EdgeKind::Join, None),
-                Way::Router(router) | Way::Send(Some(router)) => (EdgeKind::Router, Some(router)),
-                Way::Goto | Way::Send(None) => (EdgeKind::Goto, None),
-                _ if self.has(&turn.node, &departure.to, EdgeKind::Router) => (EdgeKind::Router, None),
-                _ => (EdgeKind::Unknown, None),
-            };
-            let edge = self.edge(&turn.node, &departure.to, kind);
-            edge.taken += 1;
-            edge.sends += usize::from(matches!(departure.way, Way::Send(_)));
-            if let Some(router) = router.filter(|_| edge.router.is_none()) {
-                edge.router = Some(session.timeline.trace.span(router)?.name.clone());
-            }
-        }
-        // These ways are no task's decision, and so are known only where they arrive.
-        for arrival in turn.arrivals.iter().filter(|_| turn.node != START) {
-            let kind = match arrival.way {
-                Way::Error => EdgeKind::Error,
-                Way::Call => EdgeKind::Call,
-                Way::Input => EdgeKind::Edge,
-                _ => continue,
-            };
-            let from = arrival.from.map(|from| session.routes().map(|routes| &*routes[from].node)).transpose()?;
-            self.edge(from.unwrap_or(START), &turn.node, kind).taken += 1;
-        }
-        Ok(self.index(&turn.node))
-    }
-
-    fn finish(mut self) -> (Vec<GraphNode>, Vec<GraphEdge>) {
-        let mut edges = Vec::new();
-        for ((_, to, _), edge) in std::mem::take(&mut self.edges) {
-            edges.push(GraphEdge { to: to.unwrap_or_else(|| self.index(END)), ..edge });
-        }
-        (self.nodes, edges)
-    }
 }
 
 /// The steps of a path. Each call of a `@task` counts as one.

@@ -2,14 +2,20 @@
 
 use adb_expr::{Datum, Expr, Heap};
 
-use super::state::{ROOT, keys};
+use super::state::keys;
+use crate::changes::state_expression;
 use crate::conversation::{Envelope, messages_in};
 use crate::{Error, Reply, Result, Session};
 
 pub fn messages(session: &mut Session, text: &str) -> Result<Reply> {
     let heap = session.heap();
     let (source, items) = match text {
-        "" => prompt(session, &heap)?.map_or_else(|| in_the_state(session, &heap), Ok)?,
+        "" => match prompt(session, &heap)? {
+            Some(prompt) => prompt,
+            None => {
+                in_the_state(session, &heap).and_then(|(key, items)| Ok((state_expression(&heap, &key)?, items)))?
+            }
+        },
         _ => {
             let value = session.view().evaluate(&heap, &Expr::parse(text)?)?;
             let items = messages_in(&heap, &value)?
@@ -40,8 +46,8 @@ fn prompt(session: &Session, heap: &Heap<'_>) -> Result<Option<(String, Vec<Datu
     Ok(Some((format!("the {what} of {}", timeline.trace.span(span)?.name), items)))
 }
 
-/// The state's `messages`, or else its first key that holds some.
-fn in_the_state(session: &Session, heap: &Heap<'_>) -> Result<(String, Vec<Datum>)> {
+/// The state's `messages`, or else its first key that holds some, with that key.
+pub fn in_the_state(session: &Session, heap: &Heap<'_>) -> Result<(String, Vec<Datum>)> {
     let mut keys = keys(session, &session.view().checkpoint()?, session.cursor.position)?;
     keys.sort_by_key(|key| key.name != "messages");
     for key in keys {
@@ -50,11 +56,7 @@ fn in_the_state(session: &Session, heap: &Heap<'_>) -> Result<(String, Vec<Datum
         let items = messages_in(&probe, &key.value)?;
         if let Some(items) = items.filter(|items| key.name == "messages" || !items.is_empty()) {
             key.doubt.or(probe.doubt()).into_iter().for_each(|doubt| heap.note(doubt));
-            let source = match key.name.as_str() {
-                ROOT => "$state".into(),
-                name => format!("$state['{name}']"),
-            };
-            return Ok((source, items));
+            return Ok((key.name, items));
         }
     }
     Err(Error::NotFound("the state holds no messages here; name some with `messages EXPR`".into()))

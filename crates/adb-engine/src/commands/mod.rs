@@ -2,6 +2,7 @@
 
 mod breakpoints;
 mod complete;
+mod course;
 mod drawing;
 mod find;
 mod findings;
@@ -25,8 +26,14 @@ mod watches;
 use std::num::NonZeroUsize;
 
 pub use self::complete::{Completions, complete};
+pub use self::course::Course;
 pub use self::help::reference;
 pub use self::history::Trail;
+pub use self::messages::in_the_state as messages_in_the_state;
+pub use self::output::row as output_row;
+pub use self::prompt::{bound_tools, model_parameters, streamed, whole_message};
+pub use self::stack::levels;
+pub use self::tasks::{Lineage, lineage, tool_row};
 use crate::suggest::nearest_or;
 use crate::{Error, Reply, Result, Session};
 

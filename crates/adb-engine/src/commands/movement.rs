@@ -115,9 +115,16 @@ impl Session {
     /// Moves to a stop, and adds the watches to it. Nothing changes if that fails.
     fn settle(&mut self, stop: Stop) -> Result<Stop> {
         let cursor = Cursor::at(&self.timeline, stop.position)?;
-        self.watches.all = self.watches_at(View::new(&self.timeline, cursor.position, cursor.entry))?;
+        let mut watches = Vec::new();
+        if !self.watches.are_on_request {
+            self.watches.all = self.watches_at(View::new(&self.timeline, cursor.position, cursor.entry))?;
+            watches = self.watches.rows();
+        }
+        if cursor.position != self.cursor.position {
+            self.previous = Some(self.cursor);
+        }
         self.cursor = cursor;
-        Ok(Stop { watches: self.watches.rows(), ..stop })
+        Ok(Stop { watches, ..stop })
     }
 
     /// Moves to the start of a span.

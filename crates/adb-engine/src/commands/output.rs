@@ -16,7 +16,7 @@ pub fn event(session: &mut Session, _: &str) -> Result<Reply> {
     Ok(Reply::Event { event: session.event_row(&session.view().event()?, Fields::All)?.into() })
 }
 
-fn row(session: &Session, event: Event) -> Result<Output> {
+pub fn row(session: &Session, event: Event) -> Result<Output> {
     let heap = session.heap();
     let is_log = event.kind == EventKind::Log;
     let text = if is_log { log_message(&heap, &event)? } else { text(&heap, &event, "text")? };

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use adb_expr::{Datum, Heap};
-use adb_trace::{EventKind, SpanId, SpanKind};
+use adb_trace::{EventKind, Position, SpanId, SpanKind};
 use rustc_hash::FxHashMap;
 use similar::{ChangeTag, TextDiff};
 
@@ -115,10 +115,10 @@ fn exchange(session: &Session, span: SpanId) -> Result<Exchange> {
     };
     let replies = show_all(call.replies(heap)?)?;
     Ok(Exchange {
-        parameters: parameters(session, heap, &call)?,
-        tools: tools(session, heap, &call)?,
+        parameters: model_parameters(session, heap, &call)?,
+        tools: bound_tools(session, heap, &call)?,
         messages: show_all(call.prompt(heap)?)?,
-        streamed: if replies.is_empty() { streamed(session, span)? } else { None },
+        streamed: if replies.is_empty() { streamed(session, span, session.timeline.trace.end())? } else { None },
         replies,
         finish_reason: call.finish_reason(heap)?,
         usage: call.usage(heap)?.map(|usage| whole(session, &usage)).transpose()?,
@@ -126,7 +126,7 @@ fn exchange(session: &Session, span: SpanId) -> Result<Exchange> {
     })
 }
 
-fn whole_message(session: &Session, heap: &Heap<'_>, message: &Datum) -> Result<Message> {
+pub fn whole_message(session: &Session, heap: &Heap<'_>, message: &Datum) -> Result<Message> {
     session.timeline.check_interrupt()?;
     let message = Envelope::read(heap, message)?.show_whole(heap)?;
     session.timeline.trace.spend(message.text.len())?;
@@ -141,14 +141,14 @@ fn whole(session: &Session, value: &Datum) -> Result<Shown> {
     Ok(Shown { repr, certainty: heap.doubt().into() })
 }
 
-fn parameters(session: &Session, heap: &Heap<'_>, call: &ModelCall) -> Result<Vec<Setting>> {
+pub fn model_parameters(session: &Session, heap: &Heap<'_>, call: &ModelCall) -> Result<Vec<Setting>> {
     let given = field(heap, &call.start, "parameters", 0)?.map(|given| heap.entries(&given)).transpose()?;
     let mut entries = given.flatten().unwrap_or_default();
     entries.extend(field(heap, &call.start, "structured_output", 0)?.map(|it| (Datum::str("structured_output"), it)));
     entries.iter().map(|(name, value)| Ok(Setting { name: heap.str(name)?, value: whole(session, value)? })).collect()
 }
 
-fn tools(session: &Session, heap: &Heap<'_>, call: &ModelCall) -> Result<Vec<Setting>> {
+pub fn bound_tools(session: &Session, heap: &Heap<'_>, call: &ModelCall) -> Result<Vec<Setting>> {
     let Some(bound) = field(heap, &call.start, "tools", 0)? else { return Ok(Vec::new()) };
     let tools = heap.items(&bound)?.unwrap_or_else(|| vec![bound]).into_iter().map(|tool| {
         // OpenAI's form has the name one level down, and a provider's own tool may have only a type.
@@ -159,9 +159,13 @@ fn tools(session: &Session, heap: &Heap<'_>, call: &ModelCall) -> Result<Vec<Set
     tools.collect()
 }
 
-fn streamed(session: &Session, call: SpanId) -> Result<Option<Shown>> {
+/// What a call has streamed by a position.
+pub fn streamed(session: &Session, call: SpanId, last: Position) -> Result<Option<Shown>> {
     let (timeline, heap, mut text) = (&session.timeline, session.heap(), String::new());
-    for event in timeline.events(timeline.strands.extent(call), |kind| kind == EventKind::LlmToken) {
+    let extent = timeline.strands.extent(call);
+    for event in
+        timeline.events(extent.start..extent.end.min(last.saturating_add(1)), |kind| kind == EventKind::LlmToken)
+    {
         let event = event?;
         if let Some(token) = field(&heap, &event, "token", 0)?.filter(|_| event.span == call) {
             let token = heap.str(&token)?;
@@ -203,8 +207,12 @@ fn changes(session: &Session, turns: &[Turn], previous: SpanId, span: SpanId) ->
         kept,
         reordered: !alignment.pairs().is_sorted(),
         messages,
-        parameters: compare(heap, parameters(session, heap, &old_call)?, parameters(session, heap, &new_call)?),
-        tools: compare(heap, tools(session, heap, &old_call)?, tools(session, heap, &new_call)?),
+        parameters: compare(
+            heap,
+            model_parameters(session, heap, &old_call)?,
+            model_parameters(session, heap, &new_call)?,
+        ),
+        tools: compare(heap, bound_tools(session, heap, &old_call)?, bound_tools(session, heap, &new_call)?),
         certainty: heap.doubt().into(),
     })
 }

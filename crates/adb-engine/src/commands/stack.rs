@@ -8,9 +8,11 @@ use crate::timeline::Entry;
 use crate::{Error, Level, Reply, Result, Session};
 
 pub fn show(session: &mut Session, _: &str) -> Result<Reply> {
-    let levels = entries(session)?.into_iter().enumerate();
-    let stack = levels.map(|(index, entry)| level(session, index, entry)).collect::<Result<_>>()?;
-    Ok(Reply::Stack { position: session.cursor.position, stack })
+    Ok(Reply::Stack { position: session.cursor.position, stack: levels(session)? })
+}
+
+pub fn levels(session: &Session) -> Result<Vec<Level>> {
+    entries(session)?.into_iter().enumerate().map(|(index, entry)| level(session, index, entry)).collect()
 }
 
 pub fn up(session: &mut Session, times: &str) -> Result<Reply> {

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use adb_expr::{Datum, Heap};
 use adb_trace::{Event, Position, Value};
 
-pub use crate::changes::ROOT;
 use crate::changes::{same, state_keys};
 use crate::scope::Binding;
 use crate::{Change, Error, Reply, Result, Session, State, StateKey, StoreContents, StoreItem};

@@ -31,16 +31,18 @@ pub fn task(session: &mut Session, text: &str) -> Result<Reply> {
 }
 
 pub fn tools(session: &mut Session, name: &str) -> Result<Reply> {
-    let (timeline, lineage) = (&session.timeline, lineage(session));
-    let rows = named(session, SpanKind::Tool, name)?.into_iter().map(|call| {
-        Ok(ToolRow {
-            work: work(session, call, &lineage)?,
-            node: timeline.node(call)?,
-            args: session.show_field(timeline.start_event(call)?.as_ref(), "args")?,
-            output: session.output(call)?,
-        })
-    });
+    let lineage = lineage(session);
+    let rows = named(session, SpanKind::Tool, name)?.into_iter().map(|call| tool_row(session, call, &lineage));
     Ok(Reply::Tools { tools: rows.collect::<Result<_>>()? })
+}
+
+pub fn tool_row(session: &Session, call: SpanId, lineage: &Lineage) -> Result<ToolRow> {
+    Ok(ToolRow {
+        work: work(session, call, lineage)?,
+        node: session.timeline.node(call)?,
+        args: session.show_field(session.timeline.start_event(call)?.as_ref(), "args")?,
+        output: session.output(call)?,
+    })
 }
 
 /// The different names of the spans of a kind, in order.

@@ -4,6 +4,9 @@ use crate::breakpoints::request::Typed;
 use crate::{Reply, Result, Session};
 
 pub fn watch(session: &mut Session, text: &str) -> Result<Reply> {
+    if text.is_empty() && session.watches.are_on_request {
+        session.watches.all = session.watches_at(session.view())?;
+    }
     match text {
         "" => Ok(Reply::Watches { watches: session.watches.rows() }),
         text => Ok(Reply::Watch(session.add_watch(Typed::expression(text)?)?.into())),

@@ -207,6 +207,11 @@ impl<'t> View<'t> {
     }
 }
 
+/// Whether a value is a function, a class or a module, and so no data.
+pub fn is_definition(heap: &Heap<'_>, value: &Datum) -> Result<bool> {
+    Ok(["function", "module", "type"].contains(&heap.type_name(value)?.as_str()))
+}
+
 /// Whether a name is one that pytest gives its own variables when it rewrites an assertion.
 fn is_made_up(name: &str) -> bool {
     name.starts_with('@')

@@ -25,7 +25,7 @@ pub struct Store {
     pub complete: bool,
     /// Whether it holds the program's own objects, so that changing one changes the store.
     shares_values: bool,
-    last_used: Position,
+    pub last_used: Position,
 }
 
 impl View<'_> {

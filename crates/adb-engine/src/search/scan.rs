@@ -51,7 +51,7 @@ impl<'a> Search<'a> {
         let mut events = timeline.events(timeline.whole(), |_| true).peekable();
         // Settles a position once all its records have been read, and then those with events up to the next.
         let mut advance = |search: &mut Self, from: Position, to: Position| {
-            timeline.check_interrupt()?;
+            timeline.pass(from)?;
             let mut hit = search.matches.settle(from)?;
             while let Some(event) = events.next_if(|event| !event.as_ref().is_ok_and(|event| event.position >= to)) {
                 let event = event?;

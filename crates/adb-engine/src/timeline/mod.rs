@@ -7,7 +7,7 @@ mod strands;
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use adb_trace::{Chunk, Event, EventKind, Position, Step, Trace};
 use rustc_hash::FxHashMap;
@@ -72,6 +72,8 @@ pub struct Timeline {
     pub has_lines: bool,
     /// Set from outside to stop a long search.
     pub interrupted: Arc<AtomicBool>,
+    /// How far a long search has come, for the outside to show.
+    pub reached: Arc<AtomicU64>,
     /// For each kind of event, the positions of the chunks that have one.
     event_chunks: FxHashMap<EventKind, Vec<Range<Position>>>,
 }
@@ -85,7 +87,7 @@ impl Timeline {
             }
         }
         let (strands, has_lines) = (Strands::new(&trace)?, trace.line_steps() > 0);
-        Ok(Self { trace, strands, has_lines, interrupted: Arc::default(), event_chunks })
+        Ok(Self { trace, strands, has_lines, interrupted: Arc::default(), reached: Arc::default(), event_chunks })
     }
 
     /// Every position that has a step.
@@ -96,11 +98,18 @@ impl Timeline {
     /// Forgets an earlier interruption, and the work that earlier requests did.
     pub fn begin_request(&self) {
         self.interrupted.store(false, Ordering::Relaxed);
+        self.reached.store(0, Ordering::Relaxed);
         self.trace.renew_allowance();
     }
 
     pub fn check_interrupt(&self) -> Result<()> {
         if self.interrupted.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// Tells how far a search has come, and ends it if it was interrupted.
+    pub fn pass(&self, position: Position) -> Result<()> {
+        self.reached.store(position, Ordering::Relaxed);
+        self.check_interrupt()
     }
 
     /// The first step that passes a test, looking only into the chunks that `may_have` one.
@@ -112,7 +121,7 @@ impl Timeline {
         test: impl Fn(Position, &Step) -> bool,
     ) -> Result<Option<(Position, Step)>> {
         for chunk in direction.walk(self.trace.chunks(within.clone())) {
-            self.check_interrupt()?;
+            self.pass(chunk.summary().first_position)?;
             self.trace.spend(SUMMARY_WORK + chunk.summary().spans.len())?;
             if !may_have(chunk) {
                 continue;
@@ -160,7 +169,7 @@ impl Timeline {
         self.trace
             .chunks(within.clone())
             .filter(move |chunk| chunk.summary().events.iter().any(|&(kind, _)| wanted(kind)))
-            .flat_map(move |chunk| match self.check_interrupt().and_then(|()| Ok(chunk.events()?)) {
+            .flat_map(move |chunk| match self.pass(chunk.summary().first_position).and_then(|()| Ok(chunk.events()?)) {
                 Ok(events) => (events.iter())
                     .filter(|event| wanted(event.kind) && within.contains(&event.position))
                     .map(|event| Ok(event.clone()))

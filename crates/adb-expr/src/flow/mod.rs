@@ -3,6 +3,7 @@
 //! A [`Module`] keeps of a file only what tells where a value came from: for each statement the names that it binds,
 //! and for each of those a [`Term`] whose shape says which part of the value was read from where.
 
+mod shape;
 mod statements;
 mod term;
 mod terms;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 use ruff_python_ast::token::TokenKind;
 use ruff_python_parser::{Mode, lexer};
 
+pub use self::shape::{Shape, WordClass};
 pub use self::term::*;
 use self::terms::Lowering;
 use crate::{Error, Result};

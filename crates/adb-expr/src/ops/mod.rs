@@ -10,6 +10,7 @@ pub mod listing;
 pub mod members;
 mod missing;
 mod natural;
+pub mod parts;
 mod same;
 mod subscript;
 pub mod table;

@@ -17,9 +17,17 @@ impl Heap<'_> {
     /// Whether two values, which may be of different positions, have the same types and contents
     /// throughout. The order of a set or of a plain dict does not count.
     pub fn same(&self, left: &Datum, right: &Datum) -> Result<bool> {
+        Ok(self.same_unless(left, right, |_| false)? == Some(true))
+    }
+
+    /// The same, unless the caller gives up on hearing how many pairs of parts have been listed.
+    pub fn same_unless(&self, left: &Datum, right: &Datum, gives_up: impl Fn(usize) -> bool) -> Result<Option<bool>> {
         let mut pending = vec![(left.clone(), right.clone())];
         let mut met = FxHashSet::default();
         while let Some((left, right)) = pending.pop() {
+            if gives_up(met.len() + pending.len()) {
+                return Ok(None);
+            }
             if let (Datum::Listing(ours), Datum::Listing(theirs)) = (&left, &right)
                 && ours.part == theirs.part
             {
@@ -30,7 +38,7 @@ impl Heap<'_> {
                 if self.same_atom(&left, &right) {
                     continue;
                 }
-                return Ok(false);
+                return Ok(Some(false));
             };
             if addresses.0 == addresses.1 || !met.insert(addresses) {
                 continue;
@@ -40,10 +48,10 @@ impl Heap<'_> {
             let views = self.view(&left)?.zip(self.view(&right)?);
             match views.map(|(left, right)| self.pair_parts(&left, &right, &mut pending)) {
                 Some(Ok(true)) => {}
-                outcome => return outcome.unwrap_or(Ok(false)),
+                outcome => return outcome.unwrap_or(Ok(false)).map(Some),
             }
         }
-        Ok(true)
+        Ok(Some(true))
     }
 
     /// Whether two values that have no parts are the same.

@@ -212,8 +212,8 @@ impl Search<'_> {
 
     fn differences(&self, entry: &Entry, before: &Side, after: &Side) -> Result<Vec<Difference>> {
         let ((Some(old), _), (Some(new), _)) = (before, after) else { return Ok(Vec::new()) };
-        let (trace, heap) = (&self.session.timeline.trace, &self.session.heap());
-        let comparison = Comparison { trace, heap, edited: &entry.edit.objects, limit: DIFFERENCES + 1 };
+        let (timeline, heap) = (&self.session.timeline, &self.session.heap());
+        let comparison = Comparison { timeline, heap, edited: Some(&entry.edit.objects), limit: DIFFERENCES + 1 };
         let parts = match comparison.parts(old, new) {
             Err(error) if error.is_about_a_value() => Vec::new(),
             parts => parts?,

@@ -1,0 +1,46 @@
+//! Breakpoints and watches as the text that sets them again.
+
+use super::Breakpoint;
+use crate::{BreakpointId, BreakpointKind, Session, Trigger};
+
+/// One breakpoint.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    /// Its id.
+    pub id: BreakpointId,
+    /// The arguments of `break` that set it. A mark is the program's own, and has none.
+    pub text: Option<String>,
+    /// Whether movements heed it.
+    pub enabled: bool,
+}
+
+impl Trigger {
+    /// The arguments of `break` or `until` for it.
+    pub fn definition(&self) -> Option<String> {
+        let Self { kind, name, when, location } = self;
+        match kind {
+            BreakpointKind::Mark => None,
+            BreakpointKind::Line => Some(format!("line {}:{}", location.file.as_ref()?, location.line?)),
+            &kind => {
+                let words = [Some(kind.into()), name.as_deref(), when.map(Into::into)];
+                Some(Vec::from_iter(words.into_iter().flatten()).join(" "))
+            }
+        }
+    }
+}
+
+impl Session {
+    /// Every breakpoint, in order.
+    pub fn definitions(&self) -> Vec<Definition> {
+        let define = |breakpoint: &Breakpoint| {
+            let text = breakpoint.trigger.definition().map(|place| place + &breakpoint.settings());
+            Definition { id: breakpoint.id, text, enabled: breakpoint.enabled }
+        };
+        self.breakpoints.all.iter().map(define).collect()
+    }
+
+    /// The expression of each watch, in order.
+    pub fn watched(&self) -> Vec<String> {
+        self.watches.all.iter().map(|watch| watch.expression.text.clone()).collect()
+    }
+}

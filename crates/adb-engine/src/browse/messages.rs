@@ -1,0 +1,79 @@
+//! The conversation in the state.
+
+use std::rc::Rc;
+
+use adb_expr::Datum;
+
+use super::authors::{Author, Authors};
+use crate::changes::state_expression;
+use crate::commands::messages_in_the_state;
+use crate::conversation::{Envelope, Speaker};
+use crate::{Certainty, Message, Result, Session};
+
+/// The messages that the state holds at the cursor.
+pub struct Conversation {
+    /// The expression that gives them.
+    pub source: String,
+    /// The doubt about the list itself.
+    pub certainty: Certainty,
+    messages: Vec<Datum>,
+    /// The index of each message with which the user begins a turn.
+    turns: Vec<usize>,
+    authors: Rc<Authors>,
+}
+
+/// One message of a conversation.
+pub struct Said {
+    /// The message.
+    pub message: Message,
+    /// The number of the user's turn that it begins, from 1.
+    pub turn: Option<usize>,
+    /// Who put it into the state, if the trace tells.
+    pub author: Option<Author>,
+}
+
+impl Conversation {
+    /// How many messages it has.
+    pub fn count(&self) -> usize {
+        self.messages.len()
+    }
+
+    /// One of them.
+    pub fn said(&self, session: &Session, index: usize) -> Result<Said> {
+        session.begin_query()?;
+        let (heap, message) = (session.heap(), &self.messages[index]);
+        Ok(Said {
+            message: Envelope::read(&heap, message)?.show(&heap)?,
+            turn: self.turns.binary_search(&index).ok().map(|turn| turn + 1),
+            author: self.authors.of(message).cloned(),
+        })
+    }
+}
+
+impl Session {
+    /// The state's `messages`, or else its first key that holds some.
+    pub fn conversation(&self) -> Result<Conversation> {
+        self.begin_query()?;
+        let heap = self.heap();
+        let (key, messages) = messages_in_the_state(self, &heap)?;
+        let (mut turns, mut follows_a_human) = (Vec::new(), false);
+        for (index, message) in messages.iter().enumerate() {
+            let is_human = self.is_human(message)?;
+            turns.extend((is_human && !follows_a_human).then_some(index));
+            follows_a_human = is_human;
+        }
+        let authors = self.authors(self.view().checkpoint()?.span, &key)?;
+        Ok(Conversation {
+            source: state_expression(&heap, &key)?,
+            certainty: heap.doubt().into(),
+            messages,
+            turns,
+            authors,
+        })
+    }
+
+    fn is_human(&self, message: &Datum) -> Result<bool> {
+        let read = || Ok(Envelope::read(&self.heap(), message)?.speaker() == Some(Speaker::Human));
+        message.identity().map_or_else(read, |id| self.browsed.is_human.get_or(id, read))
+    }
+}

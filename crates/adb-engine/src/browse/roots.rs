@@ -1,0 +1,230 @@
+//! What stands at the top of each tree of values, and what each was at the previous stop.
+
+use adb_expr::{Datum, Doubt, Scope};
+use adb_trace::{EventKind, SpanId, StepKind, Value};
+use rustc_hash::FxHashMap;
+
+use super::tree::{Before, Content, Node};
+use crate::changes::{state_expression, state_keys};
+use crate::scope::{Binding, View, field, is_definition};
+use crate::{Error, Result, Session};
+
+/// The trees of values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TreeKind {
+    /// The selected frame's variables, and what the current task, call or event has.
+    Variables,
+    /// The innermost graph's state.
+    State,
+    /// What the stores hold.
+    Store,
+    /// The watches.
+    Watches,
+    /// The input and the output of the current call, task or run.
+    Work,
+}
+
+impl Session {
+    pub(super) fn roots(&self, kind: TreeKind) -> Result<Vec<Node>> {
+        match kind {
+            TreeKind::Variables => self.variable_roots(),
+            TreeKind::State => self.state_roots(),
+            TreeKind::Store => self.store_roots(),
+            TreeKind::Watches => self.watch_roots(),
+            TreeKind::Work => self.work_roots(),
+        }
+    }
+
+    fn previous_view(&self) -> Option<View<'_>> {
+        self.previous.map(|cursor| View::new(&self.timeline, cursor.position, cursor.entry))
+    }
+
+    fn variable_roots(&self) -> Result<Vec<Node>> {
+        let (timeline, view, heap) = (&self.timeline, self.view(), self.heap());
+        let (span, earlier) = (view.entry.span(), self.same_frame_before()?);
+        // The script that waits for a graph has nothing to tell of a node.
+        let has_locals = timeline.working_frame(view.entry, view.position)?.is_some() || span == SpanId::PROCESS;
+        let locals = if has_locals { view.locals(&heap)? } else { Vec::new() };
+        let hidden = Vec::from_iter(view.frame()?.into_iter().flat_map(|(_, code)| &code.variables));
+        let old_locals = earlier.map(|earlier| earlier.locals(&heap)).transpose()?;
+
+        let mut roots = Vec::from_iter(self.result_here()?);
+        roots.extend(self.definitions_apart(compared(locals, old_locals, |name| Some(name.into())))?);
+        let has_ended = |work: Option<SpanId>| -> Result<bool> {
+            let result = work.map(|work| timeline.result_event(work)).transpose()?.flatten();
+            Ok(result.is_some_and(|event| event.position <= view.position))
+        };
+        let event = timeline.trace.event(view.position)?;
+        let is_raised = timeline
+            .trace
+            .step(view.position)?
+            .is_some_and(|it| it.kind == StepKind::Raise || it.kind == StepKind::Unwind);
+        for (name, is_wanted) in [
+            ("$error", is_raised || event.as_ref().is_some_and(|event| event.field("error").is_some())),
+            ("$args", true),
+            ("$result", has_ended(timeline.strands.call(span))?),
+            ("$input", true),
+            ("$output", has_ended(timeline.strands.task(span))?),
+            ("$event", event.is_some_and(|event| !event.fields.is_empty() && event.kind != EventKind::NodeStart)),
+        ] {
+            roots.extend(is_wanted.then(|| self.graph_value(name)).transpose()?.flatten());
+        }
+        if view.frame()?.is_some_and(|(frame, _)| !has_locals || frame.namespace != Some(frame.globals)) {
+            let old_globals = earlier.map(|earlier| earlier.globals(&heap)).transpose()?;
+            let expression = |name: &str| (!hidden.iter().any(|local| *local == name)).then(|| name.into());
+            let globals = self.definitions_apart(compared(view.globals(&heap)?, old_globals, expression))?;
+            roots.push(Node::group("globals", globals));
+        }
+        Ok(roots)
+    }
+
+    /// The selected frame at the previous stop, if it was on the stack there.
+    fn same_frame_before(&self) -> Result<Option<View<'_>>> {
+        let (Some(earlier), Some(now)) = (self.previous_view(), self.view().place()?) else { return Ok(None) };
+        for entry in self.timeline.stack(self.timeline.innermost(earlier.position)?, earlier.position) {
+            let entry = entry?;
+            if entry.place().is_some_and(|place| place.frame == now.frame) {
+                return Ok(Some(View { entry, ..earlier }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// What the selected frame returns or yields at the cursor.
+    fn result_here(&self) -> Result<Option<Node>> {
+        let (trace, position) = (&self.timeline.trace, self.cursor.position);
+        let step = trace.step(position)?.filter(|step| matches!(step.kind, StepKind::Return | StepKind::Yield));
+        let Some(place) = step.and_then(|step| step.place).filter(|_| self.cursor.level == 0) else { return Ok(None) };
+        let (frame, heap) = (trace.frame(place.frame, position)?, self.heap());
+        let value = (*frame.result() != Value::Unbound).then(|| heap.load(frame.result(), position)).transpose()?;
+        Ok(value.map(|value| Node::value("(result)", None, value, heap.doubt())))
+    }
+
+    /// A `$` name, if it has a value here.
+    fn graph_value(&self, name: &str) -> Result<Option<Node>> {
+        let heap = self.heap();
+        match self.view().look_up(&heap, name).map_err(Error::from) {
+            Err(error) if error.is_about_a_value() => Ok(None),
+            value => Ok(value?.map(|value| Node::value(name, Some(name.into()), value, heap.doubt()))),
+        }
+    }
+
+    /// Folds functions, classes and modules away, so that they do not bury the data.
+    fn definitions_apart(&self, nodes: Vec<Node>) -> Result<Vec<Node>> {
+        let (heap, mut data, mut definitions) = (self.heap(), Vec::new(), Vec::new());
+        for node in nodes {
+            match &node.content {
+                Content::Value(value) if is_definition(&heap, value)? => definitions.push(node),
+                _ => data.push(node),
+            }
+        }
+        match definitions.len() {
+            ..3 => data.extend(definitions),
+            _ => data.push(Node::group("functions, classes and modules", definitions)),
+        }
+        Ok(data)
+    }
+
+    fn state_roots(&self) -> Result<Vec<Node>> {
+        let (timeline, checkpoint) = (&self.timeline, self.view().checkpoint()?);
+        let graph = |run| Ok::<_, Error>((&timeline.trace.span(run)?.name, timeline.strands.depth(run)));
+        let mut old_keys = None;
+        if let Some(earlier) = self.previous_view()
+            && let Ok(old) = earlier.checkpoint()
+            && graph(old.span)? == graph(checkpoint.span)?
+        {
+            old_keys = Some(state_keys(&self.heap(), &old, earlier.position)?);
+        }
+        let keys = state_keys(&self.heap(), &checkpoint, self.cursor.position)?;
+        Ok(compared(keys, old_keys, |key| state_expression(&self.heap(), key).ok()))
+    }
+
+    fn store_roots(&self) -> Result<Vec<Node>> {
+        let (heap, stores) = (self.heap(), self.view().stores()?);
+        let mut earlier = match self.previous_view().map(|earlier| earlier.stores()).transpose() {
+            Err(error) if error.is_about_a_value() => Some(<_>::default()),
+            earlier => earlier?,
+        };
+        let last_used = stores.iter().max_by_key(|(_, store)| store.last_used).map(|(&number, _)| number);
+        let (has_several, mut roots) = (stores.len() > 1, Vec::new());
+        for (number, store) in stores {
+            let mut old = earlier.as_mut().map(|stores| stores.remove(&number).unwrap_or_default().items);
+            let items = Vec::from_iter(store.items);
+            for items in items.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
+                let namespace = &items[0].1.namespace;
+                let tuple = heap.repr(&Datum::tuple(namespace.iter().map(|part| Datum::str(part)).collect()))?;
+                let mut members = Vec::new();
+                for (address, item) in items {
+                    let expression = format!("$store[{tuple}][{}]", heap.repr(&Datum::str(&item.key))?);
+                    let expression = (Some(number) == last_used).then_some(expression);
+                    let before = Before::of(old.as_mut().map(|old| old.remove(address).map(|item| item.value)));
+                    members.push(Node { before, ..Node::value(&item.key, expression, item.value.clone(), item.doubt) });
+                }
+                let owner = if has_several { format!("store {number}: ") } else { String::new() };
+                roots.push(Node { is_open: true, ..Node::group(&(owner + &namespace.join(" / ")), members) });
+            }
+            if !store.complete {
+                let missing = Content::Missing("not all that it held at first was recorded".into());
+                roots.push(Node { doubt: Some(Doubt::Cut), ..Node::new(&format!("store {number}"), missing) });
+            }
+        }
+        Ok(roots)
+    }
+
+    fn watch_roots(&self) -> Result<Vec<Node>> {
+        let roots = self.watches.all.iter().map(|watch| {
+            let (heap, text) = (self.heap(), &watch.expression.text);
+            let content = match self.view().evaluate(&heap, &watch.expression.parsed) {
+                Err(error) if error.is_about_a_value() => Content::Missing(error.to_string()),
+                value => Content::Value(value?),
+            };
+            let old = self.previous_view().and_then(|it| it.evaluate(&self.heap(), &watch.expression.parsed).ok());
+            let is_operand = text.chars().all(|letter| letter.is_alphanumeric() || "_$.".contains(letter));
+            Ok(Node {
+                expression: Some(if is_operand { text.clone() } else { format!("({text})") }),
+                doubt: heap.doubt(),
+                before: old.map_or(Before::Unknown, Before::Was),
+                watch: Some(watch.row.id),
+                ..Node::new(text, content)
+            })
+        });
+        roots.collect()
+    }
+
+    fn work_roots(&self) -> Result<Vec<Node>> {
+        let (timeline, span) = (&self.timeline, self.cursor.entry.span());
+        let (call, task) = (timeline.strands.call(span), timeline.strands.task(span));
+        let Some(work) = call.max(task).max(timeline.strands.run(span)) else { return Ok(Vec::new()) };
+        let [input, output] = match Some(work) {
+            work if work == call => ["$args", "$result"].map(Some),
+            work if work == task => ["$input", "$output"].map(Some),
+            _ => [None; 2],
+        };
+        let mut roots = Vec::from_iter(input.map(|name| self.graph_value(name)).transpose()?.flatten());
+        roots.iter_mut().for_each(|root| root.label = "input".into());
+        for (event, name, expression) in [
+            (timeline.start_event(work)?.filter(|_| input.is_none()), "input", None),
+            (timeline.result_event(work)?, "output", output),
+            (timeline.end_event(work)?, "interrupts", None),
+            (timeline.end_event(work)?, "error", input.and(Some("$error"))),
+        ] {
+            let (Some(event), heap) = (event, self.heap()) else { continue };
+            let Some(value) = field(&heap, &event, name, self.cursor.position)? else { continue };
+            let is_to_come = event.position > self.cursor.position;
+            let note = is_to_come.then(|| format!("to come at @{}", event.position));
+            roots.push(Node { note, ..Node::value(name, expression.map(Into::into), value, heap.doubt()) });
+        }
+        roots.iter_mut().for_each(|root| root.is_open = true);
+        Ok(roots)
+    }
+}
+
+/// Names with their values, each beside what it had before if that is known.
+fn compared(now: Vec<Binding>, old: Option<Vec<Binding>>, expression: impl Fn(&str) -> Option<String>) -> Vec<Node> {
+    let mut old = old.map(|old| FxHashMap::from_iter(old.into_iter().map(|binding| (binding.name, binding.value))));
+    let nodes = now.into_iter().map(|Binding { name, value, doubt }| Node {
+        before: Before::of(old.as_mut().map(|old| old.remove(&name))),
+        ..Node::value(&name, expression(&name), value, doubt)
+    });
+    nodes.collect()
+}
