@@ -14,13 +14,13 @@ ESCAPES = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
 
 
 class Terminal:
-    """`adb replay` on a pseudo-terminal, with a home of its own."""
+    """`adb replay --plain` on a pseudo-terminal, with a home of its own."""
 
-    def __init__(self, recording, home, *flags, **variables):
+    def __init__(self, recording, home, **variables):
         self.screen, theirs = pty.openpty()
         environment = {name: value for name, value in ENVIRONMENT.items() if name != "NO_COLOR"}
         self.process = subprocess.Popen(
-            [*ADB, "replay", recording.trace, *flags],
+            [*ADB, "replay", "--plain", recording.trace],
             env=environment | {"TERM": "xterm", "XDG_STATE_HOME": str(home)} | variables,
             stdin=theirs,
             stdout=theirs,

@@ -148,7 +148,7 @@ def test_a_mistake_in_a_condition_or_a_message_shows_when_it_is_set(replay):
 
 
 def test_tab_completes_the_keys_that_a_breakpoint_will_see(recording, tmp_path):
-    with Terminal(recording, tmp_path, "--plain") as terminal:
+    with Terminal(recording, tmp_path) as terminal:
         assert "before if $state.rounds" in terminal.type("break node plan if $state.rou\t\r")
         assert "weather if len($args['city'])" in terminal.type("break tool weather if len($args['c\t)\r")
         assert "$result.tool_calls = []" in terminal.type("break llm hit 1\r") + terminal.type(

@@ -71,7 +71,7 @@ def test_enter_repeats_the_last_movement_or_list(recording, tmp_path):
 
 
 def test_tab_completes_commands_files_and_names(recording, tmp_path):
-    with Terminal(recording, tmp_path, "--plain") as terminal:
+    with Terminal(recording, tmp_path) as terminal:
         assert "Breakpoint 1" in terminal.type(f"b pro\t:{recording.line('inner')} if ext\t == 1\r")
         assert "in inner" in terminal.type("conti\t\r")
         assert "'outer only'" in terminal.type("p unsh\t\r")

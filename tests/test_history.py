@@ -127,7 +127,7 @@ def test_a_change_that_was_only_bracketed_says_so(tmp_path):
 
 
 def test_enter_goes_to_the_change_before(recording, tmp_path):
-    with Terminal(recording, tmp_path, "--plain") as terminal:
+    with Terminal(recording, tmp_path) as terminal:
         terminal.type(f"until program.py:{recording.line('shopped')}\r")
         assert "# restocked" in terminal.type("last order\r")
         assert "# sibling changed" in terminal.type("\r")

@@ -26,13 +26,20 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
+/// Whether the terminal cannot move its cursor.
+pub fn is_dumb() -> bool {
+    std::env::var_os("TERM").is_some_and(|terminal| terminal == "dumb")
+}
+
+pub fn allows_colour() -> bool {
+    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) && !is_dumb()
+}
+
 /// An empty page with the colours and the width that a stream allows.
 pub fn page_for(stream: &impl IsTerminal) -> Page {
     let is_terminal = stream.is_terminal();
-    let refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
-        || std::env::var_os("TERM").is_some_and(|terminal| terminal == "dumb");
     let width = terminal_size::terminal_size().filter(|_| is_terminal);
-    Page::new(is_terminal && !refused, width.map(|(columns, _)| columns.0.into()))
+    Page::new(is_terminal && allows_colour(), width.map(|(columns, _)| columns.0.into()))
 }
 
 /// Writes one line of JSON in which no character can drive a terminal.

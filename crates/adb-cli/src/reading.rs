@@ -37,6 +37,7 @@ impl Reading {
             while memory_stats::memory_stats().is_none_or(|used| used.physical_mem as u64 <= ceiling) {
                 thread::sleep(INTERVAL);
             }
+            adb_tui::restore_terminal();
             console::say(&format!(
                 "{} needs over {} of memory for this; ask for less of it at once, or if you trust it raise --max-memory",
                 path.display(),

@@ -51,8 +51,17 @@ impl Session {
 
     /// A field as its event had it.
     pub(crate) fn show_field(&self, event: Option<&Event>, name: &str) -> Result<Option<Shown>> {
+        self.show_field_within(event, name, self.preview_length)
+    }
+
+    /// The same, never shortened.
+    pub(crate) fn whole_field(&self, event: Option<&Event>, name: &str) -> Result<Option<Shown>> {
+        self.show_field_within(event, name, None)
+    }
+
+    fn show_field_within(&self, event: Option<&Event>, name: &str, length: Option<usize>) -> Result<Option<Shown>> {
         let (Some(event), heap) = (event, self.heap()) else { return Ok(None) };
-        field(&heap, event, name, 0)?.map(|value| self.show(&value, heap.doubt())).transpose()
+        field(&heap, event, name, 0)?.map(|value| self.show_within(&value, heap.doubt(), length)).transpose()
     }
 
     /// The exception in an event's `error` field.

@@ -14,9 +14,9 @@ pub fn list(page: &mut Page, breakpoints: &[BreakpointRow]) {
     breakpoints.iter().for_each(|row| breakpoint(page, row));
 }
 
-fn heading(page: &mut Page, breakpoint: &BreakpointRow) {
+/// Goes on from a breakpoint's id with what it is on, and its settings.
+pub fn definition<'a>(page: &'a mut Page, breakpoint: &BreakpointRow) -> &'a mut Page {
     let Trigger { kind, name, when, location } = &breakpoint.trigger;
-    page.put(STRONG, format!("Breakpoint {}", breakpoint.id));
     match kind {
         BreakpointKind::Line => code::place(page.put(PLAIN, " at "), location),
         BreakpointKind::Mark => code::place(page.put(PLAIN, " at the mark at "), location),
@@ -32,7 +32,12 @@ fn heading(page: &mut Page, breakpoint: &BreakpointRow) {
     for word in words.into_iter().flatten() {
         page.put(PLAIN, format!(" {word}"));
     }
-    let subject = if *kind == BreakpointKind::Line { "the line ran" } else { "it happened" };
+    page
+}
+
+fn heading(page: &mut Page, breakpoint: &BreakpointRow) {
+    definition(page.put(STRONG, format!("Breakpoint {}", breakpoint.id)), breakpoint);
+    let subject = if breakpoint.trigger.kind == BreakpointKind::Line { "the line ran" } else { "it happened" };
     match &breakpoint.warning {
         Some(warning) => page.put(WARNING, format!("  (no hits: {warning})")),
         None => page.put(FAINT, format!("  ({subject} {})", count(breakpoint.runs, "time"))),

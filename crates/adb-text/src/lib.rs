@@ -22,7 +22,7 @@ mod work;
 
 use adb_engine::Reply;
 
-pub use self::breakpoints::trouble;
+pub use self::breakpoints::{definition, trouble};
 pub use self::graph::{attachments, sender};
 pub use self::line::Line;
 pub use self::page::*;

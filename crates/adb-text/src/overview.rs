@@ -58,7 +58,7 @@ pub fn info(page: &mut Page, info: &Info) {
 }
 
 /// The first words of a session.
-pub fn greeting(page: &mut Page, info: &Info, findings: Option<&str>) {
+pub fn greeting(page: &mut Page, info: &Info, position: u64, findings: Option<&str>) {
     page.wrap(STRONG, &format!("{}: {}; {}.", info.path, contents(info), status(info)));
     warnings(page, info);
     if let Some(remark) = findings {
@@ -68,7 +68,7 @@ pub fn greeting(page: &mut Page, info: &Info, findings: Option<&str>) {
         0 => "Try `step`, `break FILE:LINE` or `help`.",
         _ => "Try `tasks`, `next-node`, `step`, `break FILE:LINE` or `help`.",
     };
-    page.wrap(FAINT, &format!("You are at position 0 of {}. {hint}", info.end));
+    page.wrap(FAINT, &format!("You are at position {position} of {}. {hint}", info.end));
 }
 
 /// Everything that makes a trace less than the whole truth.

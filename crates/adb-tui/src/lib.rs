@@ -1,1 +1,18 @@
-//! x
+//! The full-screen interface of `adb replay`. It holds no debugging logic: it runs a [`Session`]'s commands, and
+//! shows what [`adb_engine::browse`] says of the cursor.
+//!
+//! An [`App`] takes events and draws into a buffer, with no terminal and no thread, so tests drive it directly.
+//! [`run`] puts one on the terminal.
+//!
+//! [`Session`]: adb_engine::Session
+
+mod app;
+mod keys;
+mod panes;
+mod state;
+mod terminal;
+mod view;
+
+pub use self::app::{App, Options, Request};
+pub use self::keys::reference;
+pub use self::terminal::{restore_terminal, run};

@@ -2,10 +2,13 @@
 
 mod prompt;
 
+use std::env;
 use std::io::{self, BufRead, BufWriter, IsTerminal, Write};
 use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
 
 use adb_engine::{Reply, Session};
+use anyhow::ensure;
 use serde::Serialize;
 
 use crate::check::Silencing;
@@ -19,14 +22,17 @@ const PROMPT: &str = "(adb) ";
 #[command(
     before_help = "  adb replay trace.adb\n  \
                    adb replay trace.adb -c 'break agent.py:42' -c continue -c locals",
-    after_help = "Piped input is read as commands. The command `help` lists them all."
+    after_help = "On the full screen, ? lists the keys. Piped input is read as commands, which `help` lists."
 )]
 pub struct Arguments {
     #[command(flatten)]
     trace: Reading,
     #[command(flatten)]
     silencing: Silencing,
-    /// Give a line-by-line prompt
+    /// Open at this position [default on a full screen: the first problem, or else the first node]
+    #[arg(long, value_name = "POSITION", value_parser = parse_position)]
+    at: Option<u64>,
+    /// Give a line-by-line prompt instead of the full screen
     #[arg(long)]
     plain: bool,
     /// Run this command and exit; may be given several times
@@ -46,11 +52,28 @@ impl Arguments {
         let mut session = Session::open(path)?;
         // Settings that are wrong are no reason to keep a trace shut.
         let ignored = self.silencing.with_settings(path).inspect_err(|error| console::say(&error.to_string()));
+        let warning = ignored.as_ref().err().map(ToString::to_string);
         session.ignore_findings(ignored.unwrap_or_else(|_| self.silencing.kinds.clone()));
+        if let Some((position, end)) = self.at.map(|position| (position, session.info().end)) {
+            ensure!(
+                position <= end,
+                "{} has no position {position}; give --at a number from 0 to {end}",
+                path.display()
+            );
+        }
+        let is_interactive = self.commands.is_empty() && !self.json && io::stdin().is_terminal();
+        if is_interactive && !(self.plain || self.echo) && io::stdout().is_terminal() && !console::is_dumb() {
+            let has_colour = console::allows_colour();
+            adb_tui::run(session, adb_tui::Options { at: self.at, has_colour, state_folder: state_folder(), warning })?;
+            return Ok(SUCCESS);
+        }
+        if let Some(position) = self.at {
+            session.execute(&format!("goto {position}"))?;
+        }
         if !self.json {
             session.shorten_values(adb_text::PREVIEW_LENGTH);
         }
-        if self.commands.is_empty() && !self.json && io::stdin().is_terminal() {
+        if is_interactive {
             prompt::run(session)?;
             return Ok(SUCCESS);
         }
@@ -82,6 +105,16 @@ impl Arguments {
         }
         Ok(status)
     }
+}
+
+fn parse_position(text: &str) -> Result<u64, &'static str> {
+    text.strip_prefix('@').unwrap_or(text).parse().map_err(|_| "give a position such as 120 or @120")
+}
+
+/// Where the prompt's history is kept, and what was set in each trace.
+fn state_folder() -> Option<PathBuf> {
+    let chosen = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(chosen.or_else(|| Some(env::home_dir()?.join(".local/state")))?.join("adb"))
 }
 
 /// How one command went.

@@ -1,7 +1,7 @@
 //! The interactive prompt: line editing, history and completion.
 
 use std::path::PathBuf;
-use std::{env, fs, io};
+use std::{fs, io};
 
 use adb_engine::Session;
 use adb_trace::is_hidden;
@@ -10,7 +10,7 @@ use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
 
-use super::{Outcome, PROMPT, answer, is_blank};
+use super::{Outcome, PROMPT, answer, is_blank, state_folder};
 use crate::{console, glance};
 
 const HISTORY_LENGTH: usize = 1000;
@@ -40,7 +40,7 @@ pub fn run(mut session: Session) -> anyhow::Result<()> {
     let mut page = console::page_for(&io::stdout());
     let info = session.info();
     let findings = glance::remark(&info, "findings", || glance::without_delay(&mut session));
-    adb_text::overview::greeting(&mut page, &info, findings.as_deref());
+    adb_text::overview::greeting(&mut page, &info, session.position(), findings.as_deref());
     page.write_to(&mut io::stdout())?;
 
     let config = Config::builder()
@@ -81,8 +81,7 @@ pub fn run(mut session: Session) -> anyhow::Result<()> {
 }
 
 fn history_file() -> Option<PathBuf> {
-    let chosen = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let folder = chosen.or_else(|| Some(env::home_dir()?.join(".local/state")))?.join("adb");
+    let folder = state_folder()?;
     fs::create_dir_all(&folder).ok()?;
     Some(folder.join("history"))
 }

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use adb_trace::Position;
 use roaring::RoaringTreemap;
 
-use super::Breakpoint;
+use super::{Breakpoint, Passage};
+use crate::timeline::Direction;
 use crate::{BreakpointId, BreakpointRow, Result, Session, Trigger};
 
 #[derive(Default)]
@@ -50,6 +51,14 @@ impl Session {
         }
         all.iter_mut().for_each(|breakpoint| breakpoint.tally.until = Position::MAX);
         Ok(true)
+    }
+
+    /// Where `until` or `reverse-until` would stop, if not at the edge of the trace. It does not move.
+    pub fn next_hit(&self, place: &str, is_forward: bool) -> Result<Option<Position>> {
+        self.timeline.trace.renew_allowance();
+        let (mut goal, direction) =
+            (self.goal(place)?, if is_forward { Direction::Forward } else { Direction::Backward });
+        Ok(Passage::new(&self.timeline, direction, [&mut goal].into_iter()).run(self.cursor.position, 1)?.0)
     }
 
     /// What each breakpoint is on, and whether it is enabled.

@@ -22,11 +22,16 @@ impl ToolCalls {
     }
 
     /// One call with its task's step and its standing. Of one that is still running, the end is left out.
-    pub fn call(&self, session: &Session, index: usize) -> Result<(ToolRow, Option<i64>, Standing)> {
+    /// Its values are shortened unless they are wanted whole.
+    pub fn call(&self, session: &Session, index: usize, is_whole: bool) -> Result<(ToolRow, Option<i64>, Standing)> {
         session.begin_query()?;
         let (timeline, call) = (&session.timeline, self.spans[index]);
         let (span, mut row) = (timeline.trace.span(call)?, tool_row(session, call, &lineage(session))?);
         let standing = Standing::of(span.start, span.end.zip(span.outcome), session.cursor.position);
+        if is_whole {
+            row.args = session.whole_field(timeline.start_event(call)?.as_ref(), "args")?;
+            row.output = session.whole_field(timeline.result_event(call)?.as_ref(), "output")?;
+        }
         if standing == Standing::Running {
             (row.output, row.work.error, row.work.duration_micros) = Default::default();
         }

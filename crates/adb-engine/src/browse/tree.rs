@@ -41,8 +41,6 @@ impl Folds {
 /// One row of a tree.
 #[derive(Clone, Debug)]
 pub struct ValueRow {
-    /// What leads to it.
-    pub path: ValuePath,
     /// How many rows it is inside.
     pub depth: usize,
     /// Its name, key or index.
@@ -308,7 +306,14 @@ impl ValueTree {
             }
         }
         let (depth, is_open) = (path.0.len() - 1, (parts > 0).then_some(is_open));
-        Ok(ValueRow { path, depth, label, expression, repr, note, certainty, length, is_open, change, is_rough, watch })
+        Ok(ValueRow { depth, label, expression, repr, note, certainty, length, is_open, change, is_rough, watch })
+    }
+
+    /// What leads to a row.
+    pub fn path(&self, session: &Session, index: usize) -> Result<ValuePath> {
+        session.begin_query()?;
+        let mut path = ValuePath::default();
+        self.0.locate(session, index, &mut path).map(|_| path)
     }
 
     /// All of a row's value: a `str` as its text, and anything else as its `repr`.

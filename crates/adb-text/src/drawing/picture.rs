@@ -34,6 +34,8 @@ pub struct Look {
     pub style: Style,
     /// No wider than was planned for.
     pub label: String,
+    /// A sign in the left side of its box.
+    pub badge: Option<(Style, char)>,
 }
 
 impl Plan {
@@ -97,7 +99,7 @@ impl Picture {
                 _ if node.name.starts_with("__") && reached(index) => (SOLID, PLAIN),
                 _ => (DOTTED, FAINT),
             };
-            Look { pen, style, label }
+            Look { pen, style, label, badge: None }
         });
         Some(plan.paint(looks.collect(), edges, |index| if edges[index].taken > 0 { GOOD } else { FAINT }))
     }
@@ -128,7 +130,7 @@ impl Picture {
         self.0[row][column] = (style, Cell::Sign(sign));
     }
 
-    fn frame(&mut self, ((left, top), width): (Point, usize), Look { pen, style, label }: Look) {
+    fn frame(&mut self, ((left, top), width): (Point, usize), Look { pen, style, label, badge }: Look) {
         let right = left + width - 1;
         for (row, [first, between, last]) in
             (top..).zip([[pen[2], pen[0], pen[3]], [pen[1], ' ', pen[1]], [pen[4], pen[0], pen[5]]])
@@ -137,6 +139,7 @@ impl Picture {
             self.set((left, row), style, first);
             self.set((right, row), style, last);
         }
+        badge.into_iter().for_each(|(style, sign)| self.set((left, top + 1), style, sign));
         let start = left + width.saturating_sub(label.width()) / 2;
         let covered = &mut self.0[top + 1][start..right.min(start + label.width())];
         covered.fill((style, Cell::Label(String::new())));

@@ -1,0 +1,45 @@
+//! What several panes show, and the session does not keep.
+
+use std::collections::BTreeMap;
+
+use adb_engine::{Finding, Findings, Info, Reply};
+use adb_trace::Position;
+
+/// How many commands the console keeps.
+const EXCHANGES: usize = 200;
+
+pub struct Board {
+    pub info: Info,
+    /// Or why they are not known.
+    pub findings: Result<Findings, String>,
+    /// The note of each bookmark.
+    pub bookmarks: BTreeMap<Position, String>,
+    /// The file and the line that `list` asked for, until the next move.
+    pub listed: Option<(String, u32)>,
+    pub console: Vec<Exchange>,
+}
+
+/// A command with its reply.
+pub struct Exchange {
+    /// From 1, in the whole session.
+    pub number: usize,
+    pub command: String,
+    pub reply: Result<Reply, String>,
+}
+
+impl Board {
+    pub fn new(info: Info) -> Self {
+        let (bookmarks, listed, console) = Default::default();
+        Self { info, findings: Ok(Findings::default()), bookmarks, listed, console }
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        self.findings.as_ref().map_or(&[], |all| &all.findings)
+    }
+
+    pub fn log(&mut self, command: &str, reply: Result<Reply, String>) {
+        let number = self.console.last().map_or(1, |last| last.number + 1);
+        self.console.drain(..self.console.len().saturating_sub(EXCHANGES - 1));
+        self.console.push(Exchange { number, command: command.into(), reply });
+    }
+}

@@ -1,0 +1,92 @@
+//! Which tabs are in front, and which has the focus. The grouping is the layout's, so a resize loses neither.
+
+/// Every pane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tab {
+    Run,
+    Graph,
+    Source,
+    Messages,
+    Prompt,
+    Tools,
+    Variables,
+    State,
+    Diff,
+    Store,
+    Watches,
+    Stack,
+    Findings,
+    Breakpoints,
+    Output,
+    Console,
+}
+
+impl Tab {
+    /// In the order of their declaration.
+    pub const ALL: [Self; 16] = {
+        use Tab::*;
+        [
+            Run,
+            Graph,
+            Source,
+            Messages,
+            Prompt,
+            Tools,
+            Variables,
+            State,
+            Diff,
+            Store,
+            Watches,
+            Stack,
+            Findings,
+            Breakpoints,
+            Output,
+            Console,
+        ]
+    };
+
+    pub fn name(self) -> String {
+        format!("{self:?}")
+    }
+
+    /// Whether it shows values that change from line to line.
+    pub fn shows_values(self) -> bool {
+        matches!(self, Self::Variables | Self::State | Self::Diff | Self::Store | Self::Watches)
+    }
+}
+
+pub struct Tabs {
+    /// The one that was last in front comes first.
+    recent: Vec<Tab>,
+    pub focus: Tab,
+    pub is_maximised: bool,
+}
+
+impl Default for Tabs {
+    fn default() -> Self {
+        Self { recent: Tab::ALL.into(), focus: Tab::Source, is_maximised: false }
+    }
+}
+
+impl Tabs {
+    /// The one of a group that is shown.
+    pub fn front(&self, group: &[Tab]) -> Tab {
+        let shown = [self.focus].into_iter().chain(self.recent.iter().copied()).find(|tab| group.contains(tab));
+        shown.unwrap_or(self.focus)
+    }
+
+    pub fn focus_on(&mut self, tab: Tab) {
+        self.raise(self.focus);
+        self.raise(tab);
+        self.focus = tab;
+    }
+
+    /// Shows a tab of a group. It takes the focus only from a tab that it hides.
+    pub fn bring_forward(&mut self, tab: Tab, group: &[Tab]) {
+        if group.contains(&self.focus) { self.focus_on(tab) } else { self.raise(tab) }
+    }
+
+    fn raise(&mut self, tab: Tab) {
+        self.recent.sort_by_key(|&other| other != tab);
+    }
+}

@@ -1,0 +1,184 @@
+//! The bottom of the screen: the status line, and under it hints, a notice or what is being typed.
+
+use std::time::Duration;
+
+use adb_engine::browse::Situation;
+use adb_engine::{Reason, Result};
+use adb_text::units::duration;
+use adb_text::{FAINT, Line, PLAIN, STRONG, WARNING};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Position, Rect};
+
+use super::layout::left;
+use super::pane::ACCENT;
+use super::{Canvas, Theme};
+use crate::App;
+use crate::keys::{Action, label};
+use crate::panes::{Own, line, signs};
+use crate::state::Sense::{Backward, Forward};
+use crate::state::{Entry, Purpose};
+
+pub fn status(canvas: &mut Canvas<'_>, app: &App, row: Rect) {
+    let (position, end) = (app.session.position(), app.board.info.end);
+    let percent = (u128::from(position) * 100).checked_div(end.into()).unwrap_or(0);
+    let (place, totals) = situation(app).unwrap_or_else(|error| (error.to_string(), String::new()));
+    let rest = canvas.put_right(row, &line(|page| _ = page.put(PLAIN, totals)));
+    let text = line(|page| {
+        page.put(STRONG, format!(" @{position}")).put(PLAIN, format!("/{end} {percent}% │ "));
+        app.board
+            .bookmarks
+            .get(&position)
+            .iter()
+            .for_each(|note| _ = page.put(STRONG, format!("{} {note} │ ", signs::BOOKMARK)));
+        page.put(PLAIN, place);
+    });
+    canvas.put(rest, &text);
+    canvas.band(row, canvas.theme.bar());
+}
+
+/// Where the cursor is, and the tokens and the time so far.
+fn situation(App { session, .. }: &App) -> Result<(String, String)> {
+    let Situation { stop, step, micros } = session.situation()?;
+    let what = match (stop.reason, stop.kind) {
+        (Reason::Start, _) => Some("the start".into()),
+        (Reason::End, _) => Some("the end".into()),
+        (_, None | Some("line")) => None,
+        (_, Some(kind)) => {
+            let name = stop.name.filter(|name| Some(name) != stop.node.as_ref());
+            Some(format!("{kind} {}", name.unwrap_or_default()).trim_end().into())
+        }
+    };
+    let line = stop.location.short_file.zip(stop.location.line).map(|(file, line)| format!("{file}:{line}"));
+    let parts = [stop.node, step.map(|step| format!("step {step}")), what, line];
+    let tokens = signs::tokens(session.tokens_so_far(0..usize::MAX)?).map(|tokens| format!("{tokens} tokens · "));
+    let totals = format!("{}{} ", tokens.unwrap_or_default(), duration(micros));
+    Ok((Vec::from_iter(parts.into_iter().flatten()).join(" · "), totals))
+}
+
+/// Returns where the cursor goes if something is being typed.
+pub fn last_row(canvas: &mut Canvas<'_>, app: &mut App, row: Rect) -> Option<Position> {
+    if let Some(entry) = &app.entry {
+        return Some(typed(canvas, entry, row));
+    }
+    let Some(notice) = &app.notice else {
+        let last = if app.pager.is_some() {
+            vec![(Action::Cancel, "close")]
+        } else {
+            vec![(Action::Help, "help"), (Action::Quit, "quit")]
+        };
+        let rest = canvas.put_right(row, &hints(&last, usize::MAX));
+        canvas.put(rest, &hints(&useful(app), rest.width.into()));
+        return None;
+    };
+    // A long one covers the rows above, until the next key.
+    let lines = notice.clone().wrapped(row.width.into());
+    let height = (lines.len() as u16).min(4);
+    let area = Rect { y: row.bottom() - height, height, ..row };
+    canvas.fill(area, " ", PLAIN);
+    area.rows().zip(lines).for_each(|(row, line)| canvas.put(row, &line));
+    None
+}
+
+/// The keys to name, the most useful first.
+fn useful(app: &mut App) -> Vec<(Action, &'static str)> {
+    if app.pager.is_some() {
+        return vec![
+            (Action::Page(Forward), "page"),
+            (Action::Find, "search"),
+            (Action::FindAgain(Forward), "next match"),
+            (Action::Copy, "copy"),
+        ];
+    }
+    let (pane, context) = app.pane(app.focus());
+    let (subject, folds) =
+        (pane.chosen(context).unwrap_or_default(), pane.selection(context).is_some_and(|it| it.is_open.is_some()));
+    let (is_value, goes) = (
+        subject.expression.is_some() && subject.place.is_none(),
+        subject.position.is_some() || subject.level.is_some(),
+    );
+    let is_breakpoint = matches!(subject.own, Some(Own::Breakpoint { .. }));
+    let all = [
+        (true, Action::Step("next"), "next"),
+        (true, Action::Step("reverse-next"), "back"),
+        (goes, Action::Enter, "go"),
+        (folds && !goes, Action::Enter, "unfold"),
+        (is_value, Action::Last, "last change"),
+        (is_value, Action::Why, "why"),
+        (is_breakpoint, Action::Toggle, "on/off"),
+        (subject.own.is_some(), Action::Remove, "delete"),
+        (!is_value, Action::Step("step"), "step"),
+        (true, Action::Group(Forward), "pane"),
+        (true, Action::Tab(Forward), "tab"),
+        (subject.place.is_some() && !is_breakpoint, Action::Break, "break"),
+        (!app.board.findings().is_empty(), Action::Finding(Forward), "finding"),
+        (true, Action::Jump("continue"), "continue"),
+        (app.board.info.tasks > 0, Action::Jump("next-node"), "next node"),
+        (subject.place.is_some(), Action::RunTo(Forward), "run to"),
+        (subject.place.is_none() || goes, Action::View, "view"),
+        (is_value, Action::Watch, "watch"),
+        (true, Action::Maximise, if app.tabs.is_maximised { "restore" } else { "maximise" }),
+        (true, Action::Find, "search"),
+        (true, Action::Command(""), "command"),
+        (true, Action::Retrace(Backward), "undo jump"),
+    ];
+    all.into_iter().filter(|(is_useful, ..)| *is_useful).map(|(_, action, word)| (action, word)).collect()
+}
+
+fn hints(hints: &[(Action, &str)], width: usize) -> Line {
+    line(|page| {
+        for &(action, word) in hints {
+            let key = label(action);
+            if page.column() + key.len() + word.len() + 3 > width {
+                break;
+            }
+            page.put(ACCENT.bold(), format!(" {key}")).put(FAINT, format!(" {word} "));
+        }
+    })
+}
+
+fn typed(canvas: &mut Canvas<'_>, entry: &Entry, row: Rect) -> Position {
+    let (prompt, hint) = match entry.purpose {
+        Purpose::Command => (": ".into(), "Tab completes, and `help` lists the commands"),
+        Purpose::Find => ("Search the run: ".into(), "a text or a number; Ctrl+F searches a pane"),
+        Purpose::FindInPane => ("Search here: ".into(), "* and # go on"),
+        Purpose::Note(position) => (format!("Note at @{position}: "), "Enter saves the bookmark"),
+    };
+    let (label, field) = left(row, prompt.len() as u16);
+    canvas.put(label, &line(|page| _ = page.put(ACCENT.bold(), prompt)));
+    let (text, scroll) = (entry.input.value(), entry.input.visual_scroll(field.width.saturating_sub(2).into()));
+    let shown = line(|page| _ = page.put(PLAIN, text).put(FAINT, if text.is_empty() { hint } else { "" }));
+    canvas.put_scrolled(field, &shown, 0, scroll);
+    if let Some((found, chosen)) = &entry.choices {
+        let (above, first) = (Rect { y: row.y - 1, ..row }, chosen.unwrap_or(0).saturating_sub(2));
+        let choices = found.candidates.iter().enumerate().skip(first).take(row.width.into());
+        canvas.fill(above, " ", PLAIN);
+        canvas.put(
+            above,
+            &line(|page| {
+                choices.for_each(|(index, it)| {
+                    _ = page.put(if Some(index) == *chosen { ACCENT.invert() } else { PLAIN }, format!(" {it} "))
+                });
+            }),
+        );
+    }
+    Position::new(field.x + entry.input.visual_cursor().saturating_sub(scroll) as u16, row.y)
+}
+
+/// Says in the last row that adb is at work. `reached` is 0 unless a search has told how far it is.
+pub fn progress(buffer: &mut Buffer, theme: Theme, elapsed: Duration, reached: u64, end: u64) {
+    const BAR: u128 = 20;
+    let Some(row) = buffer.area.rows().next_back() else { return };
+    let mut canvas = Canvas { buffer, theme, targets: Vec::new() };
+    let spinner = ["◐", "◓", "◑", "◒"][(elapsed.as_millis() / 100 % 4) as usize];
+    let text = line(|page| {
+        page.put(WARNING.bold(), format!(" {spinner} Searching "))
+            .put(PLAIN, format!("{:.1} s ", elapsed.as_secs_f64()));
+        if let Some(done) = (u128::from(reached.min(end)) * BAR).checked_div(end.into()).filter(|_| reached > 0) {
+            page.put(ACCENT, "━".repeat(done as usize)).put(FAINT, "─".repeat((BAR - done) as usize));
+            page.put(PLAIN, format!(" at @{reached} "));
+        }
+        page.put(ACCENT.bold(), " Esc").put(FAINT, " cancels");
+    });
+    canvas.fill(row, " ", PLAIN);
+    canvas.put(row, &text);
+}
