@@ -11,14 +11,15 @@ DEVELOP := env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin dev
 # Hundreds of test processes import the same modules, which the first of them compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-rust test-python lint lint-rust fuzz bench build wheel
+.PHONY: demo test test-rust test-python lint lint-rust fuzz bench picture build wheel
 
 demo: build
 	@mkdir -p $(DEMO) && rm -f $(DEMO)/shop.adb
 	$(BIN)/adb record -o $(DEMO)/shop.adb fixtures/agents/shop.py
 	@if [ -t 0 ] && [ -t 1 ]; then \
-		echo; echo "Two lamps at 40 with 10% off should cost 72. To find out why they do not, try:"; \
-		sed 's/^/    /' fixtures/agents/shop.tour; echo; \
+		echo; echo "Two lamps at 40 with 10% off should cost 72. To find out why they do not, step with s to"; \
+		echo "the line that adds up the total, and press l on a price that looks wrong."; \
+		printf "Enter opens the trace. "; read -r _; \
 		$(BIN)/adb replay $(DEMO)/shop.adb; \
 	else \
 		$(BIN)/adb replay $(DEMO)/shop.adb --echo < fixtures/agents/shop.tour; \
@@ -47,8 +48,12 @@ lint-rust: $(VENV)/pyvenv.cfg
 fuzz:
 	for target in sealed_trace damaged_file commands; do fuzz/run $$target -max_total_time=60 || exit; done
 
-bench: build
+bench: build $(VENV)/test.stamp
 	$(BIN)/python benchmarks/overhead.py
+	$(BIN)/python benchmarks/frames.py
+
+picture: build $(VENV)/test.stamp
+	$(BIN)/python docs/picture.py docs/tui.svg
 
 build: $(VENV)/demo.stamp
 	$(DEVELOP) --release

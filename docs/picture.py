@@ -16,7 +16,7 @@ SIZE = (132, 40)
 WIDTH, HEIGHT, BASELINE, MARGIN = 8, 17, 13, 10
 DARK, LIGHT = ("1c1d22", "d8dade"), ("ffffff", "1c1d22")
 
-# Fonts leave gaps between these, so they are drawn: the weight of a line to the left, the right, the top and the bottom.
+# Fonts leave gaps between these, so they are drawn. Each has the weight of its left, right, upper and lower arm.
 LINES = dict(
     zip(
         "─│┌┐└┘┬┴├━┃┏┓┗┛┰┸",
@@ -38,8 +38,8 @@ def svg(emulator, colours=DARK):
     shapes, paths = [], {}
     for row in range(emulator.lines):
         cells = [(column, emulator.buffer[row][column]) for column in range(emulator.columns)]
-        for look, run in itertools.groupby(cells, lambda cell: cell[1]._replace(data="")):
-            run, front, back = list(run), look.fg.replace("default", ink), look.bg.replace("default", ground)
+        for look, alike in itertools.groupby(cells, lambda cell: cell[1]._replace(data="")):
+            run, front, back = list(alike), look.fg.replace("default", ink), look.bg.replace("default", ground)
             front, back = (back, front) if look.reverse else (front, back)
             if back != ground:
                 box = f'x="{run[0][0] * WIDTH}" y="{row * HEIGHT}" width="{len(run) * WIDTH}" height="{HEIGHT}"'

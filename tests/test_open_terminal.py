@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 
 import pytest
 from driver import ADB, ENVIRONMENT, PROGRAMS, Recording, adb, json_lines
+from screen import ENTER, Screen
 from terminal import CTRL_C, Terminal
 from trace_reader import row_hash
 
@@ -20,6 +21,7 @@ pytestmark = pytest.mark.any_backend
 ESCAPES = "\x1b]0;t\x07\x1b[8m\x1b[2J\x08\x7f\x9b2J\u202e\u2066\u061c\r\x0b\x85\u2028\nFORGED"
 COLOURS = r"\x1b\[(?:[0124]|3[1-6])m|\r\n"
 LINE_EDITOR = rf"{COLOURS}|\x1b\[(?:\?20\d\d[hl]|\d*[KCA])|\r(?!\x0b)|(?<!0;t)\x07"
+FULL_SCREEN = r"\x1b\[(?:[\d;]*[mH]|\?\d+[hl])|(?<=[hl])\x1b\[2J"
 PLACES = (
     "argv attribute argument bytes call class directory error event exception file function gap global graph id item "
     "key level local log logger model namespace node package platform prompt reply role source speaker stderr stdout "
@@ -114,6 +116,16 @@ def test_the_prompt_neither_greets_nor_completes_with_it(recording, tmp_path):
     assert "gap\\x1b" in terminal.greeting
     assert "escapes.py" in terminal.raw
     assert_harmless(terminal.raw, LINE_EDITOR)
+
+
+def test_nor_does_any_pane_of_the_full_screen(recording, tmp_path):
+    tour = "".join(f"{group}" + "zv\x03z]" * 5 for group in range(1, 7))
+    with Screen.replay(recording.trace, tmp_path, size=(200, 50)) as screen:
+        screen.press("".join(place + tour for place in ("", "ssssssss", ">")) + ":print glo\t\t\x03")
+        screen.press(f":info{ENTER}", "Packages")
+    assert_harmless(screen.raw.decode(), FULL_SCREEN)
+    assert b"\\x1b" in screen.raw
+    assert not re.search(r"\x1b\[8m", screen.raw.decode())
 
 
 def test_nor_do_complaints_about_files(recording, tmp_path):

@@ -88,7 +88,7 @@ macro_rules! bind {
 /// The bindings under their headings.
 pub static TOPICS: [(&str, &[Binding]); 4] = {
     use Action::*;
-    use KeyCode::{BackTab, Backspace, Char, Delete, Down, End, Esc, F, Home, Left, PageDown, PageUp, Right, Up};
+    use KeyCode::{BackTab, Char, Delete, Down, End, Esc, F, Home, Left, PageDown, PageUp, Right, Up};
     [
         (
             "Moving: forward / backward",
@@ -102,7 +102,7 @@ pub static TOPICS: [(&str, &[Binding]); 4] = {
                 bind!("Next finding", [letter('f')] => Finding(Forward), [letter('F')] => Finding(Backward)),
                 bind!("Next bookmark", [letter('\'')] => Bookmark(Forward), [letter('"')] => Bookmark(Backward)),
                 bind!("The end / the start", [letter('>')] => Jump("end"), [letter('<')] => Jump("start")),
-                bind!("Redo / undo a jump", [letter(')'), alt(Right)] => Retrace(Forward), [letter('('), alt(Left), plain(Backspace)] => Retrace(Backward)),
+                bind!("Redo / undo a jump", [letter(')'), alt(Right)] => Retrace(Forward), [letter('('), alt(Left)] => Retrace(Backward)),
                 bind!("Go to a position", [letter('g')] => Command("goto ")),
             ],
         ),
@@ -184,7 +184,7 @@ impl Binding {
     pub fn keys(&self, form: impl Fn(String) -> String) -> String {
         let of_action = |&(keys, action): &(&[Key], Action)| match action {
             Action::GroupNumbered(_) => form("1…6".into()),
-            _ => Vec::from_iter(keys.iter().map(|key| form(key.to_string()))).join(" "),
+            _ => Vec::from_iter(keys.iter().map(|key| form(key.to_string()))).join(" or "),
         };
         Vec::from_iter(self.actions.iter().map(of_action)).join(" / ")
     }

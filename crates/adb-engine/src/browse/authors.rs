@@ -6,10 +6,10 @@
 use std::rc::Rc;
 
 use adb_expr::{Datum, Heap};
-use adb_trace::{ObjectId, Position, SpanId, Value};
+use adb_trace::{Event, ObjectId, Position, SpanId, Value};
 use rustc_hash::FxHashMap;
 
-use crate::changes::{Commit, Write, Writer, state_keys};
+use crate::changes::{Write, Writer, state_keys};
 use crate::conversation::{Envelope, messages_in};
 use crate::{Result, Session};
 
@@ -20,7 +20,7 @@ pub struct Author {
     pub name: String,
     /// A node's step.
     pub step: Option<i64>,
-    /// Where it was written.
+    /// The checkpoint that took it in.
     pub position: Position,
 }
 
@@ -71,7 +71,7 @@ impl Session {
             let value = state_keys(&heap, checkpoint, 0)?.into_iter().find(|binding| binding.name == key);
             let messages = value.map(|key| messages_in(&heap, &key.value)).transpose()?.flatten().unwrap_or_default();
             let kept = authors.last.iter().zip(&messages).take_while(|(a, b)| a.identity() == b.identity()).count();
-            let written = self.written(&heap, commit, key, &authors)?;
+            let written = self.written(&heap, checkpoint, &commit.writes, key, &authors)?;
             let is_loaded = number == 0 && messages.len() >= inherited.last.len();
             for (index, message) in messages.iter().enumerate().skip(kept) {
                 let Some(object) = message.identity().filter(|it| !authors.by_object.contains_key(it)) else {
@@ -96,10 +96,17 @@ impl Session {
         Ok(authors)
     }
 
-    fn written(&self, heap: &Heap<'_>, commit: &Commit, key: &str, known: &Authors) -> Result<Written> {
+    fn written(
+        &self,
+        heap: &Heap<'_>,
+        checkpoint: &Event,
+        writes: &[Write],
+        key: &str,
+        known: &Authors,
+    ) -> Result<Written> {
         let mut written = Written::default();
-        for write in commit.writes.iter().filter(|write| write.is_for(key)) {
-            let (author, value) = (self.author(write, commit)?, self.timeline.written(heap, write)?);
+        for write in writes.iter().filter(|write| write.is_for(key)) {
+            let (author, value) = (author(write, checkpoint), self.timeline.written(heap, write)?);
             let messages = messages_in(heap, &value)?.or(heap.items(&value)?).unwrap_or_else(|| vec![value]);
             // A subgraph hands the whole history back.
             let is_new = |message: &&Datum| message.identity().is_none_or(|it| !known.by_object.contains_key(&it));
@@ -113,13 +120,12 @@ impl Session {
         }
         Ok(written)
     }
+}
 
-    fn author(&self, write: &Write, commit: &Commit) -> Result<Author> {
-        let (name, step) = match (&write.writer, commit.checkpoint.as_ref().and_then(|event| event.field("step"))) {
-            (Writer::Node(node), Some(&Value::Int(step))) => (node.as_str(), Some(step)),
-            (writer, _) => (writer.name(), None),
-        };
-        let returned = write.task.map(|task| self.timeline.result_event(task)).transpose()?.flatten();
-        Ok(Author { name: name.into(), step, position: returned.map_or(write.position, |event| event.position) })
-    }
+fn author(write: &Write, checkpoint: &Event) -> Author {
+    let step = match (&write.writer, checkpoint.field("step")) {
+        (Writer::Node(_), Some(&Value::Int(step))) => Some(step),
+        _ => None,
+    };
+    Author { name: write.writer.name().into(), step, position: checkpoint.position }
 }

@@ -42,8 +42,8 @@ pub struct NodeView {
     pub begun: usize,
     /// The start of its latest task, or else of its first.
     pub position: Option<Position>,
-    /// The start of its latest task.
-    latest: Position,
+    /// The start of its first task in its latest step.
+    since: Position,
 }
 
 impl Session {
@@ -87,26 +87,24 @@ impl Session {
         let standing = Standing::of(span.start, span.end.zip(span.outcome), position);
         let mut nodes =
             (0..course.nodes.len()).map(|it| self.node_view(course, it, lineage)).collect::<Result<Vec<_>>>()?;
-        let takings = course.takings.iter().map(|all| &all[..all.partition_point(|&at| at <= position)]);
+        let takings = course.takings.iter().map(|all| &all[..all.partition_point(|it| it.position <= position)]);
         let takings: Vec<_> = takings.collect();
         let edges = course.edges.iter().zip(&takings).map(|(edge, it)| GraphEdge { taken: it.len(), ..edge.clone() });
         let edges: Vec<_> = edges.collect();
 
-        // An edge is due from when it is taken until its target next begins.
-        let is_due = |index: usize| takings[index].last().is_some_and(|&at| at > nodes[edges[index].to].latest);
-        let due = Vec::from_iter((0..edges.len()).map(is_due));
+        let due = takings.iter().map(|all| all.iter().rev().any(|it| it.followed.is_none_or(|start| start > position)));
+        let due: Vec<_> = due.collect();
         let is_over = matches!(standing, Standing::Done | Standing::Failed | Standing::Cancelled);
         schedule(&mut nodes, &edges, &due, standing);
         if standing != Standing::Pending && course.is_complete {
             skip(&mut nodes, &edges, is_over);
         }
         let led_here = |index: usize| {
-            let (to, earlier) = (edges[index].to, &course.turns[edges[index].to]);
-            let since = earlier.iter().rfind(|turn| turn.end.is_some_and(|(end, _)| end < nodes[to].latest));
-            nodes[to].standing == Standing::Running
-                && takings[index].last().is_some_and(|&at| since.is_none_or(|turn| at >= turn.start))
+            let target = &nodes[edges[index].to];
+            target.standing == Standing::Running
+                && takings[index].iter().rev().any(|it| it.followed >= Some(target.since))
         };
-        let latest = (0..edges.len()).filter(|&index| due[index] || led_here(index)).collect();
+        let latest = (0..edges.len()).filter(|&index| !is_over && (due[index] || led_here(index))).collect();
         let (id, name, complete) = (run.0, span.name.clone(), course.is_complete);
         Ok(GraphView { id, name, within, standing, complete, nodes, edges, latest })
     }
@@ -116,6 +114,7 @@ impl Session {
         let begun = &all[..all.partition_point(|turn| turn.start <= position)];
         self.timeline.trace.spend(size_of_val(begun))?;
         let last_step = begun.iter().rev().take_while(|turn| Some(turn.step) == begun.last().map(|last| last.step));
+        let since = last_step.clone().last().map_or(0, |turn| turn.start);
         let standings = last_step.map(|turn| match (turn.task, turn.end) {
             (None, Some((_, Outcome::Done))) => Standing::Cached,
             _ => Standing::of(turn.start, turn.end, position),
@@ -126,7 +125,7 @@ impl Session {
             standing: standings.max().unwrap_or(Standing::Pending),
             begun: begun.len(),
             position: begun.last().or(all.first()).map(|turn| turn.start),
-            latest: begun.last().map_or(0, |turn| turn.start),
+            since,
         })
     }
 }

@@ -150,6 +150,11 @@ impl Session {
         self.cursor.position
     }
 
+    /// Has nothing count as changed until the next move.
+    pub fn forget_previous_stop(&mut self) {
+        self.previous = None;
+    }
+
     /// What is at the cursor.
     pub fn situation(&self) -> Result<Situation> {
         let (timeline, position) = (&self.timeline, self.cursor.position);

@@ -7,7 +7,7 @@ use adb_expr::Datum;
 use adb_trace::{Event, Position, SpanId, Value};
 
 use super::Effort;
-use crate::changes::{Commit, Comparison, committed_by, state_keys};
+use crate::changes::{Commit, Comparison, Writer, committed_by, state_keys};
 use crate::{Certainty, Difference, Result, Session};
 
 /// How many differences are told of one step.
@@ -112,7 +112,8 @@ impl Session {
                 continue;
             };
             match self.are_same(heap, old, new, effort)? {
-                Some(true) => unchanged.extend(writes.clone().any(|write| write.key == key).then_some(key)),
+                Some(true) => unchanged
+                    .extend(writes.clone().any(|it| it.key == key && it.writer != Writer::Input).then_some(key)),
                 None if effort == Effort::Quick => is_rough = true,
                 _ => {
                     is_rough |= effort == Effort::Quick && old.identity().is_some();

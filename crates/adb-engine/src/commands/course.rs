@@ -18,8 +18,8 @@ pub struct Course {
     pub edges: Vec<GraphEdge>,
     /// Each node's turns, in order.
     pub turns: Vec<Vec<NodeTurn>>,
-    /// Where each edge was taken, in order.
-    pub takings: Vec<Vec<Position>>,
+    /// The times that each edge was taken, in order.
+    pub takings: Vec<Vec<Taking>>,
     /// The runs that each node invoked, if it invoked any.
     pub subgraphs: BTreeMap<usize, Vec<SpanId>>,
 }
@@ -33,6 +33,12 @@ pub struct NodeTurn {
     pub step: (SpanId, i64),
     pub start: Position,
     pub end: Option<(Position, Outcome)>,
+}
+
+pub struct Taking {
+    pub position: Position,
+    /// The start of the turn that it led to, or of the last of them.
+    pub followed: Option<Position>,
 }
 
 impl Course {
@@ -84,6 +90,8 @@ struct Chart {
     indexes: FxHashMap<String, usize>,
     edges: BTreeMap<EdgeKey, GraphEdge>,
     takings: FxHashMap<EdgeKey, Vec<Position>>,
+    /// For a node and a position at which it was sent for: the run that answered, and the turn's start.
+    answers: FxHashMap<(usize, Position), (SpanId, Position)>,
 }
 
 /// An edge to `__end__` has no target until that has its place, after all other nodes.
@@ -155,6 +163,11 @@ impl Chart {
         let end = span.map_or(Some((turn.position, Outcome::Done)), |span| span.end.zip(span.outcome));
         let (node, step) = (self.index(&turn.node), (turn.run, turn.step));
         self.turns[node].push(NodeTurn { turn: index, task: turn.task, step, start: turn.position, end });
+        for arrival in &turn.arrivals {
+            // A resume repeats a turn that has had its answer.
+            let (run, start) = self.answers.entry((node, arrival.position)).or_insert((turn.run, turn.position));
+            *start = if *run == turn.run { turn.position } else { *start };
+        }
         self.nodes[node].tasks += 1;
         self.nodes[node].failed += usize::from(matches!(end, Some((_, Outcome::Failed))));
         for departure in &turn.departures {
@@ -186,11 +199,17 @@ impl Chart {
         Ok(())
     }
 
-    fn finish(&mut self) -> (Vec<GraphEdge>, Vec<Vec<Position>>) {
+    fn finish(&mut self) -> (Vec<GraphEdge>, Vec<Vec<Taking>>) {
         let edges = std::mem::take(&mut self.edges).into_iter().map(|(key @ (_, to, _), edge)| {
             let mut takings = self.takings.remove(&key).unwrap_or_default();
             takings.sort_unstable();
-            (GraphEdge { to: to.unwrap_or_else(|| self.index(END)), taken: takings.len(), ..edge }, takings)
+            let to = to.unwrap_or_else(|| self.index(END));
+            let taking = |&position: &Position| {
+                let (answer, turns) = (self.answers.get(&(to, position)).map(|&(_, start)| start), &self.turns[to]);
+                let next = turns.get(turns.partition_point(|turn| turn.start <= position)).map(|turn| turn.start);
+                Taking { position, followed: answer.or(next) }
+            };
+            (GraphEdge { to, taken: takings.len(), ..edge }, takings.iter().map(taking).collect())
         });
         edges.unzip()
     }

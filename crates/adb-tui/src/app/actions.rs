@@ -104,8 +104,13 @@ impl App {
     }
 
     pub(super) fn visit_finding(&mut self, index: usize) {
+        let position = self.board.findings()[index].position;
+        // The banner may have room for only its beginning.
+        if (self.finding, self.session.position()) == (index, position) {
+            self.tabs.focus_on(Tab::Findings);
+        }
         self.finding = index;
-        self.go_to(self.board.findings()[index].position);
+        self.go_to(position);
     }
 
     fn next_bookmark(&mut self, sense: Sense) {

@@ -10,7 +10,7 @@ mod typing;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use adb_engine::browse::Effort;
 use adb_engine::{Error, Session, Severity};
@@ -22,9 +22,8 @@ use ratatui::layout::Rect;
 
 use self::keeping::Keeper;
 use crate::panes::{self, Context, Pane, line, signs};
-use crate::state::{Board, Entry, Jumps, Purpose, Ruler, Tab, Tabs};
+use crate::state::{Board, Entry, Jumps, Lanes, Purpose, Ruler, Tab, Tabs};
 use crate::view::layout::{Layout, text_area};
-use crate::view::timeline::Lanes;
 use crate::view::{self, Target, Theme};
 
 /// How long hits are counted before it is seen whether a key has come.
@@ -74,7 +73,8 @@ pub struct App {
     /// What the last key has to say.
     pub(crate) notice: Option<Line>,
     pub(crate) ruler: Ruler,
-    pub(crate) lanes: Lanes,
+    /// With the height of the screen that they are for.
+    pub(crate) lanes: (u16, Vec<Lanes>),
     /// The index of the finding that was last visited.
     pub(crate) finding: usize,
     pub(crate) theme: Theme,
@@ -87,6 +87,8 @@ pub struct App {
     sought: Option<(Purpose, String)>,
     has_match: bool,
     is_scrubbing: bool,
+    /// What was last clicked, and when.
+    clicked: Option<(Target, Instant)>,
     is_on_a_line: bool,
     has_hits_to_count: bool,
     keeper: Keeper,
@@ -96,13 +98,14 @@ pub struct App {
 
 impl App {
     /// Checks the trace, brings back what was set in it, and goes to where it opens.
-    pub fn open(mut session: Session, options: Options, screen: Rect) -> Self {
+    /// The check of a long trace takes a while, so `preview` can draw what there is before it.
+    pub fn open(mut session: Session, options: Options, screen: Rect, preview: impl FnOnce(&mut Self)) -> Self {
         session.shorten_values(adb_text::PREVIEW_LENGTH);
         session.read_watches_on_request();
         let (info, tabs) = (session.info(), Tabs::default());
         let mut app = Self {
             ruler: Ruler::new(info.end),
-            lanes: Lanes::new(&session.outline()),
+            lanes: (0, Vec::new()),
             keeper: Keeper::new(options.state_folder.as_deref(), &info),
             board: Board::new(info),
             interrupter: session.interrupter(),
@@ -121,17 +124,24 @@ impl App {
             sought: None,
             has_match: false,
             is_scrubbing: false,
+            clicked: None,
             is_on_a_line: false,
             has_hits_to_count: true,
             request: None,
         };
-        app.check();
-        let problem = app.board.findings().iter().find(|finding| finding.level == Severity::Problem);
-        app.step(&match options.at.or(problem.map(|finding| finding.position)) {
+        app.step(&match options.at {
             Some(position) => format!("goto {position}"),
             None if app.board.info.tasks > 0 => "next-node".into(),
             None => "step".into(),
         });
+        app.notice = None;
+        preview(&mut app);
+        app.check();
+        let problem = app.board.findings().iter().find(|finding| finding.level == Severity::Problem);
+        if let Some(position) = problem.map(|finding| finding.position).filter(|_| options.at.is_none()) {
+            app.step(&format!("goto {position}"));
+        }
+        app.session.forget_previous_stop();
         app.notice = None;
         options.warning.iter().for_each(|warning| app.complain(warning));
         app.restore();

@@ -1,14 +1,20 @@
 //! Clicks, drags and the wheel.
 
+use std::time::{Duration, Instant};
+
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 
 use super::{App, Focus};
 use crate::keys::Action;
+use crate::panes::Subject;
 use crate::state::Sense;
 use crate::view::{Target, timeline};
 
 /// How many rows a notch of the wheel scrolls.
 const NOTCH: usize = 3;
+
+/// Two clicks within this time are a double click.
+const DOUBLE_CLICK: Duration = Duration::from_millis(500);
 
 impl App {
     pub(super) fn point(&mut self, MouseEvent { kind, column, row, .. }: MouseEvent) {
@@ -41,23 +47,24 @@ impl App {
     }
 
     fn click(&mut self, target: Target, column: u16, track: usize) {
+        let earlier = self.clicked.replace((target, Instant::now()));
+        let is_double = earlier.is_some_and(|(other, time)| other == target && time.elapsed() < DOUBLE_CLICK);
         match target {
             Target::Timeline => self.browse_to(timeline::position_at(self, track), false),
             Target::Finding(index) => self.visit_finding(index),
             Target::Tab(tab) | Target::Body(Focus::Tab(tab)) => self.tabs.focus_on(tab),
             Target::Item(focus @ Focus::Tab(tab), index, left) => {
-                let had_focus = self.focus() == focus;
                 self.tabs.focus_on(tab);
                 let ((pane, context), column) = (self.pane(focus), usize::from(column - left));
-                let (before, scrolled, item) = ((pane.selected, pane.subject), pane.column, pane.item(context, index));
+                let (scrolled, item) = (pane.column, pane.item(context, index));
                 let is_in_gutter = column < item.gutter;
-                let is_under =
-                    |it: &crate::panes::Subject| it.columns.as_ref().is_none_or(|it| it.contains(&(column + scrolled)));
+                let is_under = |it: &Subject| it.columns.as_ref().is_none_or(|it| it.contains(&(column + scrolled)));
                 let Some(subject) = item.subjects.iter().position(is_under) else { return };
                 (pane.selected, pane.subject) = (index, subject);
                 if is_in_gutter {
                     self.perform(Action::Break);
-                } else if had_focus && before == (index, subject) {
+                } else if is_double {
+                    self.clicked = None;
                     self.perform(Action::Enter);
                 }
             }

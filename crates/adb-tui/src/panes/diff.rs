@@ -15,7 +15,12 @@ impl Content for Diff {
             Err(Error::NotFound(_)) => return Ok(Listing::of(0, "No graph has a state here.")),
             steps => self.0.insert(steps?),
         };
-        Ok(Listing { current: Some(steps.count() - 1), title: steps.graph.clone(), ..Listing::of(steps.count(), "") })
+        Ok(Listing {
+            current: Some(steps.count().saturating_sub(2)),
+            margin: 1,
+            title: steps.graph.clone(),
+            ..Listing::of(steps.count(), "")
+        })
     }
 
     fn item(&self, context: Context<'_>, index: usize) -> Result<Item> {
@@ -42,7 +47,7 @@ fn write(page: &mut Page, step: &StateStep, index: usize) {
         _ if index == 0 => page.put(STRONG, "At the start"),
         (_, number) => page.put(STRONG, format!("Step {}", number.map(|it| it.to_string()).unwrap_or_default())),
     };
-    page.put(PLAIN, format!("  {}", step.writers.join(", ")));
+    page.put(PLAIN, if step.writers.is_empty() { "" } else { "  " }).put(PLAIN, step.writers.join(", "));
     let is_idle = is_quiet && step.checkpoint.is_some() && step.unchanged.is_empty();
     page.put(
         FAINT,

@@ -1,5 +1,6 @@
 //! Graph: a picture of the run's graph, and under it those of its subgraphs.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use adb_engine::browse::{GraphView, NodeView, Standing};
@@ -50,7 +51,7 @@ impl Content for Graph {
                 let row = plan.as_ref().map_or(node, |plan| plan.place(node).0);
                 let subject = rows.get(row).map_or(0, Vec::len);
                 rows.get_mut(row).into_iter().for_each(|nodes| nodes.push(node));
-                best = best.max(Some((interest(&view.nodes[node], index), top + row, subject)));
+                best = best.max(Some((interest(&view.nodes[node], index), Reverse(top + row), subject)));
             }
             match picture {
                 Some(_) => {
@@ -60,11 +61,12 @@ impl Content for Graph {
             }
             self.drawn.push((view, picture));
         }
-        if let Some((view, _)) = self.drawn.first() {
-            listing.title.clone_from(&view.name);
+        if let Some((_, Reverse(row), _)) = best {
+            let (view, _) = &self.drawn[self.rows[row].0];
+            listing.title = [&view.within[..], std::slice::from_ref(&view.name)].concat().join(" › ");
             self.rows.push((0, Row::Legend(standings.into_iter().rev().collect())));
         }
-        let (current, subject) = best.map(|(_, row, subject)| (row, subject)).unzip();
+        let (current, subject) = best.map(|(_, Reverse(row), subject)| (row, subject)).unzip();
         Ok(Listing { count: self.rows.len(), current, subject: subject.unwrap_or(0), ..listing })
     }
 

@@ -9,7 +9,7 @@ use super::signs;
 use crate::keys::TOPICS;
 
 /// The column at which what a key does begins, and the width of one column of keys.
-const MEANING: usize = 32;
+const MEANING: usize = 31;
 const COLUMN: usize = 80;
 
 /// A row with its first part's style. A heading has no second part.
@@ -41,7 +41,7 @@ fn section(heading: &str, rows: impl IntoIterator<Item = Row>) -> Vec<Row> {
 
 fn mouse() -> Vec<Row> {
     let rows = [
-        ("Click", "Select a tab or a row; again for Enter"),
+        ("Click / double click", "Select a tab or a row / as Enter"),
         ("Click a line's number", "Set or clear a breakpoint"),
         ("Click or drag the timeline", "Go there; the wheel zooms it"),
         ("Shift and drag", "Select text, in most terminals"),

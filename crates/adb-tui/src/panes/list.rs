@@ -45,8 +45,10 @@ impl Pane {
 
     /// Reads it if it is out of date. What goes wrong is said in its place.
     pub fn update(&mut self, context: Context<'_>) {
-        if self.size.replace((context.width, context.height)) == self.size {
-            return;
+        let size = (context.width, context.height);
+        match self.size.replace(size) {
+            Some(old) if old == size => return,
+            old => self.seeks_selection |= old.is_some(),
         }
         self.items.clear();
         self.listing = match self.content.load(context, self.selected) {

@@ -21,8 +21,8 @@ impl Content for Messages {
             conversation => self.0.insert(conversation?),
         };
         let (messages, doubt) = (conversation.count(), signs::doubt(conversation.certainty).1);
-        let title = format!("{doubt} {} in {}", count(messages, "message"), conversation.source).trim_start().into();
-        Ok(Listing { current: messages.checked_sub(1), title, ..Listing::of(messages, absence) })
+        let title = format!("{} · {}", conversation.source, count(messages, "message"));
+        Ok(Listing { current: messages.checked_sub(1), title, doubt, ..Listing::of(messages, absence) })
     }
 
     fn item(&self, context: Context<'_>, index: usize) -> Result<Item> {

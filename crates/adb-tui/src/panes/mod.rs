@@ -82,6 +82,8 @@ pub struct Listing {
     pub subject: usize,
     /// What stands beside the tabs.
     pub title: String,
+    /// The tag of a doubt about all of it, which is never cut off.
+    pub doubt: &'static str,
     /// What is said if there are no items.
     pub absence: String,
     /// How many items stay in sight on each side of the selected one.

@@ -38,8 +38,8 @@ impl Content for Pager {
             }
             self.rows = Item::wrapped(page).lines;
         }
-        let title = format!("{} {}", signs::doubt(self.whole.certainty).1, self.whole.title).trim().into();
-        Ok(Listing { title, margin: 2, ..Listing::of(self.rows.len(), "It is empty.") })
+        let (title, doubt) = (self.whole.title.clone(), signs::doubt(self.whole.certainty).1);
+        Ok(Listing { title, doubt, margin: 2, ..Listing::of(self.rows.len(), "It is empty.") })
     }
 
     fn item(&self, _: Context<'_>, index: usize) -> Result<Item> {

@@ -16,9 +16,8 @@ impl Content for Prompt {
     fn load(&mut self, context: Context<'_>, _: usize) -> Result<Listing> {
         let call = self.0.insert(context.session.latest_prompt()?);
         let count = 1 + call.count() + usize::from(call.count_in(Part::Reply) == 0);
-        let title =
-            format!("{} call {} of {}", signs::doubt(call.certainty).1, call.number, call.of).trim_start().into();
-        Ok(Listing { current: Some(count - 1), title, ..Listing::of(count, "") })
+        let (title, doubt) = (format!("call {} of {}", call.number, call.of), signs::doubt(call.certainty).1);
+        Ok(Listing { current: Some(count - 1), title, doubt, ..Listing::of(count, "") })
     }
 
     fn item(&self, context: Context<'_>, index: usize) -> Result<Item> {

@@ -9,6 +9,9 @@ use adb_text::{FAINT, GRAPH, NAME, PLAIN};
 
 use super::{Content, Context, Item, Listing, Subject, named_place, signs};
 
+/// From this width on there is room for more words and deeper indents.
+const ROOMY: usize = 40;
+
 #[derive(Default)]
 pub struct Run {
     /// Each of these is an index of the outline.
@@ -22,14 +25,11 @@ pub struct Run {
 
 impl Run {
     fn list(&mut self, outline: &Outline) {
-        let next =
-            |&index: &usize| Some(if self.folded.contains(&index) { outline.all[index].inside.end } else { index + 1 });
-        let mut indexes = Some(0);
-        self.shown.clear();
-        while let Some(index) = indexes.filter(|&index| index < outline.all.len()) {
-            self.shown.push(index);
-            indexes = next(&index);
-        }
+        let next = |&index: &usize| match self.folded.contains(&index) {
+            true => Some(outline.all[index].inside.end),
+            false => Some(index + 1),
+        };
+        self.shown = std::iter::successors(Some(0), next).take_while(|&index| index < outline.all.len()).collect();
     }
 
     /// The row of some work, or of the fold that hides it.
@@ -72,13 +72,17 @@ impl Content for Run {
             WorkKind::Model => GRAPH,
             WorkKind::Tool | WorkKind::Retriever => NAME,
         };
-        page.tab(work.depth.min(context.width / 4)).put(sign_style, sign).put(PLAIN, " ");
-        match work.kind {
-            WorkKind::Step => page.put(FAINT, "step "),
-            WorkKind::Task => &mut page,
-            kind => page.put(FAINT, format!("{} ", <&str>::from(kind))),
-        };
-        work.step.iter().for_each(|step| _ = page.put(FAINT, format!("{step} ")));
+        let is_roomy = context.width >= ROOMY;
+        page.tab((work.depth << usize::from(is_roomy)).min(context.width / 4)).put(sign_style, sign).put(PLAIN, " ");
+        page.put(
+            FAINT,
+            match (work.kind, work.step) {
+                (WorkKind::Step, Some(step)) => format!("step {step}"),
+                (_, Some(step)) => format!("{}{step} › ", if is_roomy { "step " } else { "" }),
+                (WorkKind::Task, _) => String::new(),
+                (kind, _) => format!("{} ", <&str>::from(kind)),
+            },
+        );
         page.put(if is_current { style.bold().underline() } else { style }, &work.name);
         if is_folded {
             page.put(FAINT, format!(" ▸ {}", count(work.inside.len(), "row")));
@@ -87,13 +91,17 @@ impl Content for Run {
         let finding = self.findings.range(covered).map(|(_, &level)| level).min();
         let tokens = signs::tokens(session.tokens_so_far(index..work.inside.end)?);
         let took = work.duration_micros.filter(|_| !matches!(standing, Standing::Pending | Standing::Running));
+        // In a narrow pane a name matters more than its figures.
+        let mut room = context.width.saturating_sub(if is_roomy { 20 } else { page.column() + 2 });
+        let figures = [took.map(|micros| format!(" {:>6}", duration(micros))), tokens.map(|it| format!(" {it} tok"))];
+        let fitting = figures
+            .into_iter()
+            .flatten()
+            .take_while(|it| room.checked_sub(it.len()).inspect(|left| room = *left).is_some());
+        let figures = Vec::from_iter(fitting);
         let item = Item::cut(page).with_aside(|page| {
             finding.map(signs::severity).into_iter().for_each(|(style, sign)| _ = page.put(style, sign));
-            tokens.iter().for_each(|tokens| _ = page.put(FAINT, format!(" {tokens} tok")));
-            // A narrow pane has no room for both, and a name matters more.
-            if context.width >= 36 || tokens.is_none() {
-                took.iter().for_each(|&micros| _ = page.put(FAINT, format!(" {:>6}", duration(micros))));
-            }
+            figures.iter().rev().for_each(|figure| _ = page.put(FAINT, figure));
         });
         let kind = match work.kind {
             WorkKind::Task => Some(BreakpointKind::Node),

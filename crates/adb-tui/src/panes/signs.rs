@@ -36,14 +36,15 @@ pub fn doubt(certainty: Certainty) -> (Style, &'static str) {
         None => (PLAIN, ""),
         Some(Doubt::Interval) => (WARNING.italic(), "≈ uncertain"),
         Some(Doubt::Cut) => (WARNING.underline(), "… cut"),
-        Some(Doubt::Opaque) => (FAINT.italic(), "? not all recorded"),
+        Some(Doubt::Opaque) => (FAINT.italic(), "? opaque"),
         Some(Doubt::Redacted) => (GRAPH.italic(), "■ redacted"),
     }
 }
 
 /// Adds the tag of any doubt.
 pub fn tag(page: &mut Page, certainty: Certainty) {
-    page.put(WARNING.bold(), doubt(certainty).1);
+    let style = if certainty.doubt == Some(Doubt::Opaque) { FAINT } else { WARNING.bold() };
+    page.put(style, doubt(certainty).1);
 }
 
 /// What some calls used, if they said. A `+` shows that some did not.

@@ -39,10 +39,11 @@ impl Content for Source {
         };
         let line = context.board.listed.as_ref().map_or(code.line, |(_, line)| *line);
         let function = code.function.as_ref().map(|function| format!(" · {function}")).unwrap_or_default();
-        let doubt = if code.file.modified { "saved after the start, so it may not be what ran · " } else { "" };
+        let doubt = if code.file.modified { "≈ edited while it ran" } else { "" };
         Ok(Listing {
             current: Some((line as usize).saturating_sub(1)),
-            title: format!("{doubt}{}{function}", code.file.short_name),
+            title: format!("{}{function}", code.file.short_name),
+            doubt,
             margin: 3,
             ..Listing::of(
                 code.file.count(),
@@ -84,9 +85,6 @@ impl Content for Source {
         let place = Some(Trigger { kind: BreakpointKind::Line, name: None, when: None, location });
         let expression = code.values(line).first().map(|(name, _)| name.clone());
         let item = Item::cut(page).about(Subject { place, expression, ..Subject::default() });
-        let item = item.with_aside(|page| {
-            _ = page.put(WARNING.bold(), if file.modified && is_current { "≈ file changed" } else { "" })
-        });
         Ok(Item { gutter, is_current, ..item })
     }
 

@@ -11,7 +11,7 @@ pub struct Values {
     kind: TreeKind,
     folds: Folds,
     tree: Option<ValueTree>,
-    /// What was last selected, and the row that stood for it. It is selected again when it comes back into scope.
+    /// What the user last selected, and the row that stood for it. It is selected again when it comes back into scope.
     wanted: Option<(ValuePath, usize)>,
 }
 
@@ -38,7 +38,7 @@ impl Content for Values {
     fn load(&mut self, context: Context<'_>, selected: usize) -> Result<Listing> {
         let session = context.session;
         if let Some(old) = self.tree.take().filter(|old| selected < old.count())
-            && self.wanted.as_ref().is_none_or(|(_, row)| *row != selected)
+            && self.wanted.as_ref().map_or(0, |(_, row)| *row) != selected
         {
             self.wanted = Some((old.path(session, selected)?, selected));
         }

@@ -30,7 +30,7 @@ pub struct Exchange {
 impl Board {
     pub fn new(info: Info) -> Self {
         let (bookmarks, listed, console) = Default::default();
-        Self { info, findings: Ok(Findings::default()), bookmarks, listed, console }
+        Self { info, findings: Err("The check is under way.".into()), bookmarks, listed, console }
     }
 
     pub fn findings(&self) -> &[Finding] {

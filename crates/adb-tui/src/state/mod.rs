@@ -3,6 +3,7 @@
 mod board;
 mod entry;
 mod jumps;
+mod lanes;
 mod ruler;
 mod saved;
 mod tabs;
@@ -10,6 +11,7 @@ mod tabs;
 pub use self::board::{Board, Exchange};
 pub use self::entry::{Entry, Purpose};
 pub use self::jumps::Jumps;
+pub use self::lanes::{Bar, Lanes};
 pub use self::ruler::Ruler;
 pub use self::saved::{Saved, SavedBreakpoint};
 pub use self::tabs::{Tab, Tabs};

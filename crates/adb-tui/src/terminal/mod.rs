@@ -31,7 +31,12 @@ pub fn run(session: Session, options: Options) -> io::Result<()> {
         let _stop = watcher.stopper();
         thread::Builder::new().name("adb-keys".into()).spawn_scoped(scope, || watcher.watch())?;
         let area = watcher.screen().area()?;
-        converse(&mut App::open(session, options, area), &watcher)
+        let preview = |app: &mut App| {
+            let mut frame = Buffer::empty(area);
+            app.draw(&mut frame);
+            watcher.screen().backdrop = Some(frame);
+        };
+        converse(&mut App::open(session, options, area, preview), &watcher)
     })?;
     drop(takeover);
     signal.map_or(Ok(()), signal_hook::low_level::emulate_default_handler)

@@ -71,3 +71,49 @@ pub fn restore_terminal() {
         let _ = terminal::disable_raw_mode();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::OsStr;
+    use std::fs::File;
+    use std::io::Read;
+    use std::os::unix::ffi::OsStrExt;
+    use std::process::Command;
+
+    use rustix::{pty, termios};
+
+    use super::*;
+
+    const IS_THE_CHILD: &str = "ADB_TEST_PANICS";
+
+    /// It runs itself again on a terminal of its own, and panics there.
+    #[test]
+    fn a_panic_gives_the_terminal_back_before_it_is_told() {
+        if std::env::var_os(IS_THE_CHILD).is_some() {
+            let _takeover = Takeover::begin().unwrap();
+            assert!(terminal::is_raw_mode_enabled().unwrap());
+            panic!("on purpose");
+        }
+        let ours = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+        pty::grantpt(&ours).and_then(|()| pty::unlockpt(&ours)).unwrap();
+        let name = pty::ptsname(&ours, Vec::new()).unwrap();
+        let theirs = || File::options().read(true).write(true).open(OsStr::from_bytes(name.as_bytes())).unwrap();
+        let before = termios::tcgetattr(&ours).unwrap().local_modes;
+        let status = Command::new(std::env::current_exe().unwrap())
+            .args(["a_panic_gives", "--nocapture"])
+            .env(IS_THE_CHILD, "1")
+            .stdin(theirs())
+            .stdout(theirs())
+            .stderr(theirs())
+            .status();
+        assert!(!status.unwrap().success());
+        assert_eq!(termios::tcgetattr(&ours).unwrap().local_modes, before);
+
+        // Linux ends a terminal's output with an error.
+        let mut written = Vec::new();
+        let _ = File::from(ours).read_to_end(&mut written);
+        let written = String::from_utf8_lossy(&written);
+        let (_, afterwards) = written.split_once("\x1b[?1049l").unwrap();
+        assert!(afterwards.contains("on purpose"), "{written:?}");
+    }
+}

@@ -17,7 +17,9 @@ const USUAL_SIZE: (u16, u16) = (80, 24);
 #[derive(Default)]
 pub struct Screen {
     /// What the terminal shows.
-    pub shown: Buffer,
+    shown: Buffer,
+    /// What progress is first drawn over, if the first frame keeps the user waiting.
+    pub backdrop: Option<Buffer>,
 }
 
 impl Screen {
@@ -38,9 +40,17 @@ impl Screen {
         CrosstermBackend::new(&mut bytes).draw(self.shown.diff(&frame).into_iter())?;
         cursor.into_iter().try_for_each(|at| queue!(bytes, cursor::MoveTo(at.x, at.y), cursor::Show))?;
         queue!(bytes, EndSynchronizedUpdate)?;
-        self.shown = frame;
+        (self.shown, self.backdrop) = (frame, None);
         let mut output = io::stdout().lock();
         if modes::is_taken() { output.write_all(&bytes).and_then(|()| output.flush()) } else { Ok(()) }
+    }
+
+    /// Shows the last frame again, with something drawn over it.
+    pub fn overlay(&mut self, draw: impl FnOnce(&mut Buffer)) -> io::Result<()> {
+        let (frame, area) = (self.backdrop.take().unwrap_or_else(|| self.shown.clone()), self.area()?);
+        let mut frame = if frame.area == area { frame } else { Buffer::empty(area) };
+        draw(&mut frame);
+        self.show(frame, None)
     }
 
     /// Has the next frame drawn whole.

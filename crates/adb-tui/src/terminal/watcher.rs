@@ -171,10 +171,8 @@ impl Watcher {
         let is_ending = shared.inputs.iter().any(|input| matches!(input, Input::Signal(_) | Input::Closed(_)));
         self.interrupter.fetch_or(cancelled.is_some() || is_ending, Ordering::Relaxed);
 
-        let mut screen = self.screen();
-        let mut frame = if screen.shown.area.is_empty() { Buffer::empty(screen.area()?) } else { screen.shown.clone() };
-        view::progress(&mut frame, self.theme, since.elapsed(), self.reached.load(Ordering::Relaxed), self.end);
-        screen.show(frame, None)
+        let reached = self.reached.load(Ordering::Relaxed);
+        self.screen().overlay(|frame| view::progress(frame, self.theme, since.elapsed(), reached, self.end))
     }
 
     fn push(&self, input: Input) {

@@ -1,5 +1,7 @@
 //! Where things go. A larger terminal gets more groups of tabs.
 
+use std::ops::Range;
+
 use ratatui::layout::Rect;
 
 use crate::state::Tab::{self, *};
@@ -64,9 +66,9 @@ pub fn text_area(pane: Rect) -> Rect {
 fn groups(screen: Rect, body: Rect, focus: Tab) -> Vec<Group> {
     let group = |tabs, area| Group { tabs, area };
     let share = |length: u16, percent: u32| (u32::from(length) * percent / 100) as u16;
-    // A long list needs room while it is read, and no longer.
-    let upper =
-        |area: Rect, percent| top(area, share(area.height, if LISTS[1..].contains(&focus) { 42 } else { percent }));
+    // Prose needs room while it is read, and no longer.
+    let is_reading = matches!(focus, Findings | Console);
+    let upper = |area: Rect, percent| top(area, share(area.height, if is_reading { 45 } else { percent }));
     if screen.width < 120 || screen.height < 32 {
         const BELOW: &[Tab] = &[Variables, State, Diff, Store, Watches, Stack, Findings, Breakpoints, Output, Console];
         let (above, below) = upper(body, 63);
@@ -74,7 +76,7 @@ fn groups(screen: Rect, body: Rect, focus: Tab) -> Vec<Group> {
         return vec![group(&[Run, Graph], map), group(CODE, code), group(BELOW, below)];
     }
     let is_wide = screen.width >= 160;
-    let (maps, rest) = left(body, share(body.width, if is_wide { 23 } else { 31 }));
+    let (maps, rest) = left(body, share(body.width, if is_wide { 23 } else { 28 }));
     let (run, graph) = top(maps, share(maps.height, 40));
     let mut groups = vec![group(&[Run], run), group(&[Graph], graph)];
     if is_wide {
@@ -84,7 +86,7 @@ fn groups(screen: Rect, body: Rect, focus: Tab) -> Vec<Group> {
         groups.extend([group(&[Variables, Watches], variables), group(&[State, Diff, Store], state)]);
     } else {
         let (code, below) = upper(rest, 62);
-        let (values, lists) = left(below, share(below.width, if LISTS[1..].contains(&focus) { 30 } else { 54 }));
+        let (values, lists) = left(below, if is_reading { share(below.width, 33) } else { below.width - 46 });
         groups.extend([
             group(CODE, code),
             group(&[Variables, State, Diff, Store, Watches], values),
@@ -104,4 +106,10 @@ pub fn top(area: Rect, rows: u16) -> (Rect, Rect) {
 pub fn left(area: Rect, columns: u16) -> (Rect, Rect) {
     let columns = columns.min(area.width);
     (Rect { width: columns, ..area }, Rect { x: area.x + columns, width: area.width - columns, ..area })
+}
+
+/// Some columns of an area, as far as it has them.
+pub fn columns(area: Rect, range: Range<usize>) -> Rect {
+    let [start, end] = [range.start, range.end].map(|column| column.min(area.width.into()) as u16);
+    left(left(area, end).0, start).1
 }

@@ -37,7 +37,8 @@ pub enum Target {
 pub fn draw(app: &mut App, buffer: &mut Buffer) -> Option<Position> {
     let area = buffer.area;
     let mut canvas = Canvas { buffer, theme: app.theme, targets: Vec::new() };
-    app.layout = Layout::new(area, &app.tabs, header::banner_rows(app, area), app.lanes.rows(area.height));
+    let (banner, timeline) = (header::banner_rows(app, area), timeline::rows(app, area.height));
+    app.layout = Layout::new(area, &app.tabs, banner, timeline);
     if !app.layout.fits() {
         let text = line(|page| _ = page.put(FAINT, "The terminal is too small. q quits."));
         (area.rows().zip(text.wrapped(area.width.into()))).for_each(|(row, line)| canvas.put(row, &line));

@@ -1,14 +1,15 @@
 //! A group of tabs, with the pane that is in front.
 
-use adb_text::{FAINT, PLAIN, Page, STRONG, WARNING};
+use adb_text::{FAINT, Line, PLAIN, Page, STRONG, WARNING};
 use anstyle::{AnsiColor, Style};
 use ratatui::layout::Rect;
+use unicode_width::UnicodeWidthStr;
 
-use super::layout::{Group, left, text_area, top};
+use super::layout::{Group, columns, left, text_area, top};
 use super::{Canvas, Target};
 use crate::App;
 use crate::app::Focus;
-use crate::panes::{Item, line};
+use crate::panes::{Item, Listing, line};
 use crate::state::Tab;
 
 pub const ACCENT: Style = AnsiColor::Blue.on_default();
@@ -21,19 +22,31 @@ pub fn group(canvas: &mut Canvas<'_>, app: &mut App, number: usize, group: &Grou
         canvas.fill(left(below, 1).0, "│", FAINT);
         canvas.sign(header.x, header.y, if header.y == app.layout.banner.bottom() { "┬" } else { "├" }, FAINT);
     }
-    let title = body(canvas, app, Focus::Tab(front), group.area);
-    let rest = tabs(canvas, left(header, 1).1, number, group.tabs, front, has_focus);
-    let is_doubt = title.starts_with(['≈', '…', '?', '■']);
-    let title = line(|page| _ = page.put(if is_doubt { WARNING } else { FAINT }, format!(" {title} ")));
-    if title.width() > 2 && rest.width > 8 {
-        canvas.put_right(left(left(rest, 1).1, rest.width - 2).0, &title);
+    body(canvas, app, Focus::Tab(front), group.area);
+    let Listing { title, doubt, .. } = &app.pane(Focus::Tab(front)).0.listing;
+    let row = canvas.put_right(left(header, 1).1, &tag(doubt));
+    let rest = tabs(canvas, row, number, group.tabs, front, has_focus);
+    // The end of a title says most.
+    let room = usize::from(rest.width).saturating_sub(4);
+    let start = title.char_indices().rev().take(room).take_while(|&(start, _)| title[start..].width() <= room).last();
+    if let Some((start, _)) = start.filter(|&(start, _)| start == 0 || room > 10) {
+        let title = line(|page| {
+            _ = page.put(FAINT, if start > 0 { " …" } else { " " }).put(FAINT, &title[start..]).put(FAINT, " ")
+        });
+        canvas.put_right(left(rest, rest.width - 1).0, &title);
     }
 }
 
 pub fn pager(canvas: &mut Canvas<'_>, app: &mut App, area: Rect) {
-    let (header, title) = (top(area, 1).0, body(canvas, app, Focus::Pager, area));
+    body(canvas, app, Focus::Pager, area);
+    let (header, Listing { title, doubt, .. }) = (top(area, 1).0, &app.pane(Focus::Pager).0.listing);
     canvas.fill(header, "━", ACCENT);
-    canvas.put(left(header, 1).1, &line(|page| _ = page.put(STRONG, format!(" {title} "))));
+    let row = canvas.put_right(left(header, 1).1, &tag(doubt));
+    canvas.put(row, &line(|page| _ = page.put(STRONG, format!(" {title} "))));
+}
+
+fn tag(doubt: &str) -> Line {
+    line(|page| _ = page.put(WARNING.bold(), if doubt.is_empty() { String::new() } else { format!(" {doubt} ") }))
 }
 
 /// Draws as many names as fit around the one in front, and returns the rest of the row.
@@ -59,8 +72,8 @@ fn tabs(canvas: &mut Canvas<'_>, row: Rect, number: usize, tabs: &[Tab], front: 
     left(row, used).1
 }
 
-/// Draws a pane's items, and returns its title.
-fn body(canvas: &mut Canvas<'_>, app: &mut App, focus: Focus, area: Rect) -> String {
+/// Draws a pane's items.
+fn body(canvas: &mut Canvas<'_>, app: &mut App, focus: Focus, area: Rect) {
     let (text, shows_selection) = (text_area(area), app.shows_selection(focus));
     let (pane, context) = app.pane(focus);
     canvas.targets.push((area, Target::Body(focus)));
@@ -83,9 +96,8 @@ fn body(canvas: &mut Canvas<'_>, app: &mut App, focus: Focus, area: Rect) -> Str
         let start =
             (height.saturating_sub(length) * pane.top).div_ceil(count - shown.len()).min(height.saturating_sub(length));
         let bar = Rect { x: text.right(), y: text.y + start as u16, width: 1, height: length as u16 };
-        canvas.fill(bar.intersection(top(area, 1).1), "▐", FAINT);
+        canvas.fill(bar.intersection(top(area, 1).1), "▕", FAINT);
     }
-    pane.listing.title.clone()
 }
 
 /// `selected` is the index of the subject to highlight.
@@ -101,10 +113,7 @@ fn item(canvas: &mut Canvas<'_>, area: Rect, item: &Item, column: usize, selecte
     }
     let Some(subject) = selected else { return };
     let band = match item.subjects.get(subject).and_then(|subject| subject.columns.clone()) {
-        Some(columns) => {
-            left(left(first, columns.end.saturating_sub(column) as u16).0, columns.start.saturating_sub(column) as u16)
-                .1
-        }
+        Some(range) => columns(first, range.start.saturating_sub(column)..range.end.saturating_sub(column)),
         // The code keeps its colours, and a breakpoint its own.
         None if item.gutter > 0 => left(gutter, 1).1,
         None => first,
