@@ -10,7 +10,7 @@ ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
 
 from driver import adb  # noqa: E402
-from screen import ENTER, Screen  # noqa: E402
+from screen import DOWN, ENTER, RIGHT, Screen  # noqa: E402
 
 SIZE = (132, 40)
 WIDTH, HEIGHT, BASELINE, MARGIN = 8, 17, 13, 10
@@ -73,8 +73,8 @@ def main(target):
         with Screen.replay("trace.adb", folder, size=SIZE, cwd=folder) as screen:
             screen.press(f":break 37{ENTER}", "Breakpoint 1")
             screen.press("<", "the start")
-            screen.press(f":continue 2{ENTER}", "step 4")
-            screen.press("+-", "q quit")
+            screen.press(f":continue 2{ENTER}", "validate · step 4")
+            screen.press(f"4]{DOWN}{DOWN}{RIGHT}3", "[0] = ")
             while screen.read(0.5):
                 pass
             Path(target).write_text(svg(screen.emulator), encoding="utf-8")

@@ -52,7 +52,7 @@ def test_a_whole_session_finds_the_shops_bug(tmp_path):
         screen.press("(", "►17")
         screen.press(mouse(0, 20, 46) + mouse(32, 199, 46) + mouse(0, 199, 46, "m"), "100% │ the end")
         screen.resize(80, 24)
-        screen.wait_until(lambda: "q quit" in screen.rows[23] and "Watches Stack" in screen.text)
+        screen.wait_until(lambda: "the end" in screen.rows[22] and "Watches Stack" in screen.text)
         screen.press("?", "Next line")
         screen.press("qq")
         assert screen.wait_for_exit() == 0

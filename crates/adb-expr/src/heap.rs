@@ -220,6 +220,13 @@ impl<'t> Heap<'t> {
         &text.bytes
     }
 
+    /// Remembers any doubt about the whole of a text, of which a preview reads only the beginning.
+    pub fn note_whole_text(&self, datum: &Datum) {
+        if let Datum::Str(text) | Datum::Bytes(text) = datum {
+            self.read(text);
+        }
+    }
+
     /// The same as [`read`](Self::read), to keep.
     pub(crate) fn share(&self, text: &Text) -> Bytes {
         self.read(text);

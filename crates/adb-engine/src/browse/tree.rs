@@ -290,7 +290,8 @@ impl ValueTree {
             Content::Missing(reason) => note = Some(reason),
             Content::Group(members) => (length, parts) = (Some(members.len()), members.len()),
             Content::Value(value) => {
-                let shown = session.show(&value, doubt)?;
+                heap.note_whole_text(&value);
+                let shown = session.show(&value, doubt.or(heap.doubt()))?;
                 (repr, certainty) = (Some(shown.repr), shown.certainty);
                 if let Some(Labelled { parts: inner, .. }) = Labelled::of(&heap, &value)? {
                     (length, parts) = (inner.are_contents().then_some(inner.count()), inner.count());

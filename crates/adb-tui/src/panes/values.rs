@@ -56,7 +56,7 @@ impl Content for Values {
 
     fn item(&self, context: Context<'_>, index: usize) -> Result<Item> {
         let (row, mut page) = (loaded(&self.tree)?.row(context.session, index, context.effort)?, context.page());
-        let (change, sign) = row.change.map_or((PLAIN, " "), |change| adb_text::sign(change));
+        let (change, sign) = row.change.map_or((PLAIN, " "), adb_text::sign);
         let (mut label, mut value) = (NAME, signs::doubt(row.certainty).0);
         if row.change.is_some() {
             label = change.bold().invert();
