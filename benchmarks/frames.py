@@ -13,7 +13,7 @@ ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
 
 from driver import adb, json_lines  # noqa: E402
-from screen import DOWN, END_OF_FRAME, ENTER, HOME, RIGHT, Screen, mouse  # noqa: E402
+from screen import DOWN, END_OF_FRAME, ENTER, RIGHT, Screen, mouse  # noqa: E402
 
 # Lines, items of the list, messages and parallel tasks.
 SMALL, LARGE = (10_000, 100, 100, 20), (10_000_000, 10_000, 1_000, 200)
@@ -39,23 +39,28 @@ def breakpoints(trace):
 
 
 def scenarios(trace):
-    """Each with the keys that set it up, and those that are timed."""
+    """Each with the keys that set it up, a text that shows that they did, and the keys that are timed."""
     choose = random.Random(0).choice
-    in_the_loop = [*typed("end", "reverse-until crowded.py:26"), "5", HOME, DOWN, RIGHT, DOWN, RIGHT]
-    at_the_chats_end = typed("until work", "reverse-until agent")
-    walk = [choose("nsNS") for _ in range(PRESSES)]
-    back_and_forth = [","] * 75 + ["."] * 75 + [choose("nN") for _ in range(50)]
-    clicks = [mouse(0, choose(range(6, SIZE[0])), SIZE[1] - 3) for _ in range(PRESSES)]
+
+    def some(*keys):
+        return [choose(keys) for _ in range(PRESSES)]
+
+    in_the_loop = [*typed("end", "reverse-until crowded.py:26"), "5", DOWN, RIGHT, DOWN, RIGHT]
+    in_the_fan = typed("start", "until work")
+    at_the_chats_end = [*in_the_fan, *typed("reverse-until agent")]
+    back_and_forth = [","] * 75 + ["."] * 75 + some("n", "N")[:50]
+    clicks = some(*(mouse(0, column, SIZE[1] - 3) for column in range(6, SIZE[0])))
     return {
-        "Stepping with the list open": (in_the_loop, walk),
-        "Scrolling the list": (in_the_loop, [choose([DOWN, PAGE_DOWN]) for _ in range(PRESSES)]),
-        "Clicking anywhere on the timeline": (in_the_loop, clicks),
-        "Node to node, with Messages and State": ([*at_the_chats_end, "]"], back_and_forth),
-        "Node to node, with Prompt and Diff": ([*at_the_chats_end, "]", "]", "6", "]"], back_and_forth),
-        "Through the parallel tasks": (typed("until work"), [choose("..,ns") for _ in range(PRESSES)]),
+        "Stepping with the list open": (in_the_loop, "▸ [1] = {'id': 1", some(*"nsNS")),
+        "Scrolling the list": (in_the_loop, "▸ [1] = {'id': 1", some(DOWN, PAGE_DOWN)),
+        "Clicking anywhere on the timeline": (in_the_loop, "▸ [1] = {'id': 1", clicks),
+        "Node to node, with Messages and State": ([*at_the_chats_end, "]"], "9 messages", back_and_forth),
+        "Node to node, with Prompt and Diff": ([*at_the_chats_end, "]]6]"], "+ messages[", back_and_forth),
+        "Through the parallel tasks": (in_the_fan, "× work", some(*"...,ns")),
         "Continuing among 50 breakpoints": (
-            [*breakpoints(trace), *typed("until work"), "4", "]", "]"],
-            ["C"] * 60 + [">"] + ["C"] * 80 + ["c"] * 59,
+            [*breakpoints(trace), *in_the_fan, "4]]"],
+            "● 1 on any node",
+            ["C"] * 40 + ["c"] * 80 + [">"] + ["C"] * 79,
         ),
     }
 
@@ -74,10 +79,10 @@ def time_of(screen, key):
 
 def measure(trace):
     """The 95th percentile and the slowest of each scenario, in milliseconds."""
-    for name, (set_up, keys) in scenarios(trace).items():
+    for name, (set_up, proof, keys) in scenarios(trace).items():
         with tempfile.TemporaryDirectory() as home, Screen.replay(trace, home, size=SIZE) as screen:
             screen.press("".join(set_up) + ":ready", ": ready")
-            screen.press("\x03", "q quit")
+            screen.press("\x03", "q quit", proof)
             times = [1000 * time_of(screen, key) for key in keys]
         yield name, statistics.quantiles(times, n=20)[-1], max(times)
 

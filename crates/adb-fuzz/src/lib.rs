@@ -6,6 +6,7 @@
 
 mod edit;
 mod forgery;
+mod screens;
 mod tour;
 
 use std::fs;
@@ -24,7 +25,7 @@ pub const SEEDS: [&[u8]; 2] = [
     include_bytes!("../../../fixtures/traces/format-1-kinds.adb"),
 ];
 
-/// Edits what a trace unpacks to, seals it again, and runs every command. Returns whether it opened.
+/// Edits what a trace unpacks to, seals it again, runs every command and shows every pane. Returns whether it opened.
 pub fn sealed_trace(input: &[u8]) -> bool {
     static UNPACKED: LazyLock<[Forgery; 2]> = LazyLock::new(|| SEEDS.map(Forgery::of));
     let Some((&[seed, place, shape], edits)) = input.split_first_chunk() else { return false };
@@ -33,7 +34,10 @@ pub fn sealed_trace(input: &[u8]) -> bool {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("trace.adb");
     forgery.write(&path);
-    Session::open(&path).map(|mut session| tour::everything(&mut session, place, shape)).is_ok()
+    let Ok(mut session) = Session::open(&path) else { return false };
+    tour::everything(&mut session, place, shape);
+    screens::every_pane(session, place);
+    true
 }
 
 /// Edits a trace's bytes. Every answer must be the sound trace's or an error. Returns whether it opened.

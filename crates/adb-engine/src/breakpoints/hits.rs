@@ -96,6 +96,10 @@ impl Breakpoint {
         self.condition.as_ref().map_or(Ok(true), |it| Ok(heap.truth(&view.evaluate(&heap, &it.parsed)?)?))
     }
 
+    pub fn has_condition(&self) -> bool {
+        self.condition.is_some()
+    }
+
     pub fn logs(&self) -> bool {
         self.log.is_some()
     }

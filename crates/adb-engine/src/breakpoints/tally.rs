@@ -34,22 +34,26 @@ impl Session {
     /// Looks for hits for about so long, and says whether all are known. An interruption loses little.
     pub fn count_hits(&mut self, time: Duration) -> Result<bool> {
         self.load_marks()?;
-        let (timeline, deadline, all) = (&self.timeline, Instant::now() + time, &mut self.breakpoints.all);
-        let Some(first) = all.iter().map(|breakpoint| breakpoint.tally.until).min() else { return Ok(true) };
-        for chunk in timeline.trace.chunks(first..timeline.trace.end()) {
-            let end = chunk.summary().positions().end;
-            for breakpoint in all.iter_mut().filter(|breakpoint| breakpoint.tally.until < end) {
-                timeline.trace.renew_allowance();
-                timeline.check_interrupt()?;
-                let hits = breakpoint.hits_in(timeline, chunk)?.to_vec();
-                breakpoint.tally.hits.extend(hits);
-                breakpoint.tally.until = end;
-                if Instant::now() >= deadline {
-                    return Ok(false);
+        let (timeline, deadline) = (&self.timeline, Instant::now() + time);
+        // A condition may take long, and must not hold up the others. These go together, to unpack each chunk once.
+        let (slow, quick): (Vec<_>, _) = self.breakpoints.all.iter_mut().partition(|it| it.has_condition());
+        for mut group in [quick].into_iter().chain(slow.into_iter().map(|breakpoint| vec![breakpoint])) {
+            let first = group.iter().map(|breakpoint| breakpoint.tally.until).min().unwrap_or(Position::MAX);
+            for chunk in timeline.trace.chunks(first..timeline.trace.end()) {
+                let end = chunk.summary().positions().end;
+                for breakpoint in group.iter_mut().filter(|breakpoint| breakpoint.tally.until < end) {
+                    timeline.trace.renew_allowance();
+                    timeline.check_interrupt()?;
+                    let hits = breakpoint.hits_in(timeline, chunk)?.to_vec();
+                    breakpoint.tally.hits.extend(hits);
+                    breakpoint.tally.until = end;
+                    if Instant::now() >= deadline {
+                        return Ok(false);
+                    }
                 }
             }
+            group.iter_mut().for_each(|breakpoint| breakpoint.tally.until = Position::MAX);
         }
-        all.iter_mut().for_each(|breakpoint| breakpoint.tally.until = Position::MAX);
         Ok(true)
     }
 

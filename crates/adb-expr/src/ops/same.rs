@@ -20,14 +20,11 @@ impl Heap<'_> {
         Ok(self.same_unless(left, right, |_| false)? == Some(true))
     }
 
-    /// The same, unless the caller gives up on hearing how many pairs of parts have been listed.
+    /// The same, unless the caller gives up on hearing how many pairs of parts there are so far.
     pub fn same_unless(&self, left: &Datum, right: &Datum, gives_up: impl Fn(usize) -> bool) -> Result<Option<bool>> {
         let mut pending = vec![(left.clone(), right.clone())];
         let mut met = FxHashSet::default();
         while let Some((left, right)) = pending.pop() {
-            if gives_up(met.len() + pending.len()) {
-                return Ok(None);
-            }
             if let (Datum::Listing(ours), Datum::Listing(theirs)) = (&left, &right)
                 && ours.part == theirs.part
             {
@@ -46,6 +43,10 @@ impl Heap<'_> {
                 return Err(Error::Limit(format!("the values have over {PAIR_LIMIT} parts; compare a part of them")));
             }
             let views = self.view(&left)?.zip(self.view(&right)?);
+            let parts = views.as_ref().filter(|(left, right)| left.item_count() == right.item_count());
+            if gives_up(met.len() + pending.len() + parts.map_or(0, |(left, _)| left.item_count())) {
+                return Ok(None);
+            }
             match views.map(|(left, right)| self.pair_parts(&left, &right, &mut pending)) {
                 Some(Ok(true)) => {}
                 outcome => return outcome.unwrap_or(Ok(false)).map(Some),

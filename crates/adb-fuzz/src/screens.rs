@@ -1,0 +1,27 @@
+//! Looking at every pane of the full screen.
+
+use adb_engine::Session;
+use adb_trace::is_hidden;
+use adb_tui::{App, Options};
+use crossterm::event::{Event, KeyCode};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+/// On this screen `]` goes through three groups of two, four and ten tabs.
+const SCREEN: Rect = Rect::new(0, 0, 80, 24);
+const TOUR: &str = "]]]]1]]3 j ] j ]]]]]]]]v";
+
+/// Opens a session so many 255ths of the way through its trace.
+pub fn every_pane(session: Session, place: u8) {
+    let at = Some(session.info().end * u64::from(place) / 255);
+    let mut app = App::open(session, Options { at, ..Options::default() }, SCREEN, |_| {});
+    for key in TOUR.chars() {
+        app.handle(&Event::Key(KeyCode::Char(key).into()));
+        let mut frame = Buffer::empty(SCREEN);
+        app.draw(&mut frame);
+        assert!(!frame.content.iter().any(|cell| cell.symbol().contains(is_hidden)));
+        if app.has_work() {
+            app.work();
+        }
+    }
+}
