@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 use adb_expr::flow::{Shape, WordClass};
-use adb_trace::{EventKind, Place, SourceId, SpanId, Step, StepKind};
+use adb_trace::{EventKind, Place, Position, SourceId, SpanId, Step, StepKind, Value};
 
 use crate::scope::is_definition;
 use crate::sources::{self, Lines, line_counts};
@@ -141,33 +141,57 @@ impl Session {
         if let Some(place) = timeline.nearest_frame(entry, position)? {
             return Ok(Some((place, true)));
         }
-        let last = self.view().place()?.map_or_else(|| self.first_place(timeline.whole(), |_| true), |it| Ok(Some(it)));
-        Ok(last?.map(|place| (place, false)))
+        let place = match self.view().place()? {
+            None if timeline.has_lines => {
+                self.find_place(timeline.whole(), Direction::Forward, |_| true)?.map(|it| it.1)
+            }
+            last => last,
+        };
+        Ok(place.map(|place| (place, false)))
     }
 
-    /// Where a task's or a call's own function begins, or where it ended if it has. A task's routers are not that.
+    /// Where a task's or a call's own function begins, or where it ended if it has.
+    ///
+    /// That is the last to end before a node returns. A library's node may call user code too, such as a model's
+    /// `bind_tools`, but does not return what that did.
     fn own_code(&self, work: SpanId) -> Result<Option<Place>> {
         let (timeline, strands) = (&self.timeline, &self.timeline.strands);
-        let (span, position) = (timeline.trace.span(work)?, self.cursor.position);
+        if !timeline.has_lines {
+            return Ok(None);
+        }
+        let span = timeline.trace.span(work)?;
         let end = span.end.unwrap_or(timeline.trace.end());
         let returned = timeline.last_event(EventKind::NodeReturn, span.start..end, |event| event.span == work)?;
-        let end = returned.map_or(end, |event| event.position);
+        let within = span.start..returned.as_ref().map_or(end, |event| event.position);
         let is_own = |span| strands.call(span).max(strands.task(span)).max(strands.run(span)) == Some(work);
-        let Some(first) = self.first_place(span.start..end, is_own)? else { return Ok(None) };
-        let is_its = |_, step: &Step| step.place.is_some_and(|place| place.frame == first.frame);
-        let within = span.start..position.min(end);
-        let latest = timeline.find_step(within, Direction::Backward, |it| it.may_have_frame(first.frame), is_its)?;
-        Ok(latest.and_then(|(_, step)| step.place).or(Some(first)))
+        let Some((ended, last)) = self.find_place(within.clone(), Direction::Backward, is_own)? else {
+            return Ok(None);
+        };
+        let frame = timeline.trace.frame(last.frame, ended)?;
+        if returned.is_some_and(|event| event.field("output").unwrap_or(&Value::None) != frame.result()) {
+            return Ok(None);
+        }
+        let find = |within, direction| {
+            let is_its = |_, step: &Step| step.place.is_some_and(|place| place.frame == last.frame);
+            timeline.find_step(within, direction, |it| it.may_have_frame(last.frame), is_its)
+        };
+        let latest = find(within.start..within.end.min(self.cursor.position), Direction::Backward)?;
+        Ok(latest.or(find(within, Direction::Forward)?).and_then(|(_, step)| step.place))
     }
 
-    fn first_place(&self, within: Range<u64>, is_own: impl Fn(SpanId) -> bool) -> Result<Option<Place>> {
+    fn find_place(
+        &self,
+        within: Range<Position>,
+        direction: Direction,
+        is_own: impl Fn(SpanId) -> bool,
+    ) -> Result<Option<(Position, Place)>> {
         let found = self.timeline.find_step(
             within,
-            Direction::Forward,
-            |chunk| !chunk.summary().lines.is_empty() && chunk.summary().spans.iter().copied().any(&is_own),
+            direction,
+            |chunk| chunk.summary().spans.iter().copied().any(&is_own),
             |_, step| step.place.is_some() && is_own(step.span),
         )?;
-        Ok(found.and_then(|(_, step)| step.place))
+        Ok(found.and_then(|(position, step)| Some((position, step.place?))))
     }
 
     fn lines_of_call(&self, Place { frame, code, .. }: Place) -> Result<Rc<LinesRun>> {

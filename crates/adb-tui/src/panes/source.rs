@@ -106,7 +106,7 @@ impl Content for Source {
 fn without_code(Context { session, board, .. }: Context<'_>, listing: Listing) -> Result<Listing> {
     let name = session.work_at(session.position())?.map(|index| session.outline().all[index].name.clone());
     let (title, absence) = match (name, board.info.line_steps) {
-        (Some(name), 1..) => (format!("{name} has no user code"), "There is no user code here."),
+        (Some(name), 1..) => (format!("{name} · no user code"), "There is no user code here."),
         (name, _) if !board.info.lines => {
             (name.unwrap_or_default(), "This trace has the graph's events, and no lines of code.")
         }

@@ -29,7 +29,7 @@ impl Lanes {
     pub fn for_screen(outline: &Outline, height: u16) -> [Self; 2] {
         let (tasks, calls) = match height {
             ..30 => (1, 1),
-            30..44 => (3, 1),
+            30..44 => (3, 2),
             _ => (4, 2),
         };
         let is_call = |kind| matches!(kind, WorkKind::Model | WorkKind::Tool | WorkKind::Retriever);

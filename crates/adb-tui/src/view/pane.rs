@@ -26,14 +26,11 @@ pub fn group(canvas: &mut Canvas<'_>, app: &mut App, number: usize, group: &Grou
     let Listing { title, doubt, .. } = &app.pane(Focus::Tab(front)).0.listing;
     let row = canvas.put_right(left(header, 1).1, &tag(doubt));
     let rest = tabs(canvas, row, number, group.tabs, front, has_focus);
-    // The end of a title says most.
-    let room = usize::from(rest.width).saturating_sub(4);
-    let start = title.char_indices().rev().take(room).take_while(|&(start, _)| title[start..].width() <= room).last();
-    if let Some((start, _)) = start.filter(|&(start, _)| start == 0 || room > 10) {
-        let title = line(|page| {
-            _ = page.put(FAINT, if start > 0 { " …" } else { " " }).put(FAINT, &title[start..]).put(FAINT, " ")
-        });
-        canvas.put_right(left(rest, rest.width - 1).0, &title);
+    // The end of a title says most, so its first parts give way.
+    let ends = title.match_indices(['·', '›']).map(|(start, sign)| title[start + sign.len()..].trim_start());
+    let fitting = [&**title].into_iter().chain(ends).find(|end| end.width() + 3 <= rest.width.into());
+    if let Some(title) = fitting.filter(|title| !title.is_empty()) {
+        canvas.put_right(left(rest, rest.width - 1).0, &line(|page| _ = page.put(FAINT, format!(" {title} "))));
     }
 }
 

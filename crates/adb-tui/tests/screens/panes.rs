@@ -50,7 +50,7 @@ fn the_source_has_values_and_dims_what_this_call_does_not_run() {
 #[test]
 fn a_node_without_code_shows_its_input_and_output() {
     let mut driver = Driver::desk(LARGE);
-    driver.first("tools").shows(&["tools has no user code", "▾ input = ", "▾ output to come at @"]);
+    driver.first("tools").shows(&["tools · no user code", "▾ input = ", "▾ output to come at @"]);
     driver.first("node tools after").shows(&["▾ output = {'messages': [ToolMessage('2 items, in 東京'"]);
 }
 
