@@ -36,7 +36,7 @@ def test_a_whole_session_finds_the_shops_bug(tmp_path):
     recording = record(tmp_path, ROOT / "fixtures/agents/shop.py")
     digest = hashlib.sha256(recording.trace.read_bytes()).digest()
     with Screen.replay(recording.trace, tmp_path, size=LARGE) as screen:
-        screen.wait_for("no findings", "assistant · step 1 · node_start")
+        screen.wait_for("no findings", "assistant · step 1 · starts")
         screen.press(">]", "That comes to 68.40.", "Turn 1")
         screen.press(f":break program.py:26{ENTER}", "the line ran 2 times")
         screen.press(f"<{F5}", "Breakpoint 1.", "►26", "name = 'lamp'")
@@ -52,7 +52,7 @@ def test_a_whole_session_finds_the_shops_bug(tmp_path):
         screen.press("(", "►17")
         screen.press(mouse(0, 20, 46) + mouse(32, 199, 46) + mouse(0, 199, 46, "m"), "100% │ the end")
         screen.resize(80, 24)
-        screen.wait_until(lambda: "the end" in screen.rows[22] and "Watches Stack" in screen.text)
+        screen.wait_until(lambda: "the end" in screen.rows[22] and "Watches·Stack" in screen.text)
         screen.press("?", "Next line")
         screen.press("qq")
         assert screen.wait_for_exit() == 0

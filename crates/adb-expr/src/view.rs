@@ -143,6 +143,26 @@ impl<'h> View<'h> {
         (0..self.len()).map(|index| Ok((self.member(index)?, self.value(index)?)))
     }
 
+    /// The items in which two recorded objects of one size may differ, if their keys or members are plainly the same
+    /// and in the same order. It spares a large container from being converted and sorted.
+    pub fn unsettled_items(&self, other: &Self) -> Option<Vec<usize>> {
+        let (Values::Recorded(ours, _), Values::Recorded(theirs, _)) = (self.values(), other.values()) else {
+            return None;
+        };
+        let (ours, theirs) = (ours.get(self.class.fields.len()..)?, theirs.get(other.class.fields.len()..)?);
+        let is_keyed = self.kind().is_mapping() || is_set(self.kind());
+        let mut unsettled = Vec::new();
+        for (index, (one, another)) in ours.iter().zip(theirs).enumerate() {
+            match one {
+                _ if one != another && is_keyed && index % self.stride() == 0 => return None,
+                Value::None | Value::Bool(_) | Value::Int(_) if one == another => {}
+                Value::Short(_, bytes) if one == another => self.heap.note_redaction(bytes),
+                _ => unsettled.push(index),
+            }
+        }
+        Some(unsettled)
+    }
+
     /// The index of a member that equals `wanted`.
     pub fn find(&self, wanted: &Datum) -> Result<Option<usize>> {
         self.heap.work(8 * self.len())?;

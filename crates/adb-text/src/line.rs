@@ -32,10 +32,15 @@ impl Line {
 
     /// The line broken to a width, between words where it can be. Later lines keep its indent.
     pub fn wrapped(self, width: usize) -> Vec<Self> {
+        self.hanging(width, 0)
+    }
+
+    /// The same, with later lines indented further.
+    pub fn hanging(self, width: usize, further: usize) -> Vec<Self> {
         if self.text.len() <= width || self.width() <= width {
             return vec![self];
         }
-        let indent = (self.text.len() - self.text.trim_start_matches(' ').len()).min(width / 2);
+        let indent = (self.text.len() - self.text.trim_start_matches(' ').len() + further).min(width / 2);
         let (mut lines, mut start) = (Vec::new(), 0);
         while start < self.text.len() {
             let margin = if start == 0 { 0 } else { indent };

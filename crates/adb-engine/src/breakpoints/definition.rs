@@ -22,6 +22,8 @@ impl Trigger {
             BreakpointKind::Mark => None,
             BreakpointKind::Line => Some(format!("line {}:{}", location.file.as_ref()?, location.line?)),
             &kind => {
+                let name =
+                    name.as_ref().map(|name| if name.trim() == name { name.clone() } else { format!("\"{name}\"") });
                 let words = [Some(kind.into()), name.as_deref(), when.map(Into::into)];
                 Some(Vec::from_iter(words.into_iter().flatten()).join(" "))
             }

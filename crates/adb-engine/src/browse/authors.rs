@@ -1,17 +1,21 @@
-//! Which node put each message into the state.
+//! Which node put a message into the state.
 //!
-//! A message is mostly the very object that a node wrote. A reducer may have converted it, and a checkpointer copies
-//! it from one run to the next, so it is then known by its id, its text or its place.
+//! The message is followed back from checkpoint to checkpoint until one lacks it. Within a run it mostly stays the
+//! same object in the same place. A reducer may move or convert it, and a checkpointer copies it from one run to the
+//! next, so it is then known by its id and its text.
 
 use std::rc::Rc;
 
-use adb_expr::{Datum, Heap};
-use adb_trace::{Event, ObjectId, Position, SpanId, Value};
-use rustc_hash::FxHashMap;
+use adb_expr::Datum;
+use adb_trace::{Event, Position, SpanId, Value};
 
-use crate::changes::{Write, Writer, state_keys};
+use super::Effort;
+use crate::changes::{Commit, Write, Writer, committed_by, state_keys};
 use crate::conversation::{Envelope, messages_in};
 use crate::{Result, Session};
+
+/// How many lists of messages are read for one row of a frame.
+const QUICK: usize = 6;
 
 /// Who wrote a message.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,102 +28,174 @@ pub struct Author {
     pub position: Position,
 }
 
-/// The authors of the messages under one key, in one run.
-#[derive(Default)]
-pub(super) struct Authors {
-    by_object: FxHashMap<ObjectId, Option<Author>>,
-    by_id: FxHashMap<String, Author>,
-    /// The messages at the run's last checkpoint.
-    last: Vec<Datum>,
+/// What a search for an author came to.
+#[derive(Clone, Debug)]
+pub enum Authorship {
+    /// The trace tells.
+    Known(Author),
+    /// It does not.
+    Unknown,
+    /// It takes more [`Effort`].
+    Rough,
 }
 
-/// What the writes of one commit hold.
-#[derive(Default)]
-struct Written {
-    by_object: FxHashMap<ObjectId, Author>,
-    by_id: FxHashMap<String, Author>,
-    /// None where two writers said the same.
-    by_text: FxHashMap<String, Option<Author>>,
+/// One of a run's commits.
+#[derive(Clone)]
+struct Stage {
+    commits: Rc<[Commit]>,
+    index: usize,
+    checkpoint: Event,
 }
 
-impl Authors {
-    pub fn of(&self, message: &Datum) -> Option<&Author> {
-        self.by_object.get(&message.identity()?)?.as_ref()
-    }
+/// A search under one key of the state.
+pub(super) struct Search<'a> {
+    pub session: &'a Session,
+    pub key: &'a str,
+    pub effort: Effort,
+    pub lists_read: usize,
 }
 
-impl Session {
-    pub(super) fn authors(&self, run: SpanId, key: &str) -> Result<Rc<Authors>> {
-        let (routes, known) = (self.routes()?, &self.browsed.authors);
-        let previous = |&run: &SpanId| routes.runs.get(&run)?.previous.filter(|&previous| previous < run);
-        // From the oldest on, as each run needs the one before it.
-        let thread = std::iter::successors(Some(run), previous);
-        let unknown = Vec::from_iter(thread.take_while(|&run| known.get(&(run, key.into())).is_none()));
-        for run in unknown.into_iter().rev() {
-            let inherited = previous(&run).and_then(|previous| known.get(&(previous, key.into()))).unwrap_or_default();
-            known.get_or((run, key.into()), || self.read_authors(run, key, &inherited).map(Rc::new))?;
-        }
-        Ok(known.get(&(run, key.into())).unwrap_or_default())
-    }
-
-    fn read_authors(&self, run: SpanId, key: &str, inherited: &Authors) -> Result<Authors> {
-        let mut authors = Authors { by_id: inherited.by_id.clone(), ..Authors::default() };
-        for (number, commit) in self.commits_of(run)?.iter().enumerate() {
-            let (Some(checkpoint), heap) = (&commit.checkpoint, self.heap()) else { continue };
-            self.timeline.trace.renew_allowance();
-            self.timeline.pass(checkpoint.position)?;
-            let value = state_keys(&heap, checkpoint, 0)?.into_iter().find(|binding| binding.name == key);
-            let messages = value.map(|key| messages_in(&heap, &key.value)).transpose()?.flatten().unwrap_or_default();
-            let kept = authors.last.iter().zip(&messages).take_while(|(a, b)| a.identity() == b.identity()).count();
-            let written = self.written(&heap, checkpoint, &commit.writes, key, &authors)?;
-            let is_loaded = number == 0 && messages.len() >= inherited.last.len();
-            for (index, message) in messages.iter().enumerate().skip(kept) {
-                let Some(object) = message.identity().filter(|it| !authors.by_object.contains_key(it)) else {
-                    continue;
-                };
-                let envelope = Envelope::read(&heap, message)?;
-                let (id, text) = (envelope.id.as_ref(), envelope.text(&heap)?);
-                let in_its_place = match inherited.last.get(index).filter(|_| is_loaded && id.is_none()) {
-                    Some(old) if Envelope::read(&heap, old)?.text(&heap)? == text => inherited.of(old),
-                    _ => None,
-                };
-                let author = (written.by_object.get(&object).or_else(|| written.by_id.get(id?)))
-                    .or_else(|| authors.by_id.get(id?))
-                    .or(in_its_place)
-                    .or_else(|| written.by_text.get(&text)?.as_ref())
-                    .cloned();
-                authors.by_id.extend(envelope.id.zip(author.clone()));
-                authors.by_object.insert(object, author);
+impl Search<'_> {
+    /// The author of a message that has an index at the cursor.
+    pub fn author(&mut self, run: SpanId, message: &Datum, mut index: usize) -> Result<Authorship> {
+        let (session, known) = (self.session, &self.session.browsed.authors);
+        let Some(mut stage) = self.stage(run, session.cursor.position)? else { return Ok(Authorship::Unknown) };
+        // It may have been put in or moved in place since the checkpoint.
+        let messages = self.messages(&stage)?;
+        let Some(committed) = find_object(&messages, message, index, 0) else { return Ok(Authorship::Unknown) };
+        let (mut message, start) =
+            (messages[committed].clone(), (stage.checkpoint.position, self.key.to_owned(), committed));
+        index = committed;
+        let found = loop {
+            session.begin_query()?;
+            if let Some(found) = known.get(&(stage.checkpoint.position, self.key.into(), index)) {
+                break found;
+            } else if self.effort == Effort::Quick && self.lists_read > QUICK {
+                return Ok(Authorship::Rough);
             }
-            authors.last = messages;
-        }
-        Ok(authors)
+            (stage, message, index) = match self.earlier(&stage, &message, index)? {
+                Some(earlier) => earlier,
+                None => match self.writer(&stage, &message)? {
+                    Some(write)
+                        if write.writer == Writer::Input
+                            && let Some(outer) = self.outer(&stage, &message, index)? =>
+                    {
+                        outer
+                    }
+                    write => {
+                        break write
+                            .map_or(Authorship::Unknown, |it| Authorship::Known(author(&it, &stage.checkpoint)));
+                    }
+                },
+            };
+        };
+        known.get_or(start, || Ok(found))
     }
 
-    fn written(
-        &self,
-        heap: &Heap<'_>,
-        checkpoint: &Event,
-        writes: &[Write],
-        key: &str,
-        known: &Authors,
-    ) -> Result<Written> {
-        let mut written = Written::default();
-        for write in writes.iter().filter(|write| write.is_for(key)) {
-            let (author, value) = (author(write, checkpoint), self.timeline.written(heap, write)?);
-            let messages = messages_in(heap, &value)?.or(heap.items(&value)?).unwrap_or_else(|| vec![value]);
-            // A subgraph hands the whole history back.
-            let is_new = |message: &&Datum| message.identity().is_none_or(|it| !known.by_object.contains_key(&it));
-            for message in messages.iter().filter(is_new) {
-                let envelope = Envelope::read(heap, message)?;
-                let same_text = written.by_text.entry(envelope.text(heap)?).or_insert_with(|| Some(author.clone()));
-                same_text.take_if(|other| *other != author);
-                written.by_object.extend(message.identity().map(|object| (object, author.clone())));
-                written.by_id.extend(envelope.id.map(|id| (id, author.clone())));
+    /// The same message at the commit before, which may be of the thread's previous run.
+    fn earlier(&mut self, stage: &Stage, message: &Datum, index: usize) -> Result<Option<(Stage, Datum, usize)>> {
+        let (session, run) = (self.session, stage.checkpoint.span);
+        let details = session.routes()?.runs.get(&run);
+        let before = match (stage.index.checked_sub(1), details.and_then(|it| Some((it.previous?, it.forked_at)))) {
+            (Some(index), _) => Stage::of(stage.commits.clone(), index),
+            (None, Some((previous, fork))) => self.stage(previous, fork.unwrap_or(stage.checkpoint.position - 1))?,
+            (None, None) => None,
+        };
+        let Some(before) = before.filter(|it| it.checkpoint.position < stage.checkpoint.position) else {
+            return Ok(None);
+        };
+        let kept = session.browsed.kept.get_or((stage.checkpoint.position, self.key.into()), || {
+            let (old, new) = (self.messages(&before)?, self.messages(stage)?);
+            Ok(old.iter().zip(&new).take_while(|(old, new)| is_one_object(old, new)).count())
+        })?;
+        if index < kept {
+            return Ok(Some((before, message.clone(), index)));
+        }
+        let old = self.messages(&before)?;
+        let found = find_object(&old, message, index, kept)
+            .map_or_else(|| self.find_copy(&old, message, index, kept), |it| Ok(Some(it)))?;
+        Ok(found.map(|index| (before, old[index].clone(), index)))
+    }
+
+    /// The same message in the graph around a subgraph that was given it.
+    fn outer(&mut self, stage: &Stage, message: &Datum, index: usize) -> Result<Option<(Stage, Datum, usize)>> {
+        let (timeline, run) = (&self.session.timeline, stage.checkpoint.span);
+        let Some(outer) = timeline.strands.parent(run).and_then(|outer| timeline.strands.run(outer)) else {
+            return Ok(None);
+        };
+        let Some(outer) = self.stage(outer, stage.checkpoint.position - 1)? else { return Ok(None) };
+        let messages = self.messages(&outer)?;
+        Ok(find_object(&messages, message, index, 0).map(|index| (outer, messages[index].clone(), index)))
+    }
+
+    /// Without an id, a copy is only what has the same text in the same place.
+    fn find_copy(&self, among: &[Datum], message: &Datum, likely: usize, first: usize) -> Result<Option<usize>> {
+        let wanted = self.wording(message)?;
+        for index in [likely].into_iter().chain((first..among.len()).filter(|_| wanted.0.is_some())) {
+            if among.get(index).map(|other| self.wording(other)).transpose()?.as_ref() == Some(&wanted) {
+                return Ok(Some(index));
             }
         }
-        Ok(written)
+        Ok(None)
     }
+
+    /// The write that holds the very message, or else its id, or else the only one that has its text.
+    fn writer(&self, stage: &Stage, message: &Datum) -> Result<Option<Write>> {
+        let (heap, mut written) = (self.session.heap(), Vec::new());
+        for write in stage.commits[stage.index].writes.iter().filter(|write| write.is_for(self.key)) {
+            let value = self.session.timeline.written(&heap, write)?;
+            let messages = messages_in(&heap, &value)?.or(heap.items(&value)?).unwrap_or_else(|| vec![value]);
+            written.extend(messages.into_iter().map(|message| (write, message)));
+        }
+        let mut candidates = Vec::from_iter(written.iter().filter(|(_, it)| is_one_object(it, message)).map(|it| it.0));
+        if candidates.is_empty() {
+            let (id, text) = self.wording(message)?;
+            for (write, other) in &written {
+                let (other_id, other_text) = self.wording(other)?;
+                candidates.extend(other_id.map_or(other_text == text, |other| Some(other) == id).then_some(*write));
+            }
+        }
+        Ok(candidates
+            .first()
+            .filter(|first| candidates.iter().all(|it| it.writer == first.writer))
+            .map(|&it| it.clone()))
+    }
+
+    fn wording(&self, message: &Datum) -> Result<(Option<String>, String)> {
+        self.session.timeline.check_interrupt()?;
+        let heap = self.session.heap();
+        let envelope = Envelope::read(&heap, message)?;
+        Ok((envelope.id.clone(), envelope.text(&heap)?))
+    }
+
+    /// A run's last commit at or before a position.
+    fn stage(&self, run: SpanId, position: Position) -> Result<Option<Stage>> {
+        let commits = self.session.commits_of(run)?;
+        Ok(committed_by(&commits, position).len().checked_sub(1).and_then(|index| Stage::of(commits, index)))
+    }
+
+    fn messages(&mut self, stage: &Stage) -> Result<Vec<Datum>> {
+        self.lists_read += 1;
+        let heap = self.session.heap();
+        let key = state_keys(&heap, &stage.checkpoint, 0)?.into_iter().find(|binding| binding.name == self.key);
+        Ok(key.map(|key| messages_in(&heap, &key.value)).transpose()?.flatten().unwrap_or_default())
+    }
+}
+
+impl Stage {
+    fn of(commits: Rc<[Commit]>, index: usize) -> Option<Self> {
+        Some(Self { checkpoint: commits.get(index)?.checkpoint.clone()?, commits, index })
+    }
+}
+
+fn is_one_object(one: &Datum, other: &Datum) -> bool {
+    one.identity().is_some() && one.identity() == other.identity()
+}
+
+/// Where an object is in a list: in its likely place, or else the first from some index on.
+fn find_object(among: &[Datum], message: &Datum, likely: usize, first: usize) -> Option<usize> {
+    let is_it = |&index: &usize| among.get(index).is_some_and(|other| is_one_object(other, message));
+    [likely].into_iter().chain(first..among.len()).find(is_it)
 }
 
 fn author(write: &Write, checkpoint: &Event) -> Author {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use adb_trace::{Outcome, Position, SpanId};
 
 use super::Standing;
-use crate::commands::{Course, Lineage, lineage};
+use crate::commands::{Course, Lineage, Taking, lineage};
 use crate::routes::{END, START};
 use crate::{EdgeKind, GraphEdge, GraphNode, Result, Session};
 
@@ -92,7 +92,12 @@ impl Session {
         let edges = course.edges.iter().zip(&takings).map(|(edge, it)| GraphEdge { taken: it.len(), ..edge.clone() });
         let edges: Vec<_> = edges.collect();
 
-        let due = takings.iter().map(|all| all.iter().rev().any(|it| it.followed.is_none_or(|start| start > position)));
+        // What a run goes on without, as after `update_state`, is due no longer.
+        let is_due = |taking: &Taking, kind| match taking.followed {
+            Some(start) => start > position,
+            None => kind == EdgeKind::Join || taking.position > span.start,
+        };
+        let due = takings.iter().zip(&edges).map(|(all, edge)| all.iter().rev().any(|it| is_due(it, edge.kind)));
         let due: Vec<_> = due.collect();
         let is_over = matches!(standing, Standing::Done | Standing::Failed | Standing::Cancelled);
         schedule(&mut nodes, &edges, &due, standing);
@@ -113,8 +118,12 @@ impl Session {
         let (all, position) = (&course.turns[index], self.cursor.position);
         let begun = &all[..all.partition_point(|turn| turn.start <= position)];
         self.timeline.trace.spend(size_of_val(begun))?;
-        let last_step = begun.iter().rev().take_while(|turn| Some(turn.step) == begun.last().map(|last| last.step));
-        let since = last_step.clone().last().map_or(0, |turn| turn.start);
+        let last_step = begun.iter().rev().enumerate().take_while(|&(number, turn)| {
+            number == 0 || turn.step.is_some() && turn.step == begun[begun.len() - 1].step
+        });
+        let running = begun.iter().filter(|turn| turn.end.is_none_or(|(end, _)| end > position));
+        let last_step = last_step.map(|(_, turn)| turn).chain(running);
+        let since = last_step.clone().map(|turn| turn.start).min().unwrap_or(0);
         let standings = last_step.map(|turn| match (turn.task, turn.end) {
             (None, Some((_, Outcome::Done))) => Standing::Cached,
             _ => Standing::of(turn.start, turn.end, position),
@@ -154,7 +163,7 @@ fn schedule(nodes: &mut [NodeView], edges: &[GraphEdge], due: &[bool], run: Stan
             (END, Standing::Done) if is_ready => Standing::Done,
             _ if view.standing == Standing::Running => Standing::Running,
             (_, Standing::Running | Standing::Interrupted) if is_ready => Standing::Next,
-            _ if inflow.has_joined && !is_ready => Standing::Waiting,
+            (_, Standing::Running | Standing::Interrupted) if inflow.has_joined => Standing::Waiting,
             _ => view.standing,
         };
     }
@@ -180,7 +189,7 @@ fn skip(nodes: &mut [NodeView], edges: &[GraphEdge], is_over: bool) {
     }
     for (view, _) in nodes.iter_mut().zip(reached).filter(|(_, is_reached)| !is_reached) {
         // A resume can send a run to any node.
-        if view.standing == Standing::Pending && (is_over || view.node.tasks == 0) {
+        if view.standing == Standing::Pending && view.node.tasks == 0 {
             view.standing = Standing::Skipped;
         }
     }

@@ -1,10 +1,10 @@
 //! The conversation in the state.
 
-use std::rc::Rc;
-
 use adb_expr::Datum;
+use adb_trace::SpanId;
 
-use super::authors::{Author, Authors};
+use super::Effort;
+use super::authors::{Authorship, Search};
 use crate::changes::state_expression;
 use crate::commands::messages_in_the_state;
 use crate::conversation::{Envelope, Speaker};
@@ -19,7 +19,8 @@ pub struct Conversation {
     messages: Vec<Datum>,
     /// The index of each message with which the user begins a turn.
     turns: Vec<usize>,
-    authors: Rc<Authors>,
+    run: SpanId,
+    key: String,
 }
 
 /// One message of a conversation.
@@ -28,8 +29,8 @@ pub struct Said {
     pub message: Message,
     /// The number of the user's turn that it begins, from 1.
     pub turn: Option<usize>,
-    /// Who put it into the state, if the trace tells.
-    pub author: Option<Author>,
+    /// Who put it into the state.
+    pub author: Authorship,
 }
 
 impl Conversation {
@@ -39,13 +40,13 @@ impl Conversation {
     }
 
     /// One of them.
-    pub fn said(&self, session: &Session, index: usize) -> Result<Said> {
+    pub fn said(&self, session: &Session, index: usize, effort: Effort) -> Result<Said> {
         session.begin_query()?;
         let (heap, message) = (session.heap(), &self.messages[index]);
         Ok(Said {
             message: Envelope::read(&heap, message)?.show(&heap)?,
             turn: self.turns.binary_search(&index).ok().map(|turn| turn + 1),
-            author: self.authors.of(message).cloned(),
+            author: Search { session, key: &self.key, effort, lists_read: 0 }.author(self.run, message, index)?,
         })
     }
 }
@@ -62,18 +63,26 @@ impl Session {
             turns.extend((is_human && !follows_a_human).then_some(index));
             follows_a_human = is_human;
         }
-        let authors = self.authors(self.view().checkpoint()?.span, &key)?;
         Ok(Conversation {
             source: state_expression(&heap, &key)?,
             certainty: heap.doubt().into(),
             messages,
             turns,
-            authors,
+            run: self.view().checkpoint()?.span,
+            key,
         })
     }
 
+    /// A message object keeps its role, but a dict's can be set.
     fn is_human(&self, message: &Datum) -> Result<bool> {
-        let read = || Ok(Envelope::read(&self.heap(), message)?.speaker() == Some(Speaker::Human));
-        message.identity().map_or_else(read, |id| self.browsed.is_human.get_or(id, read))
+        let (heap, known) = (self.heap(), &self.browsed.is_human);
+        if let Some(is_human) = message.identity().and_then(|id| known.get(&id)) {
+            return Ok(is_human);
+        }
+        let is_human = Speaker::of_message(&heap, message)? == Some(Speaker::Human);
+        match message.identity() {
+            Some(id) if heap.is_instance(message, "BaseMessage")? => known.get_or(id, || Ok(is_human)),
+            _ => Ok(is_human),
+        }
     }
 }

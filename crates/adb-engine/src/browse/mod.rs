@@ -14,17 +14,18 @@ mod prompt;
 mod roots;
 mod source;
 mod steps;
+mod store;
 mod tree;
 
 use std::cell::{OnceCell, RefCell};
 use std::hash::Hash;
 use std::rc::Rc;
 
-use adb_expr::{Datum, Heap};
+use adb_expr::{Datum, Heap, Scope};
 use adb_trace::{ObjectId, Outcome, Position, SourceId, SpanId};
 use rustc_hash::FxHashMap;
 
-pub use self::authors::Author;
+pub use self::authors::{Author, Authorship};
 pub use self::calls::ToolCalls;
 pub use self::graphs::{GraphView, NodeView};
 pub use self::messages::{Conversation, Said};
@@ -38,6 +39,7 @@ pub use self::tree::{Folds, ValuePath, ValueRow, ValueTree};
 use crate::changes::Commit;
 use crate::commands::Course;
 use crate::conversation::Turn;
+use crate::scope::View;
 use crate::{Error, Level, Reason, Result, Session, Stop, commands};
 
 /// Where a node, a task or a call stands at the cursor.
@@ -88,12 +90,12 @@ pub enum Effort {
     Thorough,
 }
 
-/// What there is to say of the cursor in one line.
+/// What there is to say of a position in one line.
 #[derive(Clone, Debug)]
 pub struct Situation {
     /// What is there.
     pub stop: Stop,
-    /// LangGraph's number for the step of the task that is running.
+    /// LangGraph's number for the step that is running, or that was committed last.
     pub step: Option<i64>,
     /// The time of the latest event, since the recording began. Lines have no times.
     pub micros: u64,
@@ -108,7 +110,11 @@ pub(crate) struct Cache {
     courses: Memo<SpanId, Rc<Course>>,
     commits: Memo<SpanId, Rc<[Commit]>>,
     steps: Memo<Position, StateStep>,
-    authors: Memo<(SpanId, String), Rc<authors::Authors>>,
+    /// By a checkpoint, a key and an index among its messages.
+    authors: Memo<(Position, String, usize), Authorship>,
+    /// For a checkpoint and a key, how many of its first messages are those of the checkpoint before.
+    kept: Memo<(Position, String), usize>,
+    shelves: RefCell<Vec<Rc<store::Shelves>>>,
     is_human: Memo<ObjectId, bool>,
     files: Memo<SourceId, Rc<SourceFile>>,
     lines_run: Memo<ObjectId, Rc<source::LinesRun>>,
@@ -155,12 +161,13 @@ impl Session {
         self.previous = None;
     }
 
-    /// What is at the cursor.
-    pub fn situation(&self) -> Result<Situation> {
-        let (timeline, position) = (&self.timeline, self.cursor.position);
-        timeline.trace.renew_allowance();
-        let task = timeline.strands.task(timeline.innermost(position)?.span());
-        let step = task.map(|task| timeline.trace.span(task)).transpose()?.and_then(|task| task.step);
+    /// What is at a position.
+    pub fn situation(&self, position: Position) -> Result<Situation> {
+        self.timeline.trace.renew_allowance();
+        let (view, heap) = (View::at(&self.timeline, position)?, self.heap());
+        let is_in_a_run = self.timeline.strands.run(view.entry.span()).is_some();
+        let step = is_in_a_run.then(|| view.look_up(&heap, "$step").ok().flatten()).flatten();
+        let step = step.and_then(|step| heap.as_int(&step)).filter(|&step| step >= 0);
         Ok(Situation { stop: self.stop(position, Reason::Goto)?, step, micros: self.micros_at(position)? })
     }
 

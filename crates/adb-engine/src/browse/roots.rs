@@ -1,6 +1,6 @@
 //! What stands at the top of each tree of values, and what each was at the previous stop.
 
-use adb_expr::{Datum, Doubt, Scope};
+use adb_expr::Scope;
 use adb_trace::{EventKind, SpanId, StepKind, Value};
 use rustc_hash::FxHashMap;
 
@@ -35,7 +35,7 @@ impl Session {
         }
     }
 
-    fn previous_view(&self) -> Option<View<'_>> {
+    pub(super) fn previous_view(&self) -> Option<View<'_>> {
         self.previous.map(|cursor| View::new(&self.timeline, cursor.position, cursor.entry))
     }
 
@@ -139,38 +139,6 @@ impl Session {
         Ok(compared(keys, old_keys, |key| state_expression(&self.heap(), key).ok()))
     }
 
-    fn store_roots(&self) -> Result<Vec<Node>> {
-        let (heap, stores) = (self.heap(), self.view().stores()?);
-        let mut earlier = match self.previous_view().map(|earlier| earlier.stores()).transpose() {
-            Err(error) if error.is_about_a_value() => Some(<_>::default()),
-            earlier => earlier?,
-        };
-        let last_used = stores.iter().max_by_key(|(_, store)| store.last_used).map(|(&number, _)| number);
-        let (has_several, mut roots) = (stores.len() > 1, Vec::new());
-        for (number, store) in stores {
-            let mut old = earlier.as_mut().map(|stores| stores.remove(&number).unwrap_or_default().items);
-            let items = Vec::from_iter(store.items);
-            for items in items.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
-                let namespace = &items[0].1.namespace;
-                let tuple = heap.repr(&Datum::tuple(namespace.iter().map(|part| Datum::str(part)).collect()))?;
-                let mut members = Vec::new();
-                for (address, item) in items {
-                    let expression = format!("$store[{tuple}][{}]", heap.repr(&Datum::str(&item.key))?);
-                    let expression = (Some(number) == last_used).then_some(expression);
-                    let before = Before::of(old.as_mut().map(|old| old.remove(address).map(|item| item.value)));
-                    members.push(Node { before, ..Node::value(&item.key, expression, item.value.clone(), item.doubt) });
-                }
-                let owner = if has_several { format!("store {number}: ") } else { String::new() };
-                roots.push(Node { is_open: true, ..Node::group(&(owner + &namespace.join(" / ")), members) });
-            }
-            if !store.complete {
-                let missing = Content::Missing("not all that it held at first was recorded".into());
-                roots.push(Node { doubt: Some(Doubt::Cut), ..Node::new(&format!("store {number}"), missing) });
-            }
-        }
-        Ok(roots)
-    }
-
     fn watch_roots(&self) -> Result<Vec<Node>> {
         let roots = self.watches.all.iter().map(|watch| {
             let (heap, text) = (self.heap(), &watch.expression.text);
@@ -211,7 +179,7 @@ impl Session {
             let (Some(event), heap) = (event, self.heap()) else { continue };
             let Some(value) = field(&heap, &event, name, self.cursor.position)? else { continue };
             let is_to_come = event.position > self.cursor.position;
-            let note = is_to_come.then(|| format!("to come at @{}", event.position));
+            let note = is_to_come.then(|| format!("(not until @{})", event.position));
             roots.push(Node { note, ..Node::value(name, expression.map(Into::into), value, heap.doubt()) });
         }
         roots.iter_mut().for_each(|root| root.is_open = true);

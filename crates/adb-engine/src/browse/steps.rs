@@ -7,11 +7,12 @@ use adb_expr::Datum;
 use adb_trace::{Event, Position, SpanId, Value};
 
 use super::Effort;
-use crate::changes::{Commit, Comparison, Writer, committed_by, state_keys};
+use crate::changes::{Commit, Comparison, Write, Writer, committed_by, state_keys};
 use crate::{Certainty, Difference, Result, Session};
 
-/// How many differences are told of one step.
-const DIFFERENCES: usize = 12;
+/// How many differences are told of one key, in a list of steps and in one step alone.
+const FEW: usize = 6;
+const MANY: usize = 2_000;
 
 /// The checkpoints of the innermost run up to the cursor, and then the cursor itself.
 pub struct StateSteps {
@@ -30,7 +31,7 @@ pub struct StateStep {
     pub step: Option<i64>,
     /// Who wrote in it.
     pub writers: Vec<String>,
-    /// The first few parts that differ. Each path begins with its key.
+    /// The first parts that differ under each key. Each path begins with its key.
     pub differences: Vec<Difference>,
     /// Whether more do.
     pub has_more: bool,
@@ -50,17 +51,32 @@ impl StateSteps {
 
     /// One of them.
     pub fn step(&self, session: &Session, index: usize, effort: Effort) -> Result<StateStep> {
-        session.begin_query()?;
-        let checkpoint = |index: usize| self.commits[..self.committed].get(index)?.checkpoint.as_ref();
-        let before = index.checked_sub(1).and_then(checkpoint);
-        let Some(after) = checkpoint(index) else {
-            return session.compare_states(before, before, session.cursor.position, &self.commits[..0], effort);
-        };
-        let compare = || session.compare_states(before, Some(after), 0, &self.commits[index..=index], effort);
-        match effort {
-            Effort::Quick => session.browsed.steps.get(&after.position).map_or_else(compare, Ok),
-            Effort::Thorough => session.browsed.steps.get_or(after.position, compare),
+        let compare = || self.compare(session, index, effort, FEW);
+        match (self.checkpoint(index).map(|event| event.position), effort) {
+            (Some(position), Effort::Quick) => session.browsed.steps.get(&position).map_or_else(compare, Ok),
+            (Some(position), Effort::Thorough) => session.browsed.steps.get_or(position, compare),
+            (None, _) => compare(),
         }
+    }
+
+    /// The same, with far more of its differences.
+    pub fn whole_step(&self, session: &Session, index: usize) -> Result<StateStep> {
+        self.compare(session, index, Effort::Thorough, MANY)
+    }
+
+    fn checkpoint(&self, index: usize) -> Option<&Event> {
+        self.commits[..self.committed].get(index)?.checkpoint.as_ref()
+    }
+
+    fn compare(&self, session: &Session, index: usize, effort: Effort, most: usize) -> Result<StateStep> {
+        session.begin_query()?;
+        let (before, checkpoint) = (index.checked_sub(1).and_then(|it| self.checkpoint(it)), self.checkpoint(index));
+        let after = checkpoint.map_or((before, session.cursor.position), |event| (Some(event), 0));
+        let writes = checkpoint.map_or(&[][..], |_| &self.commits[index].writes);
+        let step =
+            if let Some(&Value::Int(step)) = checkpoint.and_then(|it| it.field("step")) { Some(step) } else { None };
+        let compared = session.compare_states([(before, 0), after], writes, effort, most)?;
+        Ok(StateStep { checkpoint: checkpoint.map(|event| event.position), step, ..compared })
     }
 }
 
@@ -84,28 +100,27 @@ impl Session {
         })
     }
 
-    /// `after` is read at `position` if that is later.
+    /// Each side is a checkpoint, which is read at a position if that is later.
     fn compare_states(
         &self,
-        before: Option<&Event>,
-        after: Option<&Event>,
-        position: Position,
-        commit: &[Commit],
+        sides: [(Option<&Event>, Position); 2],
+        writes: &[Write],
         effort: Effort,
+        most: usize,
     ) -> Result<StateStep> {
         let heap = &self.heap();
         let mut keys = BTreeMap::<String, [Option<Datum>; 2]>::new();
-        for (side, (event, position)) in [(before, 0), (after, position)].into_iter().enumerate() {
+        for (side, (event, position)) in sides.into_iter().enumerate() {
             for key in event.map(|event| state_keys(heap, event, position)).transpose()?.unwrap_or_default() {
                 key.doubt.into_iter().for_each(|doubt| heap.note(doubt));
                 keys.entry(key.name).or_default()[side] = Some(key.value);
             }
         }
-        let writes = commit.iter().flat_map(|commit| &commit.writes);
+        let writes = writes.iter();
         // A quick look takes an object that both sides hold to be unchanged.
         let edited = (effort == Effort::Quick).then_some(&[][..]);
-        let comparison = Comparison { timeline: &self.timeline, heap, edited, limit: DIFFERENCES + 1 };
-        let (mut parts, mut unchanged, mut is_rough) = (Vec::new(), Vec::new(), false);
+        let comparison = Comparison { timeline: &self.timeline, heap, edited, limit: most + 1 };
+        let (mut parts, mut unchanged, mut is_rough, mut has_more) = (Vec::new(), Vec::new(), false, false);
         for (key, sides) in keys {
             let [Some(old), Some(new)] = &sides else {
                 parts.push((key, sides));
@@ -117,24 +132,20 @@ impl Session {
                 None if effort == Effort::Quick => is_rough = true,
                 _ => {
                     is_rough |= effort == Effort::Quick && old.identity().is_some();
-                    let found = comparison.parts(old, new)?.into_iter();
+                    let found = comparison.parts(old, new)?;
+                    has_more |= found.len() > most;
+                    let found = found.into_iter().take(most);
                     parts.extend(found.map(|part| (format!("{key}{}", part.path), [part.before, part.after])));
                 }
             }
         }
-        let has_more = parts.len() > DIFFERENCES;
-        let differences = parts.into_iter().take(DIFFERENCES).map(|(path, sides)| {
+        let differences = parts.into_iter().map(|(path, sides)| {
             let [before, after] = sides.map(|side| side.map(|value| self.show(&value, None)).transpose());
             Ok(Difference { path, before: before?, after: after? })
         });
-        let checkpoint = after.filter(|_| !commit.is_empty());
         Ok(StateStep {
-            checkpoint: checkpoint.map(|event| event.position),
-            step: if let Some(&Value::Int(step)) = checkpoint.and_then(|it| it.field("step")) {
-                Some(step)
-            } else {
-                None
-            },
+            checkpoint: None,
+            step: None,
             writers: BTreeSet::from_iter(writes.map(|write| write.writer.name())).into_iter().map(Into::into).collect(),
             differences: differences.collect::<Result<_>>()?,
             has_more,

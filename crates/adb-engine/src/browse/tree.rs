@@ -2,10 +2,11 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use adb_expr::{Datum, Doubt, Heap, Key, Parts};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Effort, TreeKind};
 use crate::{Certainty, Change, Error, Result, Session, Shown};
@@ -150,8 +151,8 @@ impl Labelled {
         let Some((key, value)) = self.parts.get(heap, index)? else { return Ok(None) };
         let label = match &key {
             Key::Index(index) => format!("[{index}]"),
-            Key::Member => format!("{{{}}}", heap.preview(&value, KEY_LENGTH)?),
-            Key::Entry(key) => heap.preview(key, KEY_LENGTH)?,
+            Key::Member => format!("{{{}}}", label_of(heap, &value)?),
+            Key::Entry(key) => label_of(heap, key)?,
             Key::Attribute(name) => name.clone(),
         };
         Ok(Some((label, key, value)))
@@ -206,7 +207,9 @@ impl Branch {
         let step = match key {
             Key::Index(_) => Some(label.clone()),
             Key::Attribute(name) => is_name(&name).then(|| format!(".{name}")),
-            Key::Entry(key) if is_literal(&aside, &key)? && !label.ends_with('…') => Some(format!("[{label}]")),
+            Key::Entry(key) if is_literal(&aside, &key)? && label.chars().count() <= KEY_LENGTH => {
+                Some(format!("[{label}]"))
+            }
             Key::Entry(_) | Key::Member => None,
         };
         let expression = self.node.expression.as_ref().zip(step).map(|(whole, step)| format!("{whole}{step}"));
@@ -259,6 +262,15 @@ impl Children {
         }
         Ok(open)
     }
+}
+
+/// A long key is cut, and a hash of all of it tells it from others that begin alike.
+fn label_of(heap: &Heap<'_>, key: &Datum) -> Result<String> {
+    let whole = heap.repr(key)?;
+    Ok(match whole.char_indices().nth(KEY_LENGTH) {
+        Some((end, _)) => format!("{}… #{:08x}", &whole[..end], FxBuildHasher.hash_one(&whole) as u32),
+        None => whole,
+    })
 }
 
 /// Whether a key's `repr` is an expression for it.

@@ -29,8 +29,8 @@ pub struct NodeTurn {
     pub turn: usize,
     /// None if its writes came from the cache.
     pub task: Option<SpanId>,
-    /// Its run and its step.
-    pub step: (SpanId, i64),
+    /// Its run and its step. A call of a `@task` is in none.
+    pub step: Option<(SpanId, i64)>,
     pub start: Position,
     pub end: Option<(Position, Outcome)>,
 }
@@ -161,7 +161,8 @@ impl Chart {
     fn follow(&mut self, session: &Session, index: usize, turn: &Turn) -> Result<()> {
         let span = turn.task.map(|task| session.timeline.trace.span(task)).transpose()?;
         let end = span.map_or(Some((turn.position, Outcome::Done)), |span| span.end.zip(span.outcome));
-        let (node, step) = (self.index(&turn.node), (turn.run, turn.step));
+        let is_call = turn.arrivals.iter().any(|arrival| arrival.way == Way::Call);
+        let (node, step) = (self.index(&turn.node), (!is_call).then_some((turn.run, turn.step)));
         self.turns[node].push(NodeTurn { turn: index, task: turn.task, step, start: turn.position, end });
         for arrival in &turn.arrivals {
             // A resume repeats a turn that has had its answer.

@@ -26,7 +26,7 @@ mod watches;
 use std::num::NonZeroUsize;
 
 pub use self::complete::{Completions, complete};
-pub use self::course::Course;
+pub use self::course::{Course, Taking};
 pub use self::help::reference;
 pub use self::history::Trail;
 pub use self::messages::in_the_state as messages_in_the_state;

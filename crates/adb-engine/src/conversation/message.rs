@@ -20,6 +20,11 @@ pub enum Speaker {
 }
 
 impl Speaker {
+    /// Reads nothing but the role.
+    pub fn of_message(heap: &Heap<'_>, message: &Datum) -> Result<Option<Self>> {
+        Ok(role_and_body(heap, message)?.and_then(|(role, _)| Self::of(&role)))
+    }
+
     fn of(role: &str) -> Option<Self> {
         match role {
             "system" | "developer" | "SystemMessageChunk" => Some(Self::System),

@@ -24,7 +24,7 @@ pub struct Store {
     /// Whether all that it held at first is known.
     pub complete: bool,
     /// Whether it holds the program's own objects, so that changing one changes the store.
-    shares_values: bool,
+    pub shares_values: bool,
     pub last_used: Position,
 }
 

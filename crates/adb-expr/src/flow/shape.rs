@@ -20,6 +20,8 @@ struct ShapedLine {
     /// How many blocks its statement is in.
     depth: usize,
     opening: Option<TokenKind>,
+    /// On the first line of a statement, whether it does anything. A bare `else:` and a docstring do not.
+    acts: bool,
 }
 
 /// What a piece of a line is.
@@ -63,6 +65,7 @@ impl Shape {
                     for line in &mut lines[covered.clone()] {
                         (line.statement, line.depth, line.opening) = (Some(statement), depth, Some(opening));
                     }
+                    lines[statement as usize - 1].acts |= !is_inert(opening, kind);
                     brackets += usize::from(kind == TokenKind::Lpar);
                     brackets = brackets.saturating_sub(usize::from(kind == TokenKind::Rpar));
                 }
@@ -85,9 +88,8 @@ impl Shape {
     /// The first line of the statement that has run if this line has. A line such as `else:` is no step of its own,
     /// and goes with what follows it.
     pub fn deciding_statement(&self, line: u32) -> Option<u32> {
-        use TokenKind::{Else, Finally, Global, Nonlocal, String};
-        let mut onward = self.0.get(line.checked_sub(1)? as usize..)?.iter();
-        onward.find(|it| !matches!(it.opening, None | Some(Else | Finally | Global | Nonlocal | String)))?.statement
+        let mut statements = self.0.get(line.checked_sub(1)? as usize..)?.iter().filter_map(|line| line.statement);
+        statements.find(|&first| self.line(first).is_some_and(|line| line.acts))
     }
 
     /// The lines of the body of the function or the class that begins on a line, with its decorators.
@@ -105,6 +107,11 @@ impl Shape {
     fn line(&self, line: u32) -> Option<&ShapedLine> {
         self.0.get(line.checked_sub(1)? as usize)
     }
+}
+
+fn is_inert(opening: TokenKind, token: TokenKind) -> bool {
+    use TokenKind::*;
+    matches!((opening, token), (Global | Nonlocal, _) | (Else | Finally, Else | Finally | Colon) | (String, String))
 }
 
 fn is_definition(opening: TokenKind) -> bool {
@@ -170,6 +177,12 @@ x = 1
         let shape = Shape::of(SOURCE);
         assert_eq!([3, 5, 8, 9].map(|line| shape.deciding_statement(line)), [5, 5, 6, 11].map(Some));
         assert_eq!([1, 2, 5, 12, 99].map(|line| shape.body(line)), [Some(3..=11), Some(3..=11), None, None, None]);
+    }
+
+    #[test]
+    fn a_line_that_only_begins_like_one_without_a_step_decides_for_itself() {
+        let shape = Shape::of("if x:\n  ','.join(x)\nelse: y\nz");
+        assert_eq!([2, 3].map(|line| shape.deciding_statement(line)), [2, 3].map(Some));
     }
 
     #[test]

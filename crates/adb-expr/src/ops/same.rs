@@ -99,6 +99,12 @@ impl Heap<'_> {
                 _ => return Ok(false),
             }
         }
+        if let Some(indexes) = left.unsettled_items(right) {
+            for index in indexes {
+                pairs.push((left.item(index)?, right.item(index)?));
+            }
+            return Ok(true);
+        }
         for (ours, theirs) in self.canonical_order(left)?.into_iter().zip(self.canonical_order(right)?) {
             pairs.push((left.member(ours)?, right.member(theirs)?));
             if left.kind().is_mapping() {

@@ -2,7 +2,7 @@
 
 use super::{App, Focus, Request};
 use crate::keys::Action;
-use crate::panes::{Pager, Pane, help};
+use crate::panes::{Pager, Pane, Whole, help};
 use crate::state::{Entry, Purpose, Sense, Tab};
 
 impl App {
@@ -13,6 +13,8 @@ impl App {
         let (position, group) = (self.session.position(), self.layout.group_of(self.tabs.focus));
         match action {
             Action::Step(command) => self.step(command),
+            // Past the last step of a program that was killed, nothing is running any more.
+            Action::Jump("end") if let Some(last) = &self.board.last_stop => self.go_to(last.position),
             Action::Jump(command) => self.jump(command),
             Action::Finding(sense) => self.next_finding(sense),
             Action::Bookmark(sense) => self.next_bookmark(sense),
@@ -39,8 +41,9 @@ impl App {
             Action::FindAgain(sense) => self.find_again(sense),
             Action::Help => self.open_pager(Pager::of_page("Help", help)),
             Action::Cancel if self.tabs.is_maximised => self.tabs.is_maximised = false,
-            Action::Cancel if self.tabs.focus == Tab::Source => self.say("q quits."),
-            Action::Cancel => self.tabs.focus_on(Tab::Source),
+            Action::Cancel if self.tabs.focus == Tab::Console => self.tabs.go_back(),
+            Action::Cancel => self.say("q quits."),
+            Action::Explain => self.explain_finding(),
             Action::Redraw => self.request = Some(Request::Redraw),
             Action::Suspend => self.request = Some(Request::Suspend),
             Action::Quit => self.request = Some(Request::Quit),
@@ -61,7 +64,9 @@ impl App {
             Action::Step("next") => self.find_again(Sense::Forward),
             Action::Step("reverse-next") => self.find_again(Sense::Backward),
             Action::Copy => self.perform_on_row(action),
-            Action::Cancel | Action::Quit | Action::Help | Action::View | Action::Enter => self.pager = None,
+            Action::Cancel | Action::Quit | Action::Help | Action::Explain | Action::View | Action::Enter => {
+                self.pager = None
+            }
             Action::Redraw => self.request = Some(Request::Redraw),
             Action::Suspend => self.request = Some(Request::Suspend),
             _ => {}
@@ -93,24 +98,29 @@ impl App {
         if self.board.findings.is_err() {
             self.check();
         }
-        let all = self.board.findings();
-        match all.get(self.finding) {
-            Some(shown) if shown.position == self.session.position() => {
-                self.visit_finding(sense.around(self.finding, all.len()))
-            }
-            Some(_) => self.visit_finding(self.finding),
-            None => self.say(&self.board.findings.clone().err().unwrap_or("There are no problems or hints.".into())),
+        let (all, here) = (self.board.findings(), self.session.position());
+        match all.get(self.finding).map(|shown| shown.position == here) {
+            Some(true) if all.len() == 1 => self.say("This is the only finding. e shows all of it."),
+            Some(true) => self.visit_finding(sense.around(self.finding, all.len())),
+            Some(false) => self.visit_finding(self.finding),
+            None => self.explain_finding(),
         }
     }
 
     pub(super) fn visit_finding(&mut self, index: usize) {
-        let position = self.board.findings()[index].position;
-        // The banner may have room for only its beginning.
-        if (self.finding, self.session.position()) == (index, position) {
-            self.tabs.focus_on(Tab::Findings);
-        }
         self.finding = index;
-        self.go_to(position);
+        self.go_to(self.board.findings()[index].position);
+    }
+
+    pub(super) fn explain_finding(&mut self) {
+        let Some(finding) = self.board.findings().get(self.finding) else {
+            return self.say(&self.board.findings.clone().err().unwrap_or("There are no problems or hints.".into()));
+        };
+        let (title, text) = (
+            format!("{} at @{}", finding.kind, finding.position),
+            format!("{}\n\nFix: {}", finding.message, finding.fix),
+        );
+        self.open_pager(Pager::new(Whole { title, text, certainty: finding.certainty }));
     }
 
     fn next_bookmark(&mut self, sense: Sense) {

@@ -72,10 +72,16 @@ impl App {
     }
 
     fn execute(&mut self, command: &str, gait: Gait) -> Result<Reply, String> {
-        let (origin, outcome) = (self.session.position(), self.session.execute(command));
+        let (origin, level) =
+            (self.session.position(), self.session.stack().into_iter().flatten().find(|it| it.selected));
+        let outcome = self.session.execute(command);
         self.forget_interruption();
         match &outcome {
-            Ok(reply) => self.follow(reply, origin, gait),
+            Ok(reply) => {
+                let left = level.map(|level| level.name).unwrap_or_default();
+                self.notice = Some(line(|page| notice(page.tab(1), reply, &left))).filter(|notice| notice.width() > 1);
+                self.follow(reply, origin, gait);
+            }
             Err(Error::Interrupted) => self.say("Cancelled. The position has not changed."),
             Err(error) => self.complain(&error.to_string()),
         }
@@ -84,7 +90,6 @@ impl App {
     }
 
     fn follow(&mut self, reply: &Reply, origin: Position, gait: Gait) {
-        self.notice = Some(line(|page| notice(page.tab(1), reply))).filter(|notice| notice.width() > 1);
         match reply {
             Reply::Quit {} => self.request = Some(Request::Quit),
             Reply::Selected { .. } => self.look_at(None),
@@ -115,11 +120,15 @@ impl App {
 
     fn arrive(&mut self, origin: Position, gait: Gait) {
         self.look_at(None);
-        self.ruler.follow(self.session.position());
+        let (position, findings) = (self.session.position(), self.board.findings());
+        self.ruler.follow(position);
+        if findings.get(self.finding).is_some_and(|shown| shown.position != position) {
+            self.finding = findings.iter().position(|finding| finding.position == position).unwrap_or(self.finding);
+        }
         if matches!(gait, Gait::Jump | Gait::Browse) {
             self.jumps.leave(origin);
         }
-        let is_on_a_line = self.session.situation().is_ok_and(|here| here.stop.kind == Some("line"));
+        let is_on_a_line = self.session.situation(position).is_ok_and(|here| here.stop.kind == Some("line"));
         let was_on_a_line = std::mem::replace(&mut self.is_on_a_line, is_on_a_line);
         if !is_on_a_line || self.tabs.is_maximised || gait == Gait::Scrub {
             return;
@@ -136,10 +145,10 @@ impl App {
     }
 }
 
-/// What a reply says in one line, if that is enough.
-fn notice(page: &mut Page, reply: &Reply) {
+/// What a reply says in one line, if that is enough. `left` is the level of the stack that was selected.
+fn notice(page: &mut Page, reply: &Reply, left: &str) {
     match reply {
-        Reply::Moved(movement) => moved(page, movement),
+        Reply::Moved(movement) => moved(page, movement, left),
         Reply::LastChange(change) => changed(page, change),
         Reply::Found(found) => self::found(page, found),
         Reply::Breakpoint(_) | Reply::Deleted { .. } | Reply::Unwatched { .. } | Reply::Watch(_) => {
@@ -155,7 +164,7 @@ fn value(page: &mut Page, value: &Shown) {
     page.put(PLAIN, short.as_ref().unwrap_or(&value.repr));
 }
 
-fn moved(page: &mut Page, movement: &Movement) {
+fn moved(page: &mut Page, movement: &Movement, left: &str) {
     if let Some(trouble) = movement.conditions.first() {
         return adb_text::trouble(page, trouble);
     }
@@ -165,6 +174,9 @@ fn moved(page: &mut Page, movement: &Movement) {
         (_, Some(id)) => page.put(BAD, format!("Breakpoint {id}. ")),
         _ => page,
     };
+    // After `finish` the result is that of what was left, and not of the line that is now shown.
+    let has_left = movement.stop.reason == Reason::Finish && (movement.returned.is_some() || movement.raised.is_some());
+    page.put(NAME, if has_left { format!("{left}: ") } else { String::new() });
     movement.returned.iter().for_each(|returned| value(page.put(GOOD, "Returned "), returned));
     movement.raised.iter().for_each(|raised| value(page.put(BAD, "Raised "), &raised.exception));
     match &movement.logs[..] {
@@ -195,12 +207,14 @@ fn changed(page: &mut Page, LastChange { followed, change, .. }: &LastChange) {
 fn found(page: &mut Page, Found { total, appearances, stop, .. }: &Found) {
     let Some(match_) = appearances.iter().find(|it| it.position == stop.position) else { return };
     let before = &match_.excerpt.before;
-    let before = before.char_indices().nth_back(20).map_or(&**before, |(start, _)| &before[start..]);
+    let before =
+        before.char_indices().nth_back(20).map_or(before.clone(), |(start, _)| format!("…{}", &before[start..]));
     page.put(PLAIN, format!("Match {} of {total}", match_.number)).put(FAINT, " (* next, # previous) ");
     page.put(NAME, match_.expression.as_deref().filter(|it| !it.is_empty()).unwrap_or(&match_.subject));
     page.put(WARNING, mark(match_.certainty))
         .put(FAINT, ": ")
         .put(PLAIN, before)
         .put(WARNING.bold(), &match_.excerpt.matched);
-    page.put(PLAIN, match_.excerpt.after.chars().take(20).collect::<String>());
+    let after = &match_.excerpt.after;
+    page.put(PLAIN, after.char_indices().nth(20).map_or(after.clone(), |(end, _)| format!("{}…", &after[..end])));
 }

@@ -9,71 +9,68 @@ use crate::state::{Saved, SavedBreakpoint};
 
 pub struct Keeper {
     path: Option<PathBuf>,
-    /// What the file holds.
-    written: Saved,
-    /// What could not be set again. It stays in the file, as the next try may succeed.
-    dormant: Saved,
+    /// What this window had when it last read or wrote the file.
+    own: Saved,
 }
 
 impl Keeper {
     pub fn new(folder: Option<&Path>, info: &Info) -> Self {
-        Self {
-            path: folder.map(|folder| Saved::path(folder, info)),
-            written: Saved::default(),
-            dormant: Saved::default(),
-        }
+        Self { path: folder.map(|folder| Saved::path(folder, info)), own: Saved::default() }
     }
 }
 
 impl App {
     pub(super) fn restore(&mut self) {
-        let saved = match self.keeper.path.as_deref().map(Saved::read) {
-            Some(Ok(saved)) => saved,
-            Some(Err(message)) => return self.complain(&message),
-            None => return,
+        let Some(path) = self.keeper.path.clone() else { return };
+        let saved = match Saved::read(&path) {
+            Ok(saved) => saved,
+            Err(error) => return self.complain(&format!("what was set here cannot come back: {error}")),
         };
-        let mut disabled = saved.disabled_marks.clone();
-        for breakpoint in &saved.breakpoints {
-            match self.set_again(&format!("break {}", breakpoint.text)) {
-                Some(Reply::Breakpoint(row)) => disabled.extend((!breakpoint.enabled).then_some(row.id)),
-                _ => self.keeper.dormant.breakpoints.push(breakpoint.clone()),
+        let mut disabled = saved.disabled_marks;
+        for breakpoint in saved.breakpoints {
+            if let Some(Reply::Breakpoint(row)) = self.set_again(&format!("break {}", breakpoint.text), &path) {
+                disabled.extend((!breakpoint.enabled).then_some(row.id));
             }
         }
-        disabled.into_iter().for_each(|id| _ = self.set_again(&format!("disable {id}")));
-        for watch in &saved.watches {
-            if self.set_again(&format!("watch {watch}")).is_none() {
-                self.keeper.dormant.watches.push(watch.clone());
-            }
+        let commands = disabled.iter().map(|id| format!("disable {id}"));
+        for command in commands.chain(saved.watches.iter().map(|watch| format!("watch {watch}"))) {
+            self.set_again(&command, &path);
         }
-        self.board.bookmarks.clone_from(&saved.bookmarks);
-        self.keeper.written = saved;
+        self.board.bookmarks = saved.bookmarks;
+        self.keeper.own = self.what_is_set();
     }
 
-    fn set_again(&mut self, command: &str) -> Option<Reply> {
-        self.session
-            .execute(command)
-            .inspect_err(|error| self.complain(&format!("`{command}` did not come back: {error}")))
+    /// What fails stays in the file, as the next try may succeed.
+    fn set_again(&mut self, command: &str, path: &Path) -> Option<Reply> {
+        let outcome = self.session.execute(command);
+        outcome
+            .inspect_err(|error| {
+                self.complain(&format!("`{command}` did not come back from {}: {error}", path.display()))
+            })
             .ok()
     }
 
-    pub(super) fn save(&mut self) {
-        let mut saved = Saved { bookmarks: self.board.bookmarks.clone(), ..self.keeper.dormant.clone() };
-        saved.watches.extend(self.session.watched());
+    fn what_is_set(&self) -> Saved {
+        let mut saved =
+            Saved { bookmarks: self.board.bookmarks.clone(), watches: self.session.watched(), ..Saved::default() };
         for definition in self.session.definitions() {
             match definition.text {
                 Some(text) => saved.breakpoints.push(SavedBreakpoint { text, enabled: definition.enabled }),
                 None => saved.disabled_marks.extend((!definition.enabled).then_some(definition.id)),
             }
         }
-        let Some(path) = self.keeper.path.clone().filter(|_| saved != self.keeper.written) else { return };
-        match saved.write(&path) {
-            Ok(()) => self.keeper.written = saved,
-            Err(error) => {
-                let place = path.display();
-                self.complain(&format!(
-                    "this is set, but will not come back: {place}: {error}; set XDG_STATE_HOME to a writable folder"
-                ));
-            }
+        saved
+    }
+
+    pub(super) fn save(&mut self) {
+        let now = self.what_is_set();
+        let Some(path) = self.keeper.path.as_ref().filter(|_| now != self.keeper.own) else { return };
+        match now.write_over(&self.keeper.own, path) {
+            Ok(()) => self.keeper.own = now,
+            Err(error) => self.complain(&format!(
+                "this is set, but will not come back: {}: {error}; set XDG_STATE_HOME to a writable folder",
+                path.display()
+            )),
         }
     }
 }

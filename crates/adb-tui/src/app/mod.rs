@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use adb_engine::browse::Effort;
+use adb_engine::browse::{Effort, WorkKind};
 use adb_engine::{Error, Session, Severity};
 use adb_text::{BAD, Line, PLAIN};
 use adb_trace::Position;
@@ -104,10 +104,13 @@ impl App {
         session.read_watches_on_request();
         let (info, tabs) = (session.info(), Tabs::default());
         let mut app = Self {
-            ruler: Ruler::new(info.end),
+            ruler: Ruler::new(
+                info.end,
+                session.outline().all.iter().filter(|it| it.kind != WorkKind::Run).map(|it| it.start).collect(),
+            ),
             lanes: (0, Vec::new()),
             keeper: Keeper::new(options.state_folder.as_deref(), &info),
-            board: Board::new(info),
+            board: Board::new(info, &session),
             interrupter: session.interrupter(),
             session,
             layout: Layout::new(screen, &tabs, 0, 0),

@@ -51,7 +51,11 @@ impl App {
         let is_double = earlier.is_some_and(|(other, time)| other == target && time.elapsed() < DOUBLE_CLICK);
         match target {
             Target::Timeline => self.browse_to(timeline::position_at(self, track), false),
-            Target::Finding(index) => self.visit_finding(index),
+            Target::Finding if self.board.findings()[self.finding].position == self.session.position() => {
+                self.explain_finding()
+            }
+            Target::Finding => self.visit_finding(self.finding),
+            Target::Action(action) => self.perform(action),
             Target::Tab(tab) | Target::Body(Focus::Tab(tab)) => self.tabs.focus_on(tab),
             Target::Item(focus @ Focus::Tab(tab), index, left) => {
                 self.tabs.focus_on(tab);

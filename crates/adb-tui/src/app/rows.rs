@@ -55,6 +55,10 @@ impl App {
             }
             (Action::Watch, Subject { expression: Some(expression), own: None, .. }) => {
                 self.set(&format!("watch {expression}"));
+                let group = self.layout.groups[self.layout.group_of(Tab::Watches)].tabs;
+                if !group.contains(&self.tabs.focus) {
+                    self.tabs.bring_forward(Tab::Watches, group);
+                }
             }
             (Action::Watch, _) => self.ask(Purpose::Command, "watch "),
             (Action::Last, _) => self.ask(Purpose::Command, "last "),

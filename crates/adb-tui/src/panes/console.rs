@@ -33,7 +33,7 @@ impl Content for Console {
             let mut position = None;
             for line in write(context.page(), exchange).into_lines() {
                 position = named_position(&line).or(position);
-                let rows = line.wrapped(context.width).into_iter();
+                let rows = line.hanging(context.width, 6).into_iter();
                 self.rows.extend(rows.map(|line| Row { exchange: exchange.number, line, position }));
             }
         }

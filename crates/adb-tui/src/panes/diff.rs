@@ -1,6 +1,6 @@
 //! Diff: what each step so far changed in the state.
 
-use adb_engine::browse::{Effort, StateStep, StateSteps};
+use adb_engine::browse::{StateStep, StateSteps};
 use adb_engine::{Change, Difference, Error, Result};
 use adb_text::{FAINT, NAME, PLAIN, Page, STRONG, WARNING};
 
@@ -32,7 +32,7 @@ impl Content for Diff {
 
     fn whole(&self, context: Context<'_>, index: usize) -> Result<Option<Whole>> {
         let (steps, mut page) = (loaded(&self.0)?, Page::new(false, None));
-        let step = steps.step(context.session, index, Effort::Thorough)?;
+        let step = steps.whole_step(context.session, index)?;
         write(&mut page, &step, index);
         Ok(Some(Whole { title: steps.graph.clone(), text: page.into_text(), certainty: step.certainty }))
     }
@@ -68,7 +68,7 @@ fn write(page: &mut Page, step: &StateStep, index: usize) {
         }
     }
     if step.has_more {
-        page.tab(3).put(FAINT, "… and more").end();
+        page.tab(3).put(FAINT, "… and more; v shows them").end();
     }
     for key in &step.unchanged {
         page.tab(1).put(WARNING, "= ").put(NAME, key).put(WARNING, " was written, and is as it was").end();

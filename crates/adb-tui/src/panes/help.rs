@@ -63,7 +63,7 @@ fn signs() -> Vec<Row> {
         pair(Interrupted, Waiting, "Interrupted / waiting on a join"),
         pair(Pending, Skipped, "Pending / skipped: no way leads there now"),
         (GOOD, "━ / ┄".into(), "An edge that was taken / not taken"),
-        (FAINT, "◇ ○ * & ⊞".into(), "Router, goto, Send, join, subgraph"),
+        (FAINT, "◇ ○ * & ⊞ ↺".into(), "Router, goto, Send, join, subgraph, own loop"),
         (BAD, format!("{problem} / {hint}"), "A problem / a hint"),
         (BAD, format!("{} / {}", signs::BREAKPOINT, signs::BOOKMARK), "A breakpoint or its hit / a bookmark"),
         (WARNING, "+ / ~".into(), "New / changed since the previous stop"),

@@ -79,8 +79,8 @@ impl Pane {
         })
     }
 
-    /// Scrolls as far as is needed, and returns the items in sight.
-    pub fn arrange(&mut self, context: Context<'_>) -> Vec<usize> {
+    /// Scrolls as far as is needed, and returns the items in sight, each with how many rows it gets.
+    pub fn arrange(&mut self, context: Context<'_>) -> Vec<(usize, usize)> {
         self.update(context);
         let (height, last) = (context.height, self.last());
         if self.listing.count == 0 {
@@ -89,18 +89,20 @@ impl Pane {
         if std::mem::take(&mut self.seeks_selection) {
             self.bring_into_sight(context);
         }
-        // The end of a list stays at the bottom, unless that would hide a fresh start.
+        // The end of a list stays at the bottom.
         self.top = self.top.min(last);
         if last - self.top < height {
             self.top = self.top.min(self.top_for(context, last));
         }
-        let mut rows = 0;
-        let fitting = (self.top..=last).take_while(|&index| {
-            let has_room = rows < height;
-            rows += if has_room { self.item(context, index).lines.len() } else { 0 };
-            has_room
-        });
-        fitting.collect()
+        let (mut shown, mut room) = (Vec::new(), height);
+        for index in (self.top..=last).take(height) {
+            let rows = if room > 0 { self.item(context, index).lines.len().min(room) } else { break };
+            shown.push((index, rows));
+            room -= rows;
+        }
+        // What is left over at the end goes to the beginning of the item above.
+        shown.splice(..0, self.top.checked_sub(1).filter(|_| room > 0).map(|above| (above, room)));
+        shown
     }
 
     fn bring_into_sight(&mut self, context: Context<'_>) {
@@ -137,7 +139,7 @@ impl Pane {
     pub fn step(&mut self, context: Context<'_>, sense: Sense, items: usize) {
         let from = self.selected;
         let target = sense.choose(self.last().min(from.saturating_add(items)), from.saturating_sub(items));
-        if !self.listing.is_sparse {
+        if !self.listing.is_sparse || self.listing.count == 0 {
             return self.select(target);
         }
         let (before, after) = (Vec::from_iter((0..=target).rev()), Vec::from_iter(target..self.listing.count));

@@ -1,6 +1,6 @@
 //! Messages: the conversation in the state, by the user's turns.
 
-use adb_engine::browse::Conversation;
+use adb_engine::browse::{Authorship, Conversation};
 use adb_engine::{Error, Message, Result};
 use adb_text::units::count;
 use adb_text::{FAINT, Line, PLAIN, Page, STRONG};
@@ -27,20 +27,22 @@ impl Content for Messages {
 
     fn item(&self, context: Context<'_>, index: usize) -> Result<Item> {
         let (conversation, mut page) = (loaded(&self.0)?, context.page());
-        let said = conversation.said(context.session, index)?;
+        let said = conversation.said(context.session, index, context.effort)?;
+        let author = if let Authorship::Known(author) = &said.author { Some(author) } else { None };
         said.turn.iter().for_each(|turn| _ = page.put(STRONG, format!("── Turn {turn} ── ")));
         let item = message(page, &said.message, context.height).with_aside(|page| {
             signs::tag(page, said.message.certainty.doubt.or(conversation.certainty.doubt).into());
-            let Some(author) = &said.author else { return };
+            let Some(author) = author else { return };
             page.put(FAINT, format!(" {}", author.name));
             author.step.iter().for_each(|step| _ = page.put(FAINT, format!(" · step {step}")));
         });
-        let (position, expression) = (said.author.map(|it| it.position), format!("{}[{index}]", conversation.source));
-        Ok(item.about(Subject { position, expression: Some(expression), ..Subject::default() }))
+        let (position, expression) = (author.map(|it| it.position), format!("{}[{index}]", conversation.source));
+        let item = item.about(Subject { position, expression: Some(expression), ..Subject::default() });
+        Ok(Item { is_rough: matches!(said.author, Authorship::Rough), ..item })
     }
 
     fn whole(&self, context: Context<'_>, index: usize) -> Result<Option<Whole>> {
-        Ok(Some(whole(loaded(&self.0)?.said(context.session, index)?.message, index)))
+        Ok(Some(whole(loaded(&self.0)?.said(context.session, index, context.effort)?.message, index)))
     }
 }
 
@@ -57,14 +59,15 @@ pub fn message(mut page: Page, message: &Message, height: usize) -> Item {
         body.tab(INDENT).block(PLAIN, text);
     }
     adb_text::attachments(&mut requests, message, INDENT);
-    item.lines.extend([body, requests].into_iter().flat_map(|page| first_rows(page, rows)));
+    item.lines.extend([body, requests].into_iter().flat_map(|page| first_rows(page, rows, 0)));
     item
 }
 
 /// The first rows of a page, and a word about any more.
-pub fn first_rows(page: Page, rows: usize) -> Vec<Line> {
+pub fn first_rows(page: Page, rows: usize, hanging: usize) -> Vec<Line> {
     let width = page.width();
-    let mut lines = Vec::from_iter(page.into_lines().into_iter().flat_map(|line| line.wrapped(width)).take(rows + 2));
+    let mut lines =
+        Vec::from_iter(page.into_lines().into_iter().flat_map(|line| line.hanging(width, hanging)).take(rows + 2));
     if lines.len() > rows + 1 {
         lines.truncate(rows);
         lines.push(super::line(|page| _ = page.tab(INDENT).put(FAINT, "… v shows all")));

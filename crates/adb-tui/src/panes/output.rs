@@ -31,7 +31,7 @@ impl Content for Output {
         let end = output.text.char_indices().nth((rows + 2) * context.width).map_or(output.text.len(), |(end, _)| end);
         page.block(PLAIN, &output.text[..end]);
         output.error.iter().for_each(|error| adb_text::failure(page.tab(2), error, 4));
-        Ok(Item { lines: first_rows(page, rows), ..Item::default() }.about(Subject::at(output.position)))
+        Ok(Item { lines: first_rows(page, rows, 6), ..Item::default() }.about(Subject::at(output.position)))
     }
 
     fn whole(&self, context: Context<'_>, index: usize) -> Result<Option<Whole>> {

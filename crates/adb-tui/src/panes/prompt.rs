@@ -17,6 +17,8 @@ impl Content for Prompt {
         let call = self.0.insert(context.session.latest_prompt()?);
         let count = 1 + call.count() + usize::from(call.count_in(Part::Reply) == 0);
         let (title, doubt) = (format!("call {} of {}", call.number, call.of), signs::doubt(call.certainty).1);
+        let dropped = Some(call.count_in(Part::Dropped)).filter(|&dropped| dropped > 0);
+        let title = title + &dropped.map(|dropped| format!(" · {dropped} dropped")).unwrap_or_default();
         Ok(Listing { current: Some(count - 1), title, doubt, ..Listing::of(count, "") })
     }
 
@@ -31,7 +33,7 @@ impl Content for Prompt {
                 ending(&mut page, call)
             }
             return Ok(
-                Item { lines: first_rows(page, context.height.max(2) / 2 + 1), ..Item::default() }.about(subject)
+                Item { lines: first_rows(page, context.height.max(2) / 2 + 1, 2), ..Item::default() }.about(subject)
             );
         };
         let entry = call.entry(context.session, index)?;

@@ -4,13 +4,12 @@ use adb_engine::browse::{SourceView, TreeKind};
 use adb_engine::{BreakpointKind, Location, Result, Trigger, WordClass};
 use adb_text::{BAD, FAINT, GOOD, GRAPH, NAME, PLAIN, Page, STRONG, WARNING};
 use anstyle::{AnsiColor, Style};
-use unicode_width::UnicodeWidthStr;
 
 use super::values::Values;
 use super::{Content, Context, Item, Listing, Subject, Whole, signs};
 
-/// A value beside a line keeps this many columns, even if that takes it past the edge.
-const LEAST_ROOM: usize = 12;
+/// How many characters of a value stand beside a line, if another follows it.
+const SHARE: usize = 24;
 
 pub struct Source {
     code: Option<SourceView>,
@@ -137,14 +136,14 @@ fn style(class: WordClass) -> Style {
     }
 }
 
-/// The values share the rest of the row. A doubt comes before its value, where the edge cannot cut it off.
+/// A doubt comes before its value, where the edge cannot cut it off.
 fn inline_values(page: &mut Page, code: &SourceView, line: u32) {
     let values = code.values(line);
     for (index, (name, value)) in values.iter().enumerate() {
         let (style, sign) = if value.certainty.certain { (NAME.italic(), "=") } else { (WARNING.italic(), "≈") };
         page.put(FAINT, if index == 0 { "  ‹ " } else { ", " }).put(style, format!("{name} {sign} "));
-        let room = (page.width().saturating_sub(page.column()) / (values.len() - index)).max(LEAST_ROOM);
-        match value.repr.char_indices().nth(room - 1).filter(|_| value.repr.width() > room) {
+        let is_last = index + 1 == values.len();
+        match value.repr.char_indices().nth(SHARE).filter(|_| !is_last) {
             Some((end, _)) => page.put(style, &value.repr[..end]).put(style, "…"),
             None => page.put(style, &value.repr),
         };

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use adb_engine::{Finding, Findings, Info, Reply};
-use adb_trace::Position;
+use adb_engine::{Finding, Findings, Info, Reply, Session, Stop};
+use adb_trace::{Position, Status};
 
 /// How many commands the console keeps.
 const EXCHANGES: usize = 200;
 
 pub struct Board {
     pub info: Info,
+    /// Where an unfinished trace breaks off.
+    pub last_stop: Option<Stop>,
     /// Or why they are not known.
     pub findings: Result<Findings, String>,
     /// The note of each bookmark.
@@ -28,9 +30,11 @@ pub struct Exchange {
 }
 
 impl Board {
-    pub fn new(info: Info) -> Self {
+    pub fn new(info: Info, session: &Session) -> Self {
         let (bookmarks, listed, console) = Default::default();
-        Self { info, findings: Err("The check is under way.".into()), bookmarks, listed, console }
+        let last = info.end.checked_sub(1).filter(|&last| last > 0 && info.status == Status::Unfinished);
+        let last_stop = last.and_then(|last| session.situation(last).ok()).map(|situation| situation.stop);
+        Self { info, last_stop, findings: Err("The check is under way.".into()), bookmarks, listed, console }
     }
 
     pub fn findings(&self) -> &[Finding] {

@@ -34,25 +34,39 @@ impl Saved {
     }
 
     /// A file that cannot be understood is moved aside, so that the next save does not destroy it.
-    pub fn read(path: &Path) -> Result<Self, String> {
+    pub fn read(path: &Path) -> io::Result<Self> {
         let bytes = match fs::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
-            bytes => {
-                bytes.map_err(|error| format!("cannot read {}: {error}; check its permissions", path.display()))?
-            }
+            bytes => bytes.map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?,
         };
-        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).map_err(|error| {
+        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).or_else(|error| {
             let aside = path.with_extension("damaged");
-            let kept = if fs::rename(path, &aside).is_ok() { &aside } else { path };
-            format!("the saved breakpoints are damaged ({error}); mend {} or set them again", kept.display())
+            fs::rename(path, &aside)?;
+            Err(io::Error::other(format!("its file is damaged ({error}); mend {} or set it again", aside.display())))
         })
     }
 
-    pub fn write(&self, path: &Path) -> io::Result<()> {
+    /// Writes this in place of what the same window had `before`. What else the file has is another window's, and stays.
+    pub fn write_over(&self, before: &Self, path: &Path) -> io::Result<()> {
+        fn merge<T: Clone + PartialEq>(now: &[T], before: &[T], mut stored: Vec<T>) -> Vec<T> {
+            stored.retain(|item| !before.contains(item) && !now.contains(item));
+            [now, &stored].concat()
+        }
         let folder = path.parent().ok_or(io::ErrorKind::NotFound)?;
         fs::create_dir_all(folder)?;
+        let lock = fs::File::create(folder.join("lock"))?;
+        lock.lock()?;
+        let Self { breakpoints, disabled_marks, watches, mut bookmarks } = Self::read(path)?;
+        bookmarks.retain(|position, _| !before.bookmarks.contains_key(position));
+        bookmarks.extend(self.bookmarks.clone());
+        let merged = Self {
+            breakpoints: merge(&self.breakpoints, &before.breakpoints, breakpoints),
+            disabled_marks: merge(&self.disabled_marks, &before.disabled_marks, disabled_marks),
+            watches: merge(&self.watches, &before.watches, watches),
+            bookmarks,
+        };
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec_pretty(self)?)?;
+        file.write_all(&serde_json::to_vec_pretty(&merged)?)?;
         file.persist(path).map(drop).map_err(|failure| failure.error)
     }
 }

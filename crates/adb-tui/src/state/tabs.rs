@@ -59,12 +59,13 @@ pub struct Tabs {
     /// The one that was last in front comes first.
     recent: Vec<Tab>,
     pub focus: Tab,
+    earlier: Tab,
     pub is_maximised: bool,
 }
 
 impl Default for Tabs {
     fn default() -> Self {
-        Self { recent: Tab::ALL.into(), focus: Tab::Source, is_maximised: false }
+        Self { recent: Tab::ALL.into(), focus: Tab::Source, earlier: Tab::Source, is_maximised: false }
     }
 }
 
@@ -78,7 +79,14 @@ impl Tabs {
     pub fn focus_on(&mut self, tab: Tab) {
         self.raise(self.focus);
         self.raise(tab);
-        self.focus = tab;
+        if tab != self.focus {
+            self.earlier = std::mem::replace(&mut self.focus, tab);
+        }
+    }
+
+    /// Gives the focus back to the tab that had it before.
+    pub fn go_back(&mut self) {
+        self.focus_on(self.earlier);
     }
 
     /// Shows a tab of a group. It takes the focus only from a tab that it hides.

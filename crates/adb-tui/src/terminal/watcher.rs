@@ -45,6 +45,8 @@ enum Activity {
 struct Shared {
     inputs: VecDeque<Input>,
     activity: Activity,
+    /// Whether no frame has been shown yet.
+    is_opening: bool,
 }
 
 pub struct Watcher {
@@ -74,7 +76,8 @@ impl Drop for Stopper<'_> {
 impl Watcher {
     pub fn new(session: &Session, theme: Theme) -> io::Result<Self> {
         let (has_input, screen, is_stopped, signal, was_continued) = Default::default();
-        let shared = Mutex::new(Shared { inputs: VecDeque::new(), activity: Activity::Busy(Instant::now()) });
+        let shared =
+            Mutex::new(Shared { inputs: VecDeque::new(), activity: Activity::Busy(Instant::now()), is_opening: true });
         let (interrupter, reached, end) = (session.interrupter(), session.progress(), session.info().end);
         let watcher =
             Self { shared, has_input, screen, is_stopped, signal, was_continued, interrupter, reached, end, theme };
@@ -100,7 +103,7 @@ impl Watcher {
     /// Shows a finished frame. No progress is drawn over it.
     pub fn show(&self, frame: Buffer, cursor: Option<Position>) -> io::Result<()> {
         let mut shared = self.shared();
-        shared.activity = Activity::Waiting;
+        (shared.activity, shared.is_opening) = (Activity::Waiting, false);
         self.screen().show(frame, cursor)
     }
 
@@ -168,11 +171,17 @@ impl Watcher {
         // What was typed ahead of Esc is cancelled with it.
         let cancelled = shared.inputs.iter().rposition(|input| asks_for(input, Action::Cancel));
         shared.inputs.drain(..cancelled.map_or(0, |index| index + 1));
-        let is_ending = shared.inputs.iter().any(|input| matches!(input, Input::Signal(_) | Input::Closed(_)));
+        let ends = |input: &Input| matches!(input, Input::Signal(_) | Input::Closed(_));
+        if shared.is_opening {
+            // The cursor may yet move to a problem, where keys would do something else than was meant.
+            shared.inputs.retain(|input| ends(input) || asks_for(input, Action::Quit));
+        }
+        let is_ending = shared.inputs.iter().any(|input| shared.is_opening || ends(input));
+        let doing = if shared.is_opening { "Looking for problems" } else { "Searching" };
         self.interrupter.fetch_or(cancelled.is_some() || is_ending, Ordering::Relaxed);
 
         let reached = self.reached.load(Ordering::Relaxed);
-        self.screen().overlay(|frame| view::progress(frame, self.theme, since.elapsed(), reached, self.end))
+        self.screen().overlay(|frame| view::progress(frame, self.theme, doing, since.elapsed(), reached, self.end))
     }
 
     fn push(&self, input: Input) {

@@ -1,6 +1,7 @@
 //! Putting lines on the screen. It takes only a [`Line`] or a fixed sign, so no recorded text reaches it unescaped.
 
 use adb_text::{FAINT, Line};
+use anstyle::Effects;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -26,8 +27,8 @@ impl Canvas<'_> {
     pub fn put_scrolled(&mut self, row: Rect, line: &Line, gutter: usize, skipped: usize) {
         let (width, mut column) = (usize::from(row.width), 0);
         let mut last = None;
-        for (style, piece) in line.pieces() {
-            let style = self.theme.style(style);
+        for (own, piece) in line.pieces() {
+            let style = self.theme.style(own);
             for character in piece.graphemes(true).filter(|character| character.width() > 0) {
                 let start = column;
                 column += character.width();
@@ -38,8 +39,17 @@ impl Canvas<'_> {
                 };
                 if x + character.width() > width {
                     let x = if x < width { Some(x) } else { last };
-                    return x.into_iter().for_each(|x| self.sign(row.x + x as u16, row.y, "…", FAINT));
+                    return x.into_iter().for_each(|x| {
+                        self.sign(
+                            row.x + x as u16,
+                            row.y,
+                            "…",
+                            if own.get_effects().contains(Effects::INVERT) { own } else { FAINT },
+                        )
+                    });
                 }
+                let is_cut_off = skipped > 0 && start >= gutter && last.is_none_or(|last| last < gutter);
+                let character = if is_cut_off && character != " " { "…" } else { character };
                 self.buffer.set_stringn(row.x + x as u16, row.y, character, width - x, style);
                 last = Some(x);
             }

@@ -5,18 +5,18 @@ use std::time::Duration;
 use adb_engine::browse::Situation;
 use adb_engine::{Reason, Result};
 use adb_text::units::duration;
-use adb_text::{FAINT, Line, PLAIN, STRONG, WARNING};
+use adb_text::{FAINT, PLAIN, STRONG, WARNING};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 use super::layout::left;
 use super::pane::ACCENT;
-use super::{Canvas, Theme};
+use super::{Canvas, Target, Theme};
 use crate::App;
 use crate::keys::{Action, label};
 use crate::panes::{Own, line, signs};
 use crate::state::Sense::{Backward, Forward};
-use crate::state::{Entry, Purpose};
+use crate::state::{Entry, Purpose, Tab};
 
 pub fn status(canvas: &mut Canvas<'_>, app: &App, row: Rect) {
     let (position, end) = (app.session.position(), app.board.info.end);
@@ -38,21 +38,47 @@ pub fn status(canvas: &mut Canvas<'_>, app: &App, row: Rect) {
 
 /// Where the cursor is, and the tokens and the time so far.
 fn situation(App { session, .. }: &App) -> Result<(String, String)> {
-    let Situation { stop, step, micros } = session.situation()?;
+    let Situation { stop, step, micros } = session.situation(session.position())?;
     let what = match (stop.reason, stop.kind) {
         (Reason::Start, _) => Some("the start".into()),
         (Reason::End, _) => Some("the end".into()),
         (_, None | Some("line")) => None,
         (_, Some(kind)) => {
             let name = stop.name.filter(|name| Some(name) != stop.node.as_ref());
-            Some(format!("{kind} {}", name.unwrap_or_default()).trim_end().into())
+            Some(format!("{} {}", in_words(kind), name.unwrap_or_default()).trim_end().into())
         }
     };
     let line = stop.location.short_file.zip(stop.location.line).map(|(file, line)| format!("{file}:{line}"));
     let parts = [stop.node, step.map(|step| format!("step {step}")), what, line];
     let tokens = signs::tokens(session.tokens_so_far(0..usize::MAX)?).map(|tokens| format!("{tokens} tokens · "));
-    let totals = format!("{}{} ", tokens.unwrap_or_default(), duration(micros));
+    // Lines have no times, so none is known before the first event.
+    let totals =
+        format!("{}{} ", tokens.unwrap_or_default(), if micros > 0 { duration(micros) } else { String::new() });
     Ok((Vec::from_iter(parts.into_iter().flatten()).join(" · "), totals))
+}
+
+/// A kind of step or event.
+fn in_words(kind: &str) -> String {
+    match kind {
+        "node_start" => "starts",
+        "node_return" => "has returned",
+        "node_end" => "ends",
+        "llm_start" => "calls the model",
+        "llm_token" => "a token from",
+        "llm_end" => "a reply from",
+        "llm_error" | "tool_error" => "an error from",
+        "tool_start" => "calls the tool",
+        "tool_end" => "a result from",
+        "task" => "schedules",
+        "task_result" => "has the result of",
+        "writes" => "takes the writes of",
+        "checkpoint" => "new state of",
+        "chain_start" | "run_start" => "enters",
+        "chain_end" | "run_end" => "leaves",
+        "call" | "return" | "raise" | "yield" | "resume" | "unwind" => return format!("{kind}s"),
+        kind => return kind.replace('_', " "),
+    }
+    .into()
 }
 
 /// Returns where the cursor goes if something is being typed.
@@ -66,8 +92,10 @@ pub fn last_row(canvas: &mut Canvas<'_>, app: &mut App, row: Rect) -> Option<Pos
         } else {
             vec![(Action::Help, "help"), (Action::Quit, "quit")]
         };
-        let rest = canvas.put_right(row, &hints(&last, usize::MAX));
-        canvas.put(rest, &hints(&useful(app), rest.width.into()));
+        let width = last.iter().map(|&(action, word)| label(action).len() + word.len() + 3).sum::<usize>();
+        let (rest, end) = left(row, row.width.saturating_sub(width as u16));
+        hints(canvas, end, &last);
+        hints(canvas, rest, &useful(app));
         return None;
     };
     // A long one covers the rows above, until the next key.
@@ -101,6 +129,7 @@ fn useful(app: &mut App) -> Vec<(Action, &'static str)> {
         (true, Action::Step("next"), "next"),
         (true, Action::Step("reverse-next"), "back"),
         (goes, Action::Enter, "go"),
+        (app.tabs.focus == Tab::Console && !app.tabs.is_maximised, Action::Cancel, "leave"),
         (folds && !goes, Action::Enter, "unfold"),
         (is_value, Action::Last, "last change"),
         (is_value, Action::Why, "why"),
@@ -112,28 +141,30 @@ fn useful(app: &mut App) -> Vec<(Action, &'static str)> {
         (subject.place.is_some() && !is_breakpoint, Action::Break, "break"),
         (!app.board.findings().is_empty(), Action::Finding(Forward), "finding"),
         (true, Action::Jump("continue"), "continue"),
+        (true, Action::Find, "search"),
+        (true, Action::Command(""), "command"),
         (app.board.info.tasks > 0, Action::Jump("next-node"), "next node"),
         (subject.place.is_some(), Action::RunTo(Forward), "run to"),
         (subject.place.is_none() || goes, Action::View, "view"),
         (is_value, Action::Watch, "watch"),
         (true, Action::Maximise, if app.tabs.is_maximised { "restore" } else { "maximise" }),
-        (true, Action::Find, "search"),
-        (true, Action::Command(""), "command"),
         (true, Action::Retrace(Backward), "undo jump"),
     ];
     all.into_iter().filter(|(is_useful, ..)| *is_useful).map(|(_, action, word)| (action, word)).collect()
 }
 
-fn hints(hints: &[(Action, &str)], width: usize) -> Line {
-    line(|page| {
-        for &(action, word) in hints {
-            let key = label(action);
-            if page.column() + key.len() + word.len() + 3 > width {
-                break;
-            }
-            page.put(ACCENT.bold(), format!(" {key}")).put(FAINT, format!(" {word} "));
+fn hints(canvas: &mut Canvas<'_>, mut row: Rect, hints: &[(Action, &str)]) {
+    for &(action, word) in hints {
+        let hint =
+            line(|page| _ = page.put(ACCENT.bold(), format!(" {}", label(action))).put(FAINT, format!(" {word} ")));
+        if hint.width() > row.width.into() {
+            return;
         }
-    })
+        let area;
+        (area, row) = left(row, hint.width() as u16);
+        canvas.put(area, &hint);
+        canvas.targets.push((area, Target::Action(action)));
+    }
 }
 
 fn typed(canvas: &mut Canvas<'_>, entry: &Entry, row: Rect) -> Position {
@@ -165,14 +196,13 @@ fn typed(canvas: &mut Canvas<'_>, entry: &Entry, row: Rect) -> Position {
 }
 
 /// Says in the last row that adb is at work. `reached` is 0 unless a search has told how far it is.
-pub fn progress(buffer: &mut Buffer, theme: Theme, elapsed: Duration, reached: u64, end: u64) {
+pub fn progress(buffer: &mut Buffer, theme: Theme, doing: &str, elapsed: Duration, reached: u64, end: u64) {
     const BAR: u128 = 20;
     let Some(row) = buffer.area.rows().next_back() else { return };
     let mut canvas = Canvas { buffer, theme, targets: Vec::new() };
     let spinner = ["◐", "◓", "◑", "◒"][(elapsed.as_millis() / 100 % 4) as usize];
     let text = line(|page| {
-        page.put(WARNING.bold(), format!(" {spinner} Searching "))
-            .put(PLAIN, format!("{:.1} s ", elapsed.as_secs_f64()));
+        page.put(WARNING.bold(), format!(" {spinner} {doing} ")).put(PLAIN, format!("{:.1} s ", elapsed.as_secs_f64()));
         if let Some(done) = (u128::from(reached.min(end)) * BAR).checked_div(end.into()).filter(|_| reached > 0) {
             page.put(ACCENT, "━".repeat(done as usize)).put(FAINT, "─".repeat((BAR - done) as usize));
             page.put(PLAIN, format!(" at @{reached} "));

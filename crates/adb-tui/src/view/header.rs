@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adb_engine::{Finding, Severity};
+use adb_engine::{Finding, Severity, Stop};
 use adb_text::{BAD, FAINT, GOOD, Line, PLAIN, Page, STRONG, WARNING, findings, overview};
 use adb_trace::Status;
 use ratatui::layout::Rect;
@@ -31,7 +31,12 @@ pub fn title(canvas: &mut Canvas<'_>, App { board, .. }: &App, row: Rect) {
     };
     let title = line(|page| {
         page.put(ACCENT.bold().invert(), " adb ").put(STRONG, format!(" {name}  ")).put(style, overview::status(info));
-        page.put(FAINT, format!(" · {}", overview::contents(info)));
+        for (index, part) in overview::contents(info).split(", ").enumerate() {
+            if page.column() + part.len() + 3 > row.width.into() {
+                break;
+            }
+            page.put(FAINT, if index == 0 { " · " } else { ", " }).put(FAINT, part);
+        }
     });
     canvas.put(row, &title);
 }
@@ -46,22 +51,21 @@ pub fn banner_rows(app: &App, screen: Rect) -> u16 {
 pub fn banner(canvas: &mut Canvas<'_>, app: &App, area: Rect) {
     let (mut lines, width) = (Vec::from_iter(nature(&app.board)), usize::from(area.width));
     let all = app.board.findings();
-    let index = all.iter().position(|finding| finding.position == app.session.position());
-    let index = index
-        .filter(|_| all.get(app.finding).is_none_or(|it| it.position != app.session.position()))
-        .unwrap_or(app.finding);
-    if let Some(finding) = all.get(index) {
-        let room = usize::from(area.height).saturating_sub(lines.len());
+    if let Some(finding) = all.get(app.finding) {
+        let (room, more) = (usize::from(area.height).saturating_sub(lines.len()), " … e shows all");
         let mut rows = describe(finding, all.len(), app.session.position()).wrapped(width);
-        if rows.len() > room {
-            rows.truncate(room);
-            rows.last_mut()
-                .into_iter()
-                .for_each(|last| *last = line(|page| _ = page.put(PLAIN, last.text().trim_end()).put(FAINT, " …")));
+        let fix = (rows.len() < room).then(|| line(|page| _ = page.put(FAINT, format!("Fix: {}", finding.fix))));
+        rows.extend(fix.into_iter().flat_map(|fix| fix.wrapped(width)));
+        let is_cut = rows.len() > room;
+        lines.extend(rows.into_iter().take(room));
+        if let Some(last) = lines.pop_if(|_| is_cut && room > 0) {
+            let kept = last.wrapped(width - more.len()).swap_remove(0);
+            lines.push(line(|page| {
+                kept.pieces().for_each(|(style, piece)| _ = page.put(style, piece));
+                page.put(ACCENT, more.trim_start());
+            }));
         }
-        rows.extend(line(|page| _ = page.tab(2).put(FAINT, format!("Fix: {}", finding.fix))).wrapped(usize::MAX));
-        lines.extend(rows);
-        canvas.targets.push((area, Target::Finding(index)));
+        canvas.targets.push((area, Target::Finding));
     }
     area.rows().zip(lines).for_each(|(row, line)| canvas.put(row, &line));
 }
@@ -77,7 +81,7 @@ fn describe(finding: &Finding, of: usize, position: u64) -> Line {
 }
 
 /// What makes a trace other than a whole run with its lines.
-fn nature(Board { info, .. }: &Board) -> Option<Line> {
+fn nature(Board { info, last_stop, .. }: &Board) -> Option<Line> {
     let mut page = Page::new(false, None);
     overview::warnings(&mut page, info);
     let warnings = page.into_lines();
@@ -88,7 +92,15 @@ fn nature(Board { info, .. }: &Board) -> Option<Line> {
     };
     (kind.is_some() || !warnings.is_empty()).then(|| {
         line(|page| {
-            if let Some(first) = warnings.first() {
+            if let Some(Stop { node, location, .. }) = last_stop {
+                let line =
+                    location.short_file.as_ref().zip(location.line).map(|(file, line)| format!(" at {file}:{line}"));
+                let node = node.as_ref().map(|node| format!(" in `{node}`"));
+                let place = node.unwrap_or_default() + &line.unwrap_or_default();
+                page.put(WARNING, format!("This trace is unfinished: it breaks off{place}. "))
+                    .put(ACCENT, "> goes there. ");
+                page.put(FAINT, "The program was killed, or is still running. ");
+            } else if let Some(first) = warnings.first() {
                 let more = if warnings.len() > 1 { " Findings lists more. " } else { " " };
                 page.put(WARNING, signs::sentence(first.text().trim_start_matches("warning: "))).put(FAINT, more);
             }

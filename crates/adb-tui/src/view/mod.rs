@@ -18,6 +18,7 @@ use self::layout::Layout;
 pub use self::theme::Theme;
 use crate::App;
 use crate::app::Focus;
+use crate::keys::Action;
 use crate::panes::line;
 use crate::state::Tab;
 
@@ -29,8 +30,9 @@ pub enum Target {
     /// With the column of the pane's text at which it begins.
     Item(Focus, usize, u16),
     Timeline,
-    /// The finding with this index.
-    Finding(usize),
+    /// A hint.
+    Action(Action),
+    Finding,
 }
 
 /// Draws everything, and returns where the cursor goes if something is being typed.
@@ -51,7 +53,8 @@ pub fn draw(app: &mut App, buffer: &mut Buffer) -> Option<Position> {
     } else {
         header::title(&mut canvas, app, layout.title);
         header::banner(&mut canvas, app, layout.banner);
-        for (number, group) in layout.groups.iter().enumerate().filter(|(_, group)| group.area != Rect::ZERO) {
+        // From the right, as a scroll bar is drawn over its neighbour's rule.
+        for (number, group) in layout.groups.iter().enumerate().rev().filter(|(_, group)| group.area != Rect::ZERO) {
             pane::group(&mut canvas, app, number, group);
         }
         timeline::draw(&mut canvas, app, layout.timeline);

@@ -1,6 +1,6 @@
 //! A group of tabs, with the pane that is in front.
 
-use adb_text::{FAINT, Line, PLAIN, Page, STRONG, WARNING};
+use adb_text::{FAINT, Line, Page, STRONG, WARNING};
 use anstyle::{AnsiColor, Style};
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
@@ -62,7 +62,7 @@ fn tabs(canvas: &mut Canvas<'_>, row: Rect, number: usize, tabs: &[Tab], front: 
         let style = if has_focus { ACCENT.bold().underline() } else { STRONG.underline() };
         canvas.targets.push((left(left(row, page.column() as u16).1, tab.name().len() as u16).0, Target::Tab(tab)));
         page.put(if tab == front { style } else { FAINT }, tab.name());
-        page.put(PLAIN, " ".repeat(if Some(&tab) == tabs[..end].last() { 1 } else { gap }));
+        page.put(FAINT, if Some(&tab) == tabs[..end].last() { " " } else { ["·", "  "][gap - 1] });
     }
     let used = page.put(FAINT, if end < tabs.len() { "›" } else { "" }).column() as u16;
     page.into_lines().iter().for_each(|line| canvas.put(row, line));
@@ -79,12 +79,11 @@ fn body(canvas: &mut Canvas<'_>, app: &mut App, focus: Focus, area: Rect) {
         let lines = line(|page| _ = page.tab(1).put(FAINT, &pane.listing.absence)).wrapped(context.width);
         text.rows().zip(lines).for_each(|(row, line)| canvas.put(row, &line));
     }
-    for &index in &shown {
+    for &(index, rows) in &shown {
         let (column, subject) = (pane.column, (shows_selection && index == pane.selected).then_some(pane.subject));
-        let (item, area);
-        item = pane.item(context, index);
-        (area, rest) = top(rest, item.lines.len().min(u16::MAX.into()) as u16);
-        self::item(canvas, area, item, column, subject);
+        let area;
+        (area, rest) = top(rest, rows as u16);
+        item(canvas, area, pane.item(context, index), column, subject);
         canvas.targets.push((area, Target::Item(focus, index, area.x)));
     }
     if shown.len() < pane.listing.count {
@@ -92,8 +91,13 @@ fn body(canvas: &mut Canvas<'_>, app: &mut App, focus: Focus, area: Rect) {
         let length = (height * shown.len() / count).max(1);
         let start =
             (height.saturating_sub(length) * pane.top).div_ceil(count - shown.len()).min(height.saturating_sub(length));
-        let bar = Rect { x: text.right(), y: text.y + start as u16, width: 1, height: length as u16 };
-        canvas.fill(bar.intersection(top(area, 1).1), "▕", FAINT);
+        // It lies on the rule of the pane to the right, where there is one, and leaves that pane's corner alone.
+        let x = area.right().min(canvas.buffer.area.right() - 1);
+        for y in (text.y + start as u16..text.bottom()).take(length) {
+            if [" ", "│"].contains(&canvas.buffer[(x, y)].symbol()) {
+                canvas.sign(x, y, "┃", FAINT);
+            }
+        }
     }
 }
 
@@ -102,6 +106,10 @@ fn item(canvas: &mut Canvas<'_>, area: Rect, item: &Item, column: usize, selecte
     for (index, (row, line)) in area.rows().zip(&item.lines).enumerate() {
         let room = if index == 0 { canvas.put_right(row, &item.aside) } else { row };
         canvas.put_scrolled(room, line, item.gutter, column);
+        if index + 1 == usize::from(area.height) && index + 1 < item.lines.len() && line.width() + 2 < room.width.into()
+        {
+            canvas.sign(room.x + line.width() as u16 + 1, room.y, "…", FAINT);
+        }
     }
     let (first, theme) = (top(area, 1).0, canvas.theme);
     let (gutter, text) = left(first, item.gutter as u16);

@@ -1,6 +1,6 @@
 //! The timeline: an axis with findings, hits and bookmarks, over lanes of tasks and calls.
 //!
-//! It is measured in positions. Lines have no times, and a model's ten seconds would leave no room for the rest.
+//! It goes by positions. Lines have no times, and a model's ten seconds would leave no room for the rest.
 
 use adb_engine::browse::WorkKind;
 use adb_text::{BAD, FAINT, GRAPH, NAME, PLAIN, WARNING};
@@ -67,9 +67,8 @@ fn lane(canvas: &mut Canvas<'_>, App { session, ruler, .. }: &App, row: Rect, ba
             count => format!("{count}× {}, …", work.name),
         };
         let (area, style) = (columns(row, covered), style.invert());
-        let name: String = name.chars().take(if area.width > 3 { usize::from(area.width) - 1 } else { 0 }).collect();
         canvas.fill(area, " ", style);
-        canvas.put(area, &line(|page| _ = page.put(style, sign).put(style, name)));
+        canvas.put(area, &line(|page| _ = page.put(style, sign).put(style, if area.width > 3 { &name } else { "" })));
     }
 }
 
@@ -84,6 +83,12 @@ fn axis(canvas: &mut Canvas<'_>, App { ruler, session, board, .. }: &App, row: R
             false => (FAINT, "─"),
         };
         canvas.sign(x, row.y, sign, style);
+    }
+    if ruler.magnification() > 1 {
+        let [first, last] =
+            [ruler.shown().start, ruler.shown().end - 1].map(|it| line(|page| _ = page.put(FAINT, format!("@{it}"))));
+        canvas.put(track, &first);
+        canvas.put_right(track, &last);
     }
     let bookmarks = board.bookmarks.keys().map(|&position| (position, (NAME, signs::BOOKMARK)));
     let findings = board.findings().iter().rev().map(|finding| (finding.position, signs::severity(finding.level)));

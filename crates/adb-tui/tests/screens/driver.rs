@@ -93,11 +93,10 @@ impl Driver {
 
     /// Clicks on a tab's name.
     pub fn tab(&mut self, name: &str) -> &mut Self {
-        let is_header = |row: &String| row.contains(['─', '━']);
         let rows = self.rows();
-        let row = rows.iter().position(|row| is_header(row) && row.contains(&format!(" {name} "))).unwrap();
-        let column = rows[row][..rows[row].find(&format!(" {name} ")).unwrap()].width() + 1;
-        self.click((column as u16, row as u16))
+        let start = |row: &String| row.find(name).filter(|_| row.contains(['─', '━']));
+        let (row, column) = (0..).zip(&rows).find_map(|(y, row)| Some((y, row[..start(row)?].width()))).unwrap();
+        self.click((column as u16, row))
     }
 
     pub fn click(&mut self, place: (u16, u16)) -> &mut Self {

@@ -12,7 +12,8 @@ fn open(folder: &Path) -> Driver {
 }
 
 fn saved(folder: &Path) -> PathBuf {
-    fs::read_dir(folder.join("traces")).unwrap().next().unwrap().unwrap().path()
+    let mut files = fs::read_dir(folder.join("traces")).unwrap().map(|file| file.unwrap().path());
+    files.find(|file| file.extension().is_some()).unwrap()
 }
 
 #[test]
@@ -44,6 +45,17 @@ fn every_kind_of_breakpoint_comes_back_with_watches_and_bookmarks() {
 }
 
 #[test]
+fn two_windows_lose_nothing_to_each_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut one, mut other) = (open(folder.path()), open(folder.path()));
+    one.command("break llm").command("break transition").press("mfirst\n");
+    other.command("break tool").command("watch 1 + 1");
+    one.command("delete 2");
+    let mut again = open(folder.path());
+    again.tab("Watches").tab("Breakpoints").shows(&["any llm", "any tool", "first", "1 + 1 = 2"]).lacks("transition");
+}
+
+#[test]
 fn another_recording_has_its_own() {
     let folder = tempfile::tempdir().unwrap();
     open(folder.path()).command("break llm");
@@ -61,7 +73,7 @@ fn what_cannot_come_back_is_named_and_not_lost() {
     assert!(fs::read_to_string(&file).unwrap().contains("node gone"));
 
     fs::write(&file, "{ half").unwrap();
-    open(folder.path()).shows(&["saved breakpoints are damaged"]).command("break tool");
+    open(folder.path()).shows(&["its file is damaged"]).command("break tool");
     assert_eq!(fs::read_to_string(file.with_extension("damaged")).unwrap(), "{ half");
 }
 

@@ -7,7 +7,7 @@ use crate::driver::{Driver, LARGE, MEDIUM, SMALL, line};
 
 #[test]
 fn it_opens_at_the_first_problem_unless_it_is_given_a_position() {
-    Driver::desk(SMALL).shows(&["swallowed-error here", "raise · desk.py"]);
+    Driver::desk(SMALL).shows(&["swallowed-error here", "raises · desk.py"]);
     assert_eq!(Driver::open("format-1-desk.adb", SMALL, Options { at: Some(7), ..Options::default() }).position(), 7);
 }
 
@@ -46,7 +46,7 @@ fn it_runs_to_the_selected_line_or_node_and_never_off_the_trace() {
     driver.shows(&[&format!("greet · step 1 · {}", line(r#"note = "new""#))]);
     let position = driver.press("↑↑u").shows(&["never ran"]).position();
     assert_eq!(driver.press("↓↓U").shows(&["does not run before"]).position(), position);
-    driver.tab("Graph").press("↓↓u").shows(&["approve · step 3 · node_start"]);
+    driver.tab("Graph").press("↓↓u").shows(&["approve · step 3 · starts"]);
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn stopping_on_a_line_brings_source_and_variables_forward() {
 #[test]
 fn the_timeline_is_clicked_dragged_and_zoomed() {
     let mut driver = Driver::desk(LARGE);
-    let (problem, (column, row)) = (driver.position(), driver.find("‖appr"));
+    let (problem, (column, row)) = (driver.position(), driver.find("‖app"));
     driver.click((column + 2, row)).shows(&["% │ approve · step 3"]);
     driver.mouse(MouseEventKind::Drag(MouseButton::Left), (199, 3)).shows(&["100% │ the end"]);
     assert_eq!(driver.mouse(MouseEventKind::Drag(MouseButton::Left), (0, 3)).position(), 0);
@@ -88,7 +88,7 @@ fn a_click_in_the_gutter_sets_a_breakpoint_and_a_double_click_goes_to_a_row() {
     driver.click((column - 2, row)).shows(&["●►", "the line ran 2 times"]);
     driver.chord(KeyModifiers::NONE, KeyCode::F(9)).lacks("●►");
     let place = driver.tab("Run").press("⇱").find("check_stock");
-    driver.click(place).lacks("│ check_stock").click(place).shows(&["% │ check_stock · step 2 · node_start"]);
+    driver.click(place).lacks("│ check_stock").click(place).shows(&["% │ check_stock · step 2 · starts"]);
 }
 
 #[test]
@@ -105,6 +105,6 @@ fn a_search_goes_from_match_to_match() {
 fn the_console_completes_recalls_and_leads_to_positions() {
     let mut driver = Driver::desk(MEDIUM);
     driver.press(":p ord⇥ * 2\n").shows(&["'B-2B-2'"]).press(":↑").shows(&[": p order * 2"]).press("⎋");
-    driver.command("tools").press("↓\n").shows(&["tool_start look_up"]);
+    driver.command("tools").press("↓\n").shows(&["calls the tool look_up"]);
     assert_eq!(driver.command("quit").request, Some(Request::Quit));
 }

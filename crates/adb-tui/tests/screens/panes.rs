@@ -50,7 +50,7 @@ fn the_source_has_values_and_dims_what_this_call_does_not_run() {
 #[test]
 fn a_node_without_code_shows_its_input_and_output() {
     let mut driver = Driver::desk(LARGE);
-    driver.first("tools").shows(&["tools · no user code", "▾ input = ", "▾ output to come at @"]);
+    driver.first("tools").shows(&["tools · no user code", "▾ input = ", "▾ output (not until @"]);
     driver.first("node tools after").shows(&["▾ output = {'messages': [ToolMessage('2 items, in 東京'"]);
 }
 
@@ -58,8 +58,8 @@ fn a_node_without_code_shows_its_input_and_output() {
 fn a_tree_keeps_its_folds_and_marks_what_changed() {
     let mut driver = Driver::desk(LARGE);
     driver.first("check_stock").tab("State").press("↓→").shows(&["▾ notes", "     [0] = 'new'"]).lacks("[1] =");
-    driver.press(".").shows(&["~▾ notes", "     [0] = 'new'", "+    [1] = 'account'", "│ ▸ messages"]);
-    driver.press("s").shows(&["│ ▾ notes", "     [1] = 'account'"]);
+    driver.press(".").shows(&["~▾ notes", "     [0] = 'new'", "+    [1] = 'account'"]).lacks("~▸ messages");
+    driver.press("s").shows(&[" ▾ notes", "     [1] = 'account'"]);
 }
 
 #[test]
@@ -126,6 +126,9 @@ fn messages_are_grouped_by_turn_and_keep_their_authors_across_runs() {
     assert_eq!(authors, ["input", "answer · step 4", "answer · step 10"]);
     driver.first("node tools after").lacks("answers call_A-17").press(".").lacks("Turn 2");
     assert_eq!(author(&driver, "2 items, in 東京"), "tools · step 2");
+    // What a subgraph is given keeps the author that it has outside.
+    driver.press("f");
+    assert_eq!(["It is in 東京.", "And B-2?"].map(|text| author(&driver, text)), ["answer · step 4", "input"]);
 }
 
 #[test]
@@ -140,7 +143,7 @@ fn nothing_is_shown_before_it_has_happened() {
         .lacks("args     {'order': 'B-2");
     driver.press(">").tab("Tools").shows(&["returned ToolMessage('2 items", "raised   KeyError('B-2')", "400 tokens"]);
     driver.first("greet").tab("Store").shows(&["No store holds anything"]).tab("Output").shows(&["Nothing has been"]);
-    driver.first("approve").shows(&["profile = {'visits': 1}", "WARNING root: checked ada"]);
+    driver.first("approve").shows(&["'profile' = {'visits': 1}", "WARNING root: checked ada"]);
     driver.tab("Diff").shows(&["Step 2  check_account, check_stock", "+ notes[2] = 'stock'"]).lacks("Step 3");
 }
 

@@ -28,7 +28,7 @@ proptest! {
 
     #[test]
     fn anything_may_be_pressed(
-        trace in prop::sample::select(vec!["desk", "graph", "agent", "kinds"]),
+        trace in prop::sample::select(vec!["desk", "graph", "agent", "kinds", "heap"]),
         events in prop::collection::vec(events(), 120),
     ) {
         let mut driver = Driver::open(&format!("format-1-{trace}.adb"), SMALL, Options::default());
@@ -43,9 +43,18 @@ proptest! {
 }
 
 #[test]
+fn every_key_may_be_pressed_in_an_empty_pane() {
+    let mut driver = Driver::open("format-1-heap.adb", SMALL, Options::default());
+    for tabs in ["1]", "1]", "2]", "]", "]", "3]", "]", "]", "]", "]", "]", "]", "]", "]"] {
+        driver.press(tabs).press("↓↑→←⇱ dy");
+    }
+    driver.tab("Graph").press("↓↑").shows(&["No graph ran"]);
+}
+
+#[test]
 fn a_resize_keeps_the_tabs_and_the_current_line() {
     let mut driver = Driver::desk(LARGE);
-    let texts = ["profile = ", "►27     found = ORDERS"];
+    let texts = ["'profile' = ", "►27     found = ORDERS"];
     driver.tab("Store").resize(SMALL).shows(&texts).resize((30, 8)).shows(&["too small"]).resize(LARGE).shows(&texts);
 }
 
