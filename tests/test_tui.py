@@ -123,8 +123,8 @@ def test_wide_characters_keep_the_columns_in_line(tmp_path):
     with Screen.replay(DESK, tmp_path, size=LARGE) as screen:
         row = screen.emulator.buffer[screen.find("東京")[1]]
         plain = screen.emulator.buffer[screen.find("def look_up")[1]]
-        rule = max(column for column in range(LARGE[0]) if plain[column].data == "│")
-        assert row[rule].data == "│"
+        rule = max(column for column in range(LARGE[0]) if plain[column].data in "│┃")
+        assert row[rule].data in ("│", "┃")
 
 
 @pytest.mark.parametrize(

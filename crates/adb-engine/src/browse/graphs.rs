@@ -22,6 +22,8 @@ pub struct GraphView {
     pub within: Vec<String>,
     /// Where it stands.
     pub standing: Standing,
+    /// Whether the cursor is in it.
+    pub is_current: bool,
     /// Whether its topology is in the trace. Without that, only what ran is known.
     pub complete: bool,
     /// Its nodes.
@@ -111,7 +113,7 @@ impl Session {
         };
         let latest = (0..edges.len()).filter(|&index| !is_over && (due[index] || led_here(index))).collect();
         let (id, name, complete) = (run.0, span.name.clone(), course.is_complete);
-        Ok(GraphView { id, name, within, standing, complete, nodes, edges, latest })
+        Ok(GraphView { id, name, within, standing, is_current: lineage.contains(&run), complete, nodes, edges, latest })
     }
 
     fn node_view(&self, course: &Course, index: usize, lineage: &Lineage) -> Result<NodeView> {

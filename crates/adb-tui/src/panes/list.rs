@@ -61,7 +61,10 @@ impl Pane {
                 (self.subject, self.column) = (self.listing.subject, 0);
             }
             (_, Some(kept)) if self.listing.starts_afresh => (self.selected, self.top) = (kept, kept),
-            (_, Some(kept)) if kept != self.selected => self.select(kept),
+            (_, Some(kept)) if kept != self.selected => {
+                self.select(kept);
+                (self.subject, self.column) = (self.listing.subject, 0);
+            }
             _ => self.selected = self.selected.min(self.last()),
         }
         self.has_moved = false;

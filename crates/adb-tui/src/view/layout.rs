@@ -76,7 +76,7 @@ fn groups(screen: Rect, body: Rect, focus: Tab) -> Vec<Group> {
         return vec![group(&[Run, Graph], map), group(CODE, code), group(BELOW, below)];
     }
     let is_wide = screen.width >= 160;
-    let (maps, rest) = left(body, share(body.width, if is_wide { 23 } else { 28 }));
+    let (maps, rest) = left(body, share(body.width, if (160..190).contains(&screen.width) { 23 } else { 28 }));
     let (run, graph) = top(maps, share(maps.height, 40));
     let mut groups = vec![group(&[Run], run), group(&[Graph], graph)];
     if is_wide {

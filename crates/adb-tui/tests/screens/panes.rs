@@ -3,7 +3,7 @@
 use adb_tui::{Options, Request};
 use ratatui::style::{Color, Modifier};
 
-use crate::driver::{Driver, LARGE, MEDIUM, line};
+use crate::driver::{Driver, LARGE, MEDIUM, SMALL, line};
 
 fn graph(driver: &mut Driver) -> &mut Driver {
     driver.tab("Graph").press("z")
@@ -34,6 +34,13 @@ fn the_edge_that_led_here_stands_out_and_a_breakpoint_shows_on_its_node() {
     assert!(here.modifier.contains(Modifier::BOLD) && !earlier.modifier.contains(Modifier::BOLD));
     assert_eq!([here.symbol(), earlier.symbol(), never.symbol()], ["▼", "▼", "▽"]);
     driver.lacks("●  ►").press("b").shows(&["●  ► check_stock", "Breakpoint 1 on node check_stock"]);
+}
+
+#[test]
+fn a_narrow_graph_is_a_list_until_it_is_maximised() {
+    let mut driver = Driver::desk(SMALL);
+    driver.first("check_stock").tab("Graph").shows(&["► check_stock ┄▹approve", "◔ approve"]);
+    driver.press("z").shows(&["║  ► check_stock  ║", "⊞ answer agent"]).press("b").shows(&["on node check_stock"]);
 }
 
 #[test]

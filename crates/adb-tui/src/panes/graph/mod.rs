@@ -24,6 +24,8 @@ pub struct Graph {
     figures: Vec<Figure>,
     /// How many rows they take. The legend comes after them.
     height: usize,
+    /// The width that they were arranged for.
+    width: usize,
     standings: BTreeSet<Standing>,
 }
 
@@ -85,12 +87,14 @@ impl Content for Graph {
             self.figures.iter().enumerate().flat_map(|(index, it)| (0..it.places.len()).map(move |node| (index, node)));
         let view = |(index, node): (usize, usize)| &self.figures[index].view.nodes[node];
         self.standings = nodes.clone().map(|node| view(node).standing).collect();
-        let Some(best @ (index, node)) = nodes.max_by_key(|&node| (interest(view(node), node.0), Reverse(node))) else {
+        let Some(best @ (index, node)) = nodes.max_by_key(|&node| interest(&self.figures, node)) else {
             return Ok(Listing::of(0, "No graph ran in this trace."));
         };
         let Figure { view, places, .. } = &self.figures[index];
         Ok(Listing {
             current: Some(places[node].0),
+            // At another width, rows mean other nodes.
+            kept: (std::mem::replace(&mut self.width, context.width) != context.width).then_some(places[node].0),
             subject: self.nodes_in(places[node].0).iter().position(|&other| other == best).unwrap_or(0),
             title: [&view.within[..], std::slice::from_ref(&view.name)].concat().join(" › "),
             is_sparse: true,
@@ -127,10 +131,11 @@ impl Content for Graph {
     }
 }
 
-/// How well a node stands for the cursor: the innermost that it is in, or else one that is next, or the latest.
-fn interest(view: &NodeView, graph: usize) -> (Option<usize>, bool, Option<u64>) {
+/// How well a node stands for the cursor. Its graph is the innermost that the cursor is in, or else the outermost.
+fn interest(figures: &[Figure], (graph, node): (usize, usize)) -> impl Ord + use<> {
+    let (view, is_current) = (&figures[graph].view.nodes[node], figures[graph].view.is_current);
     let latest = view.position.filter(|_| view.begun > 0);
-    (view.node.current.then_some(graph), view.standing == Standing::Next, latest)
+    (is_current.then_some(graph), graph == 0, view.node.current, view.standing == Standing::Next, latest, Reverse(node))
 }
 
 fn heading<'a>(page: &'a mut Page, view: &GraphView) -> &'a mut Page {
