@@ -1,4 +1,4 @@
-"""Draws docs/tui.svg from a real session on the demo's agent. `make picture` runs it."""
+"""Draws docs/tui.svg from a real session on an agent that loops. `make picture` runs it."""
 
 import itertools
 import sys

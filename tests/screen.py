@@ -48,7 +48,7 @@ class Screen:
     @classmethod
     def replay(cls, trace, home, *flags, **options):
         screen = cls([*ADB, "replay", trace, *flags], home, **options)
-        screen.wait_for("% │")
+        screen.wait_until(lambda: "% │" in screen.text and "Looking for problems" not in screen.text)
         return screen
 
     def resize(self, columns, rows):

@@ -54,9 +54,9 @@ def test_the_text_says_what_where_and_how_to_get_there(recording):
     assert "# misses" in text
     assert "Fix: Build the namespace" in text
     assert text.endswith("1 hint; 1 finding silenced.\n")
-    command, finding = re.search(r"Go there: adb (.*), then `(.*)`", text).groups()
-    (reply,) = json_lines(adb(*shlex.split(command), "--json", "-c", finding))
-    assert reply["stop"]["line"] == recording.line("misses")
+    (command,) = re.search(r"Go there: adb (.*)", text).groups()
+    (reply,) = json_lines(adb(*shlex.split(command), "--json", "-c", "list"))
+    assert [line["line"] for line in reply["lines"] if line["current"]] == [recording.line("misses")]
     assert "2 times, the last at @" in adb("check", recording.trace).stdout
 
 

@@ -71,12 +71,9 @@ impl Arguments {
             page.write_to(&mut io::stderr())?;
             all.findings.iter().try_for_each(|finding| console::write_json(&mut output, finding))?;
         } else {
-            // The numbers depend on what is ignored.
             let replay = command_on("replay", path) + &self.silencing.flags();
             let mut page = console::page_for(&io::stdout());
-            adb_text::findings::report(&mut page, all, |finding| {
-                Some(format!("{replay}, then `findings {}`", finding.number))
-            });
+            adb_text::findings::report(&mut page, all, |finding| Some(format!("{replay} --at {}", finding.position)));
             page.write_to(&mut output)?;
         }
         output.flush()

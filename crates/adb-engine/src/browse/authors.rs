@@ -4,6 +4,7 @@
 //! same object in the same place. A reducer may move or convert it, and a checkpointer copies it from one run to the
 //! next, so it is then known by its id and its text.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use adb_expr::Datum;
@@ -16,6 +17,9 @@ use crate::{Result, Session};
 
 /// How many lists of messages are read for one row of a frame.
 const QUICK: usize = 6;
+
+/// The lists that were read last, by checkpoint and key, as neighbouring rows ask for the same ones.
+pub(super) type RecentLists = VecDeque<((Position, String), Rc<[Datum]>)>;
 
 /// Who wrote a message.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,7 +110,7 @@ impl Search<'_> {
         };
         let kept = session.browsed.kept.get_or((stage.checkpoint.position, self.key.into()), || {
             let (old, new) = (self.messages(&before)?, self.messages(stage)?);
-            Ok(old.iter().zip(&new).take_while(|(old, new)| is_one_object(old, new)).count())
+            Ok(old.iter().zip(new.iter()).take_while(|(old, new)| is_one_object(old, new)).count())
         })?;
         if index < kept {
             return Ok(Some((before, message.clone(), index)));
@@ -174,11 +178,20 @@ impl Search<'_> {
         Ok(committed_by(&commits, position).len().checked_sub(1).and_then(|index| Stage::of(commits, index)))
     }
 
-    fn messages(&mut self, stage: &Stage) -> Result<Vec<Datum>> {
+    fn messages(&mut self, stage: &Stage) -> Result<Rc<[Datum]>> {
+        let (mut recent, place) =
+            (self.session.browsed.lists.borrow_mut(), (stage.checkpoint.position, self.key.into()));
         self.lists_read += 1;
+        if let Some((_, messages)) = recent.iter().find(|(known, _)| *known == place) {
+            return Ok(messages.clone());
+        }
         let heap = self.session.heap();
         let key = state_keys(&heap, &stage.checkpoint, 0)?.into_iter().find(|binding| binding.name == self.key);
-        Ok(key.map(|key| messages_in(&heap, &key.value)).transpose()?.flatten().unwrap_or_default())
+        let messages = key.map(|key| messages_in(&heap, &key.value)).transpose()?.flatten();
+        let messages = Rc::<[_]>::from(messages.unwrap_or_default());
+        recent.truncate(2 * QUICK);
+        recent.push_front((place, messages.clone()));
+        Ok(messages)
     }
 }
 

@@ -79,10 +79,14 @@ impl Session {
         if let Some(is_human) = message.identity().and_then(|id| known.get(&id)) {
             return Ok(is_human);
         }
-        let is_human = Speaker::of_message(&heap, message)? == Some(Speaker::Human);
-        match message.identity() {
-            Some(id) if heap.is_instance(message, "BaseMessage")? => known.get_or(id, || Ok(is_human)),
-            _ => Ok(is_human),
+        // A checkpointer copies every message for each run, so the class is asked first: that is one object to read.
+        for (class, is_human) in [("HumanMessage", true), ("AIMessage", false), ("ToolMessage", false)] {
+            if let Some(id) = message.identity()
+                && heap.is_instance(message, class)?
+            {
+                return known.get_or(id, || Ok(is_human));
+            }
         }
+        Ok(Speaker::of_message(&heap, message)? == Some(Speaker::Human))
     }
 }

@@ -114,6 +114,7 @@ pub(crate) struct Cache {
     authors: Memo<(Position, String, usize), Authorship>,
     /// For a checkpoint and a key, how many of its first messages are those of the checkpoint before.
     kept: Memo<(Position, String), usize>,
+    lists: RefCell<authors::RecentLists>,
     shelves: RefCell<Vec<Rc<store::Shelves>>>,
     is_human: Memo<ObjectId, bool>,
     files: Memo<SourceId, Rc<SourceFile>>,

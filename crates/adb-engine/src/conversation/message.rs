@@ -85,7 +85,8 @@ fn role_and_body(heap: &Heap<'_>, value: &Datum) -> Result<Option<(String, Datum
         // `messages_to_dict` puts all but the type under `data`.
         return Ok(Some((role, part(heap, value, "data")?.unwrap_or_else(|| value.clone()))));
     }
-    let items = heap.items(value)?;
+    let is_pair = heap.parts(value)?.is_some_and(|parts| parts.count() == 2);
+    let items = if is_pair { heap.items(value)? } else { None };
     let Some([role, content]) = items.as_deref() else { return Ok(None) };
     Ok(heap.as_text(role)?.filter(|role| Speaker::of(role).is_some()).map(|role| (role, body_with(content))))
 }
