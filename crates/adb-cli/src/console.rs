@@ -23,7 +23,10 @@ pub fn warn_about(info: &Info) {
 
 /// Whether the reader of the output has gone, as `head` does when it has seen enough.
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// Whether the terminal cannot move its cursor.

@@ -5,6 +5,8 @@ mod console;
 mod events;
 mod glance;
 mod info;
+mod output;
+mod progress;
 mod reading;
 mod record;
 mod replay;

@@ -33,7 +33,7 @@ impl Reading {
     pub fn begin(&self) -> io::Result<&Path> {
         let (path, stored) = (self.trace.clone(), self.trace.metadata().map_or(0, |file| file.len()));
         let ceiling = self.max_memory.unwrap_or(FLOOR.saturating_add(stored.saturating_mul(PER_STORED_BYTE)));
-        thread::Builder::new().name("adb-memory".into()).spawn(move || {
+        adb_trace::spawn_quietly("adb-memory", move || {
             while memory_stats::memory_stats().is_none_or(|used| used.physical_mem as u64 <= ceiling) {
                 thread::sleep(INTERVAL);
             }
