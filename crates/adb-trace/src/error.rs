@@ -52,6 +52,24 @@ pub enum Error {
     )]
     Unrecovered { path: PathBuf, cause: io::Error },
 
+    #[error(
+        "{} holds {count} traces, such as {:.80} and {:.80}; unpack it, and open one of them",
+        path.display(), examples[0], examples[1]
+    )]
+    SeveralTraces { path: PathBuf, count: usize, examples: [String; 2] },
+
+    #[error(
+        "{} unpacks to over {} MB, the most for an archive of its size; if you trust it, unpack it yourself",
+        path.display(), most / 1_000_000
+    )]
+    ArchiveTooLarge { path: PathBuf, most: usize },
+
+    #[error("{} is encrypted, or packed by a method other than deflate; unpack it yourself", path.display())]
+    UnknownArchive { path: PathBuf },
+
+    #[error("cannot unpack {}: {cause}; set TMPDIR to a writable folder with room for the trace", path.display())]
+    NotUnpacked { path: PathBuf, cause: io::Error },
+
     #[error("{} exists and is not an adb trace, so it was left alone; choose another output path", path.display())]
     Occupied { path: PathBuf },
 

@@ -50,11 +50,13 @@ pub struct Database {
     /// The file's length, and SQLite's count of its changes, when it was opened.
     bytes: usize,
     version: i64,
+    /// The size that its limits grow with. Padding that an archive packs away earns nothing.
+    stored: usize,
 }
 
 impl Database {
-    /// Opens the file at an absolute path, and reads its index.
-    pub fn open(path: &Path, access: Access) -> Result<(Self, Catalog), Fault> {
+    /// Opens the file at an absolute path, and reads its index. `packed` is the size of the archive that held it.
+    pub fn open(path: &Path, access: Access, packed: Option<u64>) -> Result<(Self, Catalog), Fault> {
         let mut connection = connect(path, access)?;
         // One transaction, in case the trace is still being written.
         connection.execute_batch("BEGIN")?;
@@ -66,8 +68,9 @@ impl Database {
         }
         // Pages that form a ring could make a cell longer than its file.
         connection.set_limit(SqliteLimit::SQLITE_LIMIT_LENGTH, bytes.try_into().unwrap_or(i32::MAX))?;
-        let (allowance, version) = (Allowance::for_file(bytes), pragma(&connection, "data_version")?);
-        let database = Self { allowance, connection, unpacker: RefCell::default(), bytes, version };
+        let stored = packed.map_or(Ok(bytes), usize::try_from)?;
+        let (allowance, version) = (Allowance::for_file(stored), pragma(&connection, "data_version")?);
+        let database = Self { allowance, connection, unpacker: RefCell::default(), bytes, version, stored };
         let catalog = database.catalog()?;
         Ok((database, catalog))
     }
@@ -89,7 +92,7 @@ impl Database {
             let bytes = self.unpack(&frame?, limits::SUMMARY_BYTES)?;
             let summary = summary::decode(&bytes)?;
             index_bytes += bytes.len() + summary.footprint();
-            limits::INDEX_BYTES.given(self.bytes.saturating_mul(2)).check(index_bytes)?;
+            limits::INDEX_BYTES.given(self.stored.saturating_mul(2)).check(index_bytes)?;
             summaries.push(summary);
         }
         Catalog::new(

@@ -5,28 +5,35 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use rusqlite::{Connection, OpenFlags};
-use tempfile::TempDir;
 
+use super::archive;
 use super::catalog::Catalog;
 use super::database::{Access, Database};
 use crate::error::{Cause, Fault};
 use crate::store::header::Header;
-use crate::store::{beside, journal_of};
+use crate::store::{beside, journal_of, private_folder};
 use crate::{Error, FORMAT, Result};
 
 pub fn open(path: &Path) -> Result<(Database, Catalog)> {
+    open_as(path, path, None)
+}
+
+/// Opens `file`, and blames `path`. If that is the archive that the file came out of, `packed` is its size.
+fn open_as(path: &Path, file: &Path, packed: Option<u64>) -> Result<(Database, Catalog)> {
     let unreadable = |cause| Error::Unreadable { path: path.into(), cause };
-    let header = Header::of(path).map_err(unreadable)?;
-    let found = path.metadata().map_err(unreadable)?.len();
+    let header = Header::of(file).map_err(unreadable)?;
+    let found = file.metadata().map_err(unreadable)?.len();
     let truncated = |expected| Error::Truncated { path: path.into(), found, expected };
     match header {
+        // The unpacked file has no name once it is open.
+        Header::Archive(kind) => open_as(path, &archive::unpack(path, kind, found)?.file, Some(found)),
         Header::Foreign(what) => Err(Error::NotATrace { path: path.into(), what }),
         Header::Cut => Err(truncated(None)),
         Header::Trace { format: FORMAT, bytes, is_wal } => {
             // SQLite looks for a journal beside the file that a link leads to.
-            let real = path.canonicalize().map_err(unreadable)?;
+            let real = file.canonicalize().map_err(unreadable)?;
             // The header is ahead of the length during any commit, so that alone is no reason to refuse.
-            load(path, &real, is_wal).map_err(|error| match error {
+            load(path, &real, is_wal, packed).map_err(|error| match error {
                 Error::Damaged { .. } if found < bytes => truncated(Some(bytes)),
                 error => error,
             })
@@ -36,18 +43,18 @@ pub fn open(path: &Path) -> Result<(Database, Catalog)> {
     }
 }
 
-fn load(path: &Path, real: &Path, is_wal: bool) -> Result<(Database, Catalog)> {
+fn load(path: &Path, real: &Path, is_wal: bool, packed: Option<u64>) -> Result<(Database, Catalog)> {
     let blame = |fault: Fault| fault.blame(path);
     let journal = journal_of(real);
     // SQLite would make files beside a WAL, believe any that it finds, and wait on a pipe in the journal's place.
     let is_wal = is_wal || beside(real, "-wal").exists();
-    if !is_wal && journal.metadata().ok().is_none_or(|journal| journal.is_file()) {
-        match Database::open(real, Access::Locking) {
+    if packed.is_none() && !is_wal && journal.metadata().ok().is_none_or(|journal| journal.is_file()) {
+        match Database::open(real, Access::Locking, packed) {
             Err(Fault(_, Cause::Changed)) => {}
             outcome => return outcome.map_err(blame),
         }
     }
-    let alone = Database::open(real, Access::Alone);
+    let alone = Database::open(real, Access::Alone, packed);
     if !journal.is_file() {
         return alone.map_err(blame);
     }
@@ -59,10 +66,10 @@ fn load(path: &Path, real: &Path, is_wal: bool) -> Result<(Database, Catalog)> {
     }
     // The writer died in a commit. Undoing that is a write, so it happens in a copy, which has no name once it is open.
     let unrecovered = |cause| Error::Unrecovered { path: path.into(), cause };
-    let folder = TempDir::new().map_err(unrecovered)?;
+    let folder = private_folder().map_err(unrecovered)?;
     let copy = folder.path().join("recovered.adb");
     let copied = copy_with_journal(real, &copy).map_err(unrecovered)?;
-    roll_back(&copy, copied).and_then(|()| Database::open(&copy, Access::Alone)).map_err(blame)
+    roll_back(&copy, copied).and_then(|()| Database::open(&copy, Access::Alone, packed)).map_err(blame)
 }
 
 /// Returns how many bytes there are in both. `fs::copy` would carry over permissions that may be read-only.

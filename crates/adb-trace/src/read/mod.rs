@@ -1,6 +1,7 @@
 //! Reading a trace, which may be damaged or made by a stranger.
 
 mod allowance;
+mod archive;
 mod cache;
 mod catalog;
 mod database;
@@ -44,7 +45,7 @@ pub struct Trace {
 }
 
 impl Trace {
-    /// Opens a trace, without changing it.
+    /// Opens a trace, or a zip or gzip file that holds one, without changing it.
     pub fn open(path: &Path) -> Result<Self> {
         let (database, catalog) = file::open(path)?;
         database.allowance.renew();

@@ -20,23 +20,35 @@ pub enum Header {
     },
     /// A database that ends before it says whose it is.
     Cut,
+    /// It may hold a trace.
+    Archive(Archive),
     /// Anything else, with what it is.
     Foreign(&'static str),
+}
+
+#[derive(Clone, Copy)]
+pub enum Archive {
+    Zip,
+    Gzip,
 }
 
 impl Header {
     pub fn of(path: &Path) -> io::Result<Self> {
         // Opening a named pipe would block.
         match path.metadata()? {
-            file if file.is_dir() => return Ok(Self::Foreign("it is a folder")),
-            file if !file.is_file() => return Ok(Self::Foreign("it is a pipe or a device")),
-            _ => {}
+            file if file.is_dir() => Ok(Self::Foreign("it is a folder")),
+            file if !file.is_file() => Ok(Self::Foreign("it is a pipe or a device")),
+            _ => Self::read(File::open(path)?),
         }
+    }
+
+    pub fn read(file: impl Read) -> io::Result<Self> {
         let mut start = Vec::new();
-        File::open(path)?.take(LENGTH as u64).read_to_end(&mut start)?;
+        file.take(LENGTH as u64).read_to_end(&mut start)?;
         Ok(match start[..] {
             [] => Self::Foreign("it is empty"),
-            [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => Self::Foreign("it is an archive, which may hold one"),
+            [0x1f, 0x8b, ..] => Self::Archive(Archive::Gzip),
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Self::Archive(Archive::Zip),
             [b'<', ..] => Self::Foreign("it looks like a web page"),
             _ if !start.starts_with(MAGIC) && !MAGIC.starts_with(&start) => Self::Foreign("it is no SQLite database"),
             _ => start.first_chunk().map_or(Self::Cut, Self::of_database),

@@ -13,6 +13,7 @@ pub struct Limit {
 
 /// 64 Mi characters of four bytes each.
 pub const BLOCK_BYTES: Limit = Limit { most: 256 * MIB, what: "bytes in a compressed block" };
+pub const ARCHIVE_BYTES: Limit = Limit { most: 64 * MIB, what: "bytes in an archive" };
 pub const SOURCE_BYTES: Limit = Limit { most: 64 * MIB, what: "bytes in a source file" };
 pub const EVENT_BYTES: Limit = Limit { most: 64 * MIB, what: "bytes of events in a chunk" };
 pub const STEP_BYTES: Limit = Limit { most: MIB, what: "bytes of steps in a chunk" };
