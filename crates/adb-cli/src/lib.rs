@@ -3,6 +3,7 @@
 mod check;
 mod console;
 mod events;
+mod export;
 mod glance;
 mod info;
 mod output;
@@ -47,6 +48,7 @@ enum Command {
     Check(check::Arguments),
     Info(info::Arguments),
     Events(events::Arguments),
+    Export(export::Arguments),
 }
 
 /// Runs the command and returns its exit status.
@@ -72,6 +74,7 @@ pub fn run(arguments: Vec<OsString>, python: Option<PathBuf>) -> i32 {
         Command::Check(check) => check.run(),
         Command::Info(info) => info.run(),
         Command::Events(events) => events.run(),
+        Command::Export(export) => export.run(),
     };
     match outcome {
         Ok(status) => status,

@@ -67,6 +67,11 @@ impl Output {
         self.destination.is_some()
     }
 
+    /// Whether what is written ends up in a file, also by way of the shell's `>`.
+    pub fn is_on_disk(&self) -> bool {
+        self.writer.get_ref().metadata().is_ok_and(|file| file.is_file())
+    }
+
     /// Makes the file appear.
     pub fn finish(mut self) -> io::Result<()> {
         self.flush()?;

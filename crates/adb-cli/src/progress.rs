@@ -30,6 +30,15 @@ impl Progress {
         let thread = adb_trace::spawn_quietly("adb-progress", move || draw(doing, &reached, end, &stopped)).ok();
         Self(thread.map(|thread| (stop, thread)))
     }
+
+    /// Says something on a line of its own.
+    pub fn say(&self, message: &str) {
+        let mut stderr = io::stderr().lock();
+        if self.0.is_some() {
+            let _ = stderr.write_all(ERASE.as_bytes());
+        }
+        console::say(message);
+    }
 }
 
 impl Drop for Progress {

@@ -5,6 +5,7 @@
 mod breakpoints;
 pub mod browse;
 mod changes;
+pub mod chronicle;
 mod commands;
 mod conversation;
 mod digest;

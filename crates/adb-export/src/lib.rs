@@ -3,5 +3,13 @@
 //! The engine works out what happened. This crate only gives it each format's names and shape.
 
 mod error;
+mod events;
+mod json;
+pub mod otlp;
+mod record;
+mod report;
 
 pub use error::{Error, Result};
+pub use events::write_events;
+pub use json::write_json;
+pub use report::write_report;

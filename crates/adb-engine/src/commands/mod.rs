@@ -33,6 +33,7 @@ pub use self::messages::in_the_state as messages_in_the_state;
 pub use self::output::row as output_row;
 pub use self::prompt::{bound_tools, model_parameters, streamed, whole_message};
 pub use self::stack::levels;
+pub(crate) use self::state::appended;
 pub use self::tasks::{Lineage, lineage, tool_row};
 use crate::suggest::nearest_or;
 use crate::{Error, Reply, Result, Session};

@@ -88,7 +88,7 @@ fn compare(
 }
 
 /// The items that were added to a list, if nothing else happened to it.
-fn appended(heap: &Heap<'_>, old: &Datum, new: &Datum) -> Result<Option<Vec<Datum>>> {
+pub fn appended(heap: &Heap<'_>, old: &Datum, new: &Datum) -> Result<Option<Vec<Datum>>> {
     if !(heap.is_instance(old, "list")? && heap.is_instance(new, "list")?) {
         return Ok(None);
     }

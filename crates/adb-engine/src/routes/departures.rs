@@ -10,8 +10,9 @@ use crate::Result;
 use crate::scope::field;
 use crate::shown::part;
 
-const SENDS: &str = "__pregel_tasks";
-const TRIGGER: &str = "branch:to:";
+/// The channel of every `Send`, and how that of a node's other triggers begins.
+pub const SENDS: &str = "__pregel_tasks";
+pub const TRIGGER: &str = "branch:to:";
 
 /// The channels and values in an event's `writes`.
 pub fn writes(heap: &Heap<'_>, event: &Event) -> Result<Vec<(String, Datum)>> {

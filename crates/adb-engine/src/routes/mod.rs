@@ -18,7 +18,7 @@ use adb_trace::{Position, SpanId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::ancestry::Inheritance;
-pub use self::departures::{commanded, writes};
+pub use self::departures::{SENDS, TRIGGER, commanded, writes};
 pub use self::survey::send_index;
 pub use self::topology::Topology;
 use crate::suggest::{nearest_or, some_of};
