@@ -12,6 +12,7 @@ mod reading;
 mod record;
 mod replay;
 pub mod settings;
+mod share;
 mod summary;
 
 use std::ffi::OsString;
@@ -49,6 +50,7 @@ enum Command {
     Info(info::Arguments),
     Events(events::Arguments),
     Export(export::Arguments),
+    Share(share::Arguments),
 }
 
 /// Runs the command and returns its exit status.
@@ -75,6 +77,7 @@ pub fn run(arguments: Vec<OsString>, python: Option<PathBuf>) -> i32 {
         Command::Info(info) => info.run(),
         Command::Events(events) => events.run(),
         Command::Export(export) => export.run(),
+        Command::Share(share) => share.run(),
     };
     match outcome {
         Ok(status) => status,

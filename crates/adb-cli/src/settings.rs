@@ -82,15 +82,26 @@ impl Settings {
 
     /// What keeps secrets out of a trace, unless that is switched off.
     pub fn redactor(&self) -> anyhow::Result<Option<Redactor>> {
-        let redactor = self.redact.then(|| Redactor::new(&self.redact_names, &self.redact_patterns));
-        redactor.transpose().map_err(|error| {
-            // The message has the pattern, a row of carets and the cause on lines of their own.
-            let message = error.to_string();
-            let cause: Vec<_> =
-                message.lines().map(str::trim).filter(|line| !line.chars().all(|mark| mark == '^')).collect();
-            anyhow!("{}: {}; correct that entry of redact-patterns", self.file.display(), cause.join(" "))
+        self.redact.then(|| self.redactor_with(&[])).transpose()
+    }
+
+    /// The same with more patterns, whether or not it is switched off.
+    pub(crate) fn redactor_with(&self, more: &[String]) -> anyhow::Result<Redactor> {
+        Redactor::new(&self.redact_names, &[&self.redact_patterns, more].concat()).map_err(|error| {
+            anyhow!("{}: {}; correct that entry of redact-patterns", self.file.display(), in_one_line(error))
         })
     }
+}
+
+/// A regular expression that a redactor takes.
+pub(crate) fn parse_pattern(text: &str) -> anyhow::Result<String> {
+    Redactor::new(&[], &[text.into()]).map(|_| text.into()).map_err(|error| anyhow!(in_one_line(error)))
+}
+
+/// The message about a pattern has the pattern, a row of carets and the cause on lines of their own.
+fn in_one_line(error: impl ToString) -> String {
+    let message = error.to_string();
+    Vec::from_iter(message.lines().map(str::trim).filter(|line| !line.chars().all(|mark| mark == '^'))).join(" ")
 }
 
 /// Where settings are looked for: beside a script or a trace, and then in the working directory.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use adb_trace::{FORMAT, Gap, Position, Span, SpanKind, Status, Trace};
+use adb_trace::{Dropped, FORMAT, Gap, Position, Span, SpanKind, Status, Trace};
 use serde::Serialize;
 
 /// The task in which LangGraph writes a run's input. It is not one of the user's nodes.
@@ -74,6 +74,10 @@ pub struct Info {
     pub unscrubbed: bool,
     /// What could not be recorded.
     pub gaps: Vec<Gap>,
+    /// What `adb share` left out.
+    pub dropped: Dropped,
+    /// The notes that its sender put at positions.
+    pub bookmarks: BTreeMap<Position, String>,
 }
 
 /// A file of user code.
@@ -124,6 +128,8 @@ impl Info {
             redactions: metadata.redactions,
             unscrubbed: metadata.unscrubbed,
             gaps: metadata.gaps,
+            dropped: metadata.dropped,
+            bookmarks: metadata.bookmarks,
         }
     }
 }

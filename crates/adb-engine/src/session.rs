@@ -158,6 +158,6 @@ impl Session {
         }
         let at_the_end = View::new(timeline, trace.end(), Entry::Span(SpanId::PROCESS));
         let place = self.view().place()?.map_or_else(|| at_the_end.place(), |p| Ok(Some(p)))?;
-        Ok(trace.code(place.ok_or_else(sources::no_code)?.code)?.source)
+        Ok(trace.code(place.ok_or_else(|| sources::no_code(trace))?.code)?.source)
     }
 }

@@ -91,7 +91,7 @@ pub fn find(trace: &Trace, name: &str) -> Result<SourceId> {
     let paths: Vec<_> = matches.keys().collect();
     match matches.values().collect::<Vec<_>>()[..] {
         [&only] => Ok(only),
-        [] if trace.sources().is_empty() => Err(no_code()),
+        [] if trace.sources().is_empty() => Err(no_code(trace)),
         [] => {
             let names: Vec<_> = all().map(|(_, path)| file_name(path)).collect();
             let others = format!("the files are {}; `--include` records others", some_of(&names));
@@ -102,7 +102,10 @@ pub fn find(trace: &Trace, name: &str) -> Result<SourceId> {
     }
 }
 
-pub fn no_code() -> Error {
+pub fn no_code(trace: &Trace) -> Error {
+    if trace.metadata().dropped.lines {
+        return Error::NotFound("the lines of code were dropped from this copy; its sender's trace has them".into());
+    }
     Error::NotFound("this trace has no lines of code; record without `--no-lines`, or add code with `--include`".into())
 }
 

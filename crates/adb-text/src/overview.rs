@@ -1,7 +1,7 @@
 //! What a trace holds, and what it lacks.
 
 use adb_engine::Info;
-use adb_trace::Status;
+use adb_trace::{Dropped, Status};
 
 use super::page::*;
 use super::units::{count, duration, shell_word, size};
@@ -47,6 +47,7 @@ pub fn info(page: &mut Page, info: &Info) {
     row("Holds", vec![contents(info)]);
     row("Secrets", vec![secrets(info)]);
     row("Positions", vec![format!("0 to {}", info.end)]);
+    row("Bookmarks", info.bookmarks.iter().map(|(position, note)| format!("@{position} {note}")).collect());
     row("Command", vec![command.join(" ")]);
     row("Directory", vec![info.directory.clone()]);
     row("Recorded", vec![format!("{} by adb {}{exact}", started(info), info.adb_version)]);
@@ -80,12 +81,28 @@ pub fn warnings(page: &mut Page, info: &Info) {
     if let Some(position) = info.unverified_from {
         warn(format!("objects are uncertain from position {position} on"));
     }
+    if let Some(dropped) = dropped(info) {
+        warn(format!("its sender dropped {dropped}"));
+    }
     if info.unscrubbed {
         warn("a secret may remain in it: one was recognised late, and the program was killed before the scrub".into());
     }
     for gap in &info.gaps {
         warn(format!("there is a gap from position {}: {}", gap.position, gap.reason));
     }
+}
+
+/// What `adb share` left out, if anything.
+pub fn dropped(info: &Info) -> Option<String> {
+    let Dropped { all_but_runs, lines, source, messages, .. } = &info.dropped;
+    let runs = Vec::from_iter(all_but_runs.iter().map(usize::to_string)).join(" and ");
+    let parts = [
+        (!runs.is_empty()).then(|| format!("everything outside run {runs} of the recording")),
+        lines.then(|| "the lines of code with their variables and source".into()),
+        (*source && !lines).then(|| "the source".into()),
+        messages.then(|| "the text of messages and whatever may repeat it".into()),
+    ];
+    Some(Vec::from_iter(parts.into_iter().flatten()).join("; ")).filter(|parts| !parts.is_empty())
 }
 
 fn secrets(info: &Info) -> String {

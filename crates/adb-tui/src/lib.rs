@@ -15,4 +15,5 @@ mod view;
 
 pub use self::app::{App, Options, Request};
 pub use self::keys::reference;
+pub use self::state::saved_bookmarks;
 pub use self::terminal::{restore_terminal, run};

@@ -107,12 +107,12 @@ impl Arguments {
     }
 }
 
-fn parse_position(text: &str) -> Result<u64, &'static str> {
+pub fn parse_position(text: &str) -> Result<u64, &'static str> {
     text.strip_prefix('@').unwrap_or(text).parse().map_err(|_| "give a position such as 120 or @120")
 }
 
 /// Where the prompt's history is kept, and what was set in each trace.
-fn state_folder() -> Option<PathBuf> {
+pub fn state_folder() -> Option<PathBuf> {
     let chosen = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     Some(chosen.or_else(|| Some(env::home_dir()?.join(".local/state")))?.join("adb"))
 }

@@ -61,7 +61,7 @@ fn not_found(text: &str, total: usize, unsearched: Option<Doubt>) -> Error {
     }
     let case = if text.contains(char::is_uppercase) { ", or small letters, which match either case" } else { "" };
     let gaps = match unsearched {
-        Some(Doubt::Redacted) => "; secrets were redacted, and cannot be found",
+        Some(Doubt::Redacted) => "; secrets were redacted or texts dropped, and cannot be found",
         Some(_) => "; some long texts were recorded only in part",
         None => "",
     };

@@ -36,6 +36,7 @@ pub fn list(session: &mut Session, text: &str) -> Result<Reply> {
     if lines.is_empty() {
         let name = session.texts.short_name(trace, source)?;
         return Err(Error::NotFound(match texts.count() {
+            0 if trace.metadata().dropped.source => format!("the text of {name} was dropped from this copy"),
             0 => format!("the trace has no text for {name}, which was empty or could not be read"),
             length => format!("{name} ends at line {length}; `list .` shows the current line"),
         }));

@@ -40,7 +40,7 @@ fn code(session: &Session) -> Result<&Code> {
     match session.view().frame()? {
         Some((_, code)) => Ok(code),
         None if session.timeline.has_lines => Err(Error::NotFound("no code has run yet, so `step` first".into())),
-        None => Err(sources::no_code()),
+        None => Err(sources::no_code(&session.timeline.trace)),
     }
 }
 

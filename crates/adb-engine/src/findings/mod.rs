@@ -79,7 +79,8 @@ impl Session {
 
     fn run_rules(&self, rules: impl Iterator<Item = &'static Rule>) -> Result<Findings> {
         let mut all = Findings { caveats: self.caveats(), ..Findings::default() };
-        for rule in rules {
+        let passed = &self.timeline.trace.metadata().dropped.passed;
+        for rule in rules.filter(|rule| !passed.iter().any(|kind| kind == rule.kind)) {
             // A rule that is too much work must not take the others with it.
             self.timeline.trace.renew_allowance();
             let is_ignored = self.findings.ignored.iter().any(|ignored| ignored.kind == rule.kind);
@@ -138,6 +139,10 @@ impl Session {
         }
         if metadata.status == Status::Unfinished {
             caveats.push("the trace is unfinished, so the end of the program was not checked".into());
+        }
+        if !metadata.dropped.is_nothing() {
+            caveats
+                .push("parts of the recording were dropped from this copy, and a fault may have gone with them".into());
         }
         if metadata.part.is_some() {
             caveats.push("the trace continues an earlier part, which was not checked".into());

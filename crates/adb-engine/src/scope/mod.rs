@@ -197,8 +197,18 @@ impl<'t> View<'t> {
     fn bindings(&self, heap: &Heap<'_>, namespace: ObjectId) -> Result<Vec<Binding>> {
         let mut bindings = Vec::new();
         let entries = heap.entries(&self.object(heap, namespace)?)?.unwrap_or_default();
-        let doubt = heap.take_doubt();
+        let trace = &self.timeline.trace;
+        // A value that was cut or dropped casts no doubt on those beside it.
+        let shared = match heap.take_doubt() {
+            Some(Doubt::Cut) => {
+                let class = trace.object(namespace, self.position)?.class;
+                (!trace.is_certain(namespace, class, self.position)?).then_some(Doubt::Interval)
+            }
+            doubt => doubt,
+        };
         for (key, value) in entries {
+            let is_cut = matches!(value, Datum::Opaque { class, .. } if trace.class(class)?.cut);
+            let doubt = shared.or(is_cut.then_some(Doubt::Cut));
             let name = heap.as_text(&key)?;
             let name = name.filter(|name| !(is_made_up(name) || name.starts_with("__") && name.ends_with("__")));
             bindings.extend(name.map(|name| Binding { name, value, doubt }));

@@ -81,7 +81,8 @@ impl<'a> Search<'a> {
 
     /// Why the program may have had a match that the trace lacks.
     pub fn unsearched(&self) -> Option<Doubt> {
-        let is_redacted = self.timeline.trace.metadata().redactions.is_some_and(|secrets| secrets > 0);
+        let metadata = self.timeline.trace.metadata();
+        let is_redacted = metadata.dropped.messages || metadata.redactions.is_some_and(|secrets| secrets > 0);
         self.matches.has_cut_texts.then_some(Doubt::Cut).or(is_redacted.then_some(Doubt::Redacted))
     }
 

@@ -44,13 +44,43 @@ pub struct Metadata {
     pub unscrubbed: bool,
     /// What could not be recorded.
     pub gaps: Vec<Gap>,
+    /// What `adb share` left out.
+    #[serde(skip_serializing_if = "Dropped::is_nothing")]
+    pub dropped: Dropped,
+    /// The notes that its sender put at positions.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub bookmarks: BTreeMap<Position, String>,
 }
 
 impl Metadata {
-    /// Whether a text of this trace has a placeholder where the program had a secret.
+    /// Whether a text of this trace has a placeholder where the program had a secret, or a text that was dropped.
     pub fn is_redacted(&self, text: &[u8]) -> bool {
         let count = self.redactions.unwrap_or(0);
         count > 0 && crate::redact::placeholders(text).any(|(_, number)| (1..=count).contains(&number))
+            || self.dropped.messages && crate::redact::has_dropped_text(text)
+    }
+}
+
+/// What a shared copy lacks of the recording.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Dropped {
+    /// If there are any, it has only these runs, by the numbers that they had in the recording.
+    pub all_but_runs: Vec<usize>,
+    /// Whether it lacks the lines of code, with their variables and their source.
+    pub lines: bool,
+    /// Whether it lacks the text of the source files.
+    pub source: bool,
+    /// Whether `[dropped:N]` stands for each text that may have had some of a message.
+    pub messages: bool,
+    /// The kinds of finding that the whole recording did not have. Only the cut could make one appear.
+    pub passed: Vec<String>,
+}
+
+impl Dropped {
+    /// Whether the whole recording is there.
+    pub fn is_nothing(&self) -> bool {
+        self.all_but_runs.is_empty() && !(self.lines || self.source || self.messages)
     }
 }
 

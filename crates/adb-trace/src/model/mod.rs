@@ -13,7 +13,7 @@ pub use class::{Class, Kind};
 pub use code::{Code, Frame, Source};
 pub use event::{Event, EventKind};
 pub use ids::{ClassId, CodeId, ObjectId, Position, SourceId, SpanId};
-pub use metadata::{Gap, Metadata, Status};
+pub use metadata::{Dropped, Gap, Metadata, Status};
 pub use span::{CallSite, Outcome, Span, SpanKind};
 pub use step::{Place, Step, StepKind};
 pub use value::{Bytes, Object, Text, TextKind, Value};

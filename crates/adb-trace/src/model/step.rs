@@ -7,7 +7,7 @@ pub struct Step {
     pub kind: StepKind,
     /// The innermost span around it. The events that start and end a span belong to that span.
     pub span: SpanId,
-    /// The innermost user frame within that span. Only an event can lack one.
+    /// The innermost user frame within that span. Only an event or a dropped step can lack one.
     pub place: Option<Place>,
 }
 
@@ -43,4 +43,6 @@ pub enum StepKind {
     Unwind,
     /// An [`Event`](crate::Event).
     Event,
+    /// `adb share` left out what happened here.
+    Dropped,
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
 use tempfile::TempDir;
-use zip::ZipArchive;
-use zip::result::ZipError;
+use zip::read::ZipFile;
+use zip::{CompressionMethod, ZipArchive};
 
 use crate::error::Fault;
 use crate::store::header::{Archive, Header};
@@ -60,7 +60,8 @@ impl Job<'_> {
             // Entries that share their bytes would have those read again and again.
             let size = zip.by_index_raw(index).map_or(0, |entry| entry.compressed_size());
             room = room.checked_sub(size).ok_or_else(|| self.broken("its entries overlap, or it is cut short"))?;
-            match zip.by_index(index).and_then(|entry| Ok(Header::read(entry)?)) {
+            match self.entry(&mut zip, index).and_then(|entry| Header::read(entry).map_err(|cause| self.broken(cause)))
+            {
                 Ok(Header::Trace { .. }) => traces.push(index),
                 Ok(Header::Archive(_)) => archives.push(index),
                 Ok(_) => {}
@@ -70,7 +71,7 @@ impl Job<'_> {
         let name = |index| zip.name_for_index(index).and_then(Result::ok).unwrap_or_default().into_owned();
         let index = match (&traces[..], &archives[..], failure) {
             (&[only], ..) | ([], &[only], None) => only,
-            ([], _, Some(error)) => return Err(self.refused(error)),
+            ([], _, Some(error)) => return Err(error),
             ([], ..) => return Err(self.empty()),
             (&[first, second, ..], ..) => {
                 let (count, examples) = (traces.len(), [first, second].map(name));
@@ -79,7 +80,7 @@ impl Job<'_> {
         };
         let journal = zip.index_for_name(&(name(index) + "-journal")).map(|index| (index, journal_of(to)));
         for (index, file) in [(index, to.to_owned())].into_iter().chain(journal) {
-            let entry = zip.by_index(index).map_err(|error| self.refused(error))?;
+            let entry = self.entry(&mut zip, index)?;
             self.write(entry, &file)?;
         }
         Ok(())
@@ -104,13 +105,18 @@ impl Job<'_> {
         }
     }
 
-    fn refused(&self, error: ZipError) -> Error {
-        match error {
-            ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
-                Error::UnknownArchive { path: self.path.into() }
-            }
-            error => self.broken(error),
+    fn entry<'z>(
+        &self,
+        zip: &'z mut ZipArchive<BufReader<File>>,
+        index: usize,
+    ) -> Result<ZipFile<'z, BufReader<File>>> {
+        let entry = zip.by_index_raw(index).map_err(|cause| self.broken(cause))?;
+        if entry.encrypted() || !matches!(entry.compression(), CompressionMethod::Stored | CompressionMethod::Deflated)
+        {
+            return Err(Error::UnknownArchive { path: self.path.into() });
         }
+        drop(entry);
+        zip.by_index(index).map_err(|cause| self.broken(cause))
     }
 
     fn broken(&self, cause: impl std::fmt::Display) -> Error {

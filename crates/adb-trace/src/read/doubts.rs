@@ -24,6 +24,11 @@ impl Doubts {
         self.since(id, position).is_some()
     }
 
+    pub fn of(&self, id: ObjectId) -> impl Iterator<Item = Range<Position>> {
+        let later = self.0[self.0.partition_point(|(object, _)| *object < id)..].iter();
+        later.map_while(move |(object, interval)| (*object == id).then(|| interval.clone()))
+    }
+
     /// The start of the interval that covers a position.
     pub fn since(&self, id: ObjectId, position: Position) -> Option<Position> {
         let begun = self.0.partition_point(|(object, interval)| (*object, interval.start) <= (id, position));

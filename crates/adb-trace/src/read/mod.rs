@@ -9,6 +9,7 @@ mod doubts;
 mod edits;
 mod file;
 mod heap;
+mod records;
 mod splices;
 mod texts;
 mod timeline;

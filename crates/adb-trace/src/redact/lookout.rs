@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::is_matched_by_value;
 use super::names::{Names, Naming, Secrecy, is_path};
-use super::placeholder::{Numbers, placeholder};
+use super::placeholder::{Numbers, is_dropped_text, placeholder, placeholders};
 use crate::Bytes;
 
 /// Secrets that were recognised on the program's threads, on their way to the writer's.
@@ -73,6 +73,9 @@ impl Lookout {
             let (option, value) = (&command[index - 1], &command[index]);
             let takes_value = option.starts_with("--") && !option.contains('=') && !value.starts_with('-');
             let secrecy = self.secrecy(option.as_bytes(), Naming::Setting).filter(|_| takes_value);
+            // A copy's command has been through this before.
+            let is_hidden = placeholders(value.as_bytes()).next().is_some() || is_dropped_text(value.as_bytes());
+            let secrecy = secrecy.filter(|_| !is_hidden);
             if let Some(number) = secrecy.and_then(|secrecy| self.report(value.as_bytes(), secrecy)) {
                 command[index] = placeholder(number);
             }

@@ -31,7 +31,7 @@ pub(crate) use self::lookout::Sightings;
 use self::names::{Names, is_stand_in};
 pub use self::names::{Naming, Secrecy};
 use self::placeholder::Found;
-pub(crate) use self::placeholder::{Numbers, append};
+pub(crate) use self::placeholder::{Numbers, append, dropped_text, has_dropped_text, is_dropped_text};
 pub use self::placeholder::{placeholder, placeholders};
 
 /// A shorter secret is hidden only where it is recognised, since the same characters elsewhere may be chance.
@@ -147,6 +147,7 @@ impl Redactor {
             found.extend(shapes::find(text));
             found.extend(assignments::find(&self.names, text, prose));
         }
+        found.retain(|range| !is_dropped_text(&text[range.clone()]));
         found
     }
 
@@ -154,6 +155,12 @@ impl Redactor {
     pub(crate) fn study(&mut self, text: &[u8], prose: Prose) -> Option<Vec<u8>> {
         let unmatched = self.learn_from(text, prose);
         self.numbers.mask(text, unmatched)
+    }
+
+    /// Learns the secrets that a text reveals which is not being written.
+    pub(crate) fn overhear(&mut self, text: &[u8], prose: Prose) {
+        self.known.forget_some();
+        self.learn_from(text, prose);
     }
 
     fn learn_from(&mut self, text: &[u8], prose: Prose) -> Vec<Found> {

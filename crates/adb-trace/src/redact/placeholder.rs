@@ -10,12 +10,28 @@ use crate::Bytes;
 
 const OPENING: &str = "[redacted:";
 
+const DROPPED: &str = "[dropped:";
+
 /// A server meets new secrets for ever, so numbers are forgotten past this many bytes of them.
 const REMEMBERED_BYTES: usize = 256 << 10;
 
 /// The text that stands for the secret with this number.
 pub fn placeholder(number: u32) -> String {
     format!("{OPENING}{number}]")
+}
+
+/// What stands for a text that `adb share` left out.
+pub fn dropped_text(number: usize) -> String {
+    format!("{DROPPED}{number}]")
+}
+
+pub fn has_dropped_text(text: &[u8]) -> bool {
+    memmem::find(text, DROPPED.as_bytes()).is_some()
+}
+
+pub fn is_dropped_text(text: &[u8]) -> bool {
+    let number = text.strip_prefix(DROPPED.as_bytes()).and_then(|rest| rest.strip_suffix(b"]"));
+    number.is_some_and(|digits| digits.iter().all(u8::is_ascii_digit))
 }
 
 /// Where a text has placeholders, and their numbers.

@@ -25,7 +25,7 @@ CREATE TABLE spans (
 CREATE TABLE sources (
     id       INTEGER PRIMARY KEY,
     path     TEXT NOT NULL,
-    blob     BLOB,            -- the hash of its text in UTF-8; null if it could not be read
+    blob     BLOB,            -- the hash of its text in UTF-8; null if it could not be read or was dropped
     modified INTEGER NOT NULL -- saved after the process started
 );
 

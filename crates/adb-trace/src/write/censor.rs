@@ -26,6 +26,8 @@ pub struct Censor {
     is_behind: bool,
     /// Whether a secret has become known since the file was begun, which earlier files may therefore have.
     pub has_learned: bool,
+    /// Whether the file is a copy of one that was left unscrubbed. What gave that secret away is masked by now.
+    pub has_unknown_secret: bool,
     next_scrub: Instant,
 }
 
@@ -38,6 +40,7 @@ impl Censor {
             hot: Vec::new(),
             is_behind: false,
             has_learned: false,
+            has_unknown_secret: false,
             next_scrub: Instant::now(),
         }
     }
@@ -87,7 +90,8 @@ impl Censor {
     }
 
     fn report(&self, metadata: &mut Metadata) {
-        (metadata.redactions, metadata.unscrubbed) = (Some(self.redactor.count()), self.is_behind);
+        metadata.redactions = Some(self.redactor.count());
+        metadata.unscrubbed = self.is_behind || self.has_unknown_secret;
     }
 
     /// Turns to a file that was closed earlier, and scrubs it. Its chunks get only a glance each.
@@ -190,6 +194,7 @@ fn edit_span(span: &mut Span, change: &mut impl FnMut(&[u8]) -> Option<Vec<u8>>)
 fn edit_metadata(metadata: &mut Metadata, change: &mut impl FnMut(&[u8]) -> Option<Vec<u8>>) {
     let reasons = metadata.gaps.iter_mut().map(|gap| &mut gap.reason);
     let texts = metadata.command.iter_mut().chain([&mut metadata.directory]).chain(reasons);
+    let texts = texts.chain(metadata.bookmarks.values_mut());
     texts.for_each(|text| edit_string(text, change));
 }
 

@@ -17,6 +17,13 @@ pub enum SourceText {
     },
     /// Text that is in no file, such as a notebook's cell.
     Given(String),
+    /// What another trace has of it.
+    Copied {
+        /// Its text, unless that is unknown or left out.
+        text: Option<String>,
+        /// Whether it may differ from the code that was loaded.
+        modified: bool,
+    },
 }
 
 impl SourceText {
@@ -24,6 +31,7 @@ impl SourceText {
     pub(super) fn load(self) -> (Option<String>, bool) {
         match self {
             Self::Given(text) => (Some(text), false),
+            Self::Copied { text, modified } => (text, modified),
             Self::File { path, loaded_after } => {
                 // A script that came through a pipe cannot be read twice.
                 let Some(file) = path.metadata().ok().filter(fs::Metadata::is_file) else {

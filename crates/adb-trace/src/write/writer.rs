@@ -39,6 +39,7 @@ impl Writer {
     /// Makes the file, with `first` in it.
     pub fn create(&mut self, first: Batch) -> Result<(), Fault> {
         // The file is empty for as short a time as can be, since the process may be killed.
+        self.censor.iter_mut().for_each(|censor| censor.has_unknown_secret = first.metadata.unscrubbed);
         let contents = prepare(&mut self.censor, first, true)?;
         let database = self.database.insert(Database::create(&self.path)?);
         let created = database.write(contents).and_then(|()| database.commit());

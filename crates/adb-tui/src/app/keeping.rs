@@ -21,6 +21,7 @@ impl Keeper {
 
 impl App {
     pub(super) fn restore(&mut self) {
+        self.board.bookmarks = self.board.info.bookmarks.clone();
         let Some(path) = self.keeper.path.clone() else { return };
         let saved = match Saved::read(&path) {
             Ok(saved) => saved,
@@ -36,7 +37,7 @@ impl App {
         for command in commands.chain(saved.watches.iter().map(|watch| format!("watch {watch}"))) {
             self.set_again(&command, &path);
         }
-        self.board.bookmarks = saved.bookmarks;
+        self.board.bookmarks.extend(saved.bookmarks);
         self.keeper.own = self.what_is_set();
     }
 

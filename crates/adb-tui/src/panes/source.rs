@@ -46,7 +46,7 @@ impl Content for Source {
             margin: 3,
             ..Listing::of(
                 code.file.count(),
-                "The trace has no text for this file, which was empty or could not be read.",
+                "The trace has no text for this file, which was empty, could not be read or was dropped by its sender.",
             )
         })
     }

@@ -13,7 +13,7 @@ pub use self::entry::{Entry, Purpose};
 pub use self::jumps::Jumps;
 pub use self::lanes::{Bar, Lanes};
 pub use self::ruler::Ruler;
-pub use self::saved::{Saved, SavedBreakpoint};
+pub use self::saved::{Saved, SavedBreakpoint, saved_bookmarks};
 pub use self::tabs::{Tab, Tabs};
 
 /// Which way, through time or through a list.

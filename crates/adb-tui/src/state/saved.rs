@@ -26,6 +26,11 @@ pub struct SavedBreakpoint {
     pub enabled: bool,
 }
 
+/// The bookmarks that were set in a recording on the full screen, with their notes.
+pub fn saved_bookmarks(state_folder: &Path, info: &Info) -> io::Result<BTreeMap<Position, String>> {
+    Ok(Saved::read(&Saved::path(state_folder, info))?.bookmarks)
+}
+
 impl Saved {
     /// The file for a recording, whatever its trace is called. The id is a stranger's text, so it is hashed.
     pub fn path(folder: &Path, info: &Info) -> PathBuf {

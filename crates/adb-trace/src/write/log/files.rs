@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use rustc_hash::FxHashMap;
 
 use crate::error::Fault;
-use crate::redact::Sightings;
+use crate::redact::{Numbers, Sightings};
 use crate::write::batch::Batch;
 use crate::write::chunk::OpenChunk;
 use crate::write::thread::{Order, WriterThread};
@@ -23,16 +23,33 @@ impl Log {
     /// A redactor learns the secrets of this process's environment first.
     pub fn create(path: &Path, metadata: Metadata, redactor: Option<Redactor>) -> Result<Self> {
         make_room(path)?;
-        let mut log = Self::deferred(path, metadata, redactor)?;
-        let first = log.take_opening();
-        log.writer.create_now(first).map_err(unwritable(path))?;
-        Ok(log)
+        Self::deferred(path, metadata, redactor)?.with_file()
+    }
+
+    /// Starts a copy of the trace that has this metadata, at a path that is free. Its secrets are numbered on.
+    pub(crate) fn copying(path: &Path, metadata: Metadata, redactor: Redactor) -> Result<Self> {
+        let Metadata { id, adb_version, started_micros, redactions, .. } = metadata.clone();
+        let mut log = Self::numbered(path, metadata, Some(redactor), Numbers::after(redactions.unwrap_or(0)))?;
+        log.batch.metadata = Metadata { id, adb_version, started_micros, ..log.batch.metadata };
+        log.started = None;
+        log.with_file()
+    }
+
+    fn with_file(mut self) -> Result<Self> {
+        let first = self.take_opening();
+        self.writer.create_now(first).map_err(unwritable(&self.path))?;
+        Ok(self)
     }
 
     /// Like [`create`](Self::create), but the file is made only once a line of user code or a graph has run.
-    pub fn deferred(path: &Path, mut metadata: Metadata, redactor: Option<Redactor>) -> Result<Self> {
+    pub fn deferred(path: &Path, metadata: Metadata, redactor: Option<Redactor>) -> Result<Self> {
+        Self::numbered(path, metadata, redactor, Numbers::default())
+    }
+
+    fn numbered(path: &Path, mut metadata: Metadata, redactor: Option<Redactor>, numbers: Numbers) -> Result<Self> {
         let mut lookout = redactor.as_ref().map(Redactor::lookout);
         if let Some(lookout) = &mut lookout {
+            lookout.numbers = numbers;
             std::env::vars_os()
                 .for_each(|(name, value)| lookout.report_variable(name.as_encoded_bytes(), value.as_encoded_bytes()));
             lookout.report_command(&mut metadata.command);
@@ -53,7 +70,7 @@ impl Log {
             lookout,
             broken: false,
             batch: Batch { chunk: OpenChunk::new(1, next_object), metadata, ..Batch::default() },
-            started,
+            started: Some(started),
             flushed: started,
             urgent: false,
             next_object,

@@ -28,7 +28,8 @@ pub struct Log {
     lookout: Option<Lookout>,
     broken: bool,
     batch: Batch,
-    started: Instant,
+    /// A copy has no clock of its own.
+    started: Option<Instant>,
     flushed: Instant,
     urgent: bool,
     next_object: ObjectId,
@@ -66,7 +67,7 @@ impl Log {
 
     /// Microseconds since the recording began.
     pub fn micros(&self) -> u64 {
-        self.started.elapsed().as_micros() as u64
+        self.started.map_or(self.batch.metadata.duration_micros, |started| started.elapsed().as_micros() as u64)
     }
 
     /// What the trace says about itself. Changes are saved with the next batch.
@@ -131,8 +132,12 @@ impl Log {
         place: Option<Place>,
         fields: Vec<(String, Value)>,
     ) {
-        let event = Event { position: self.position(), micros: self.micros(), span, kind, name, fields };
-        self.step(Step { kind: StepKind::Event, span, place });
+        self.copy_event(Event { position: self.position(), micros: self.micros(), span, kind, name, fields }, place);
+    }
+
+    /// The same for an event that has its time, and the next position.
+    pub(crate) fn copy_event(&mut self, event: Event, place: Option<Place>) {
+        self.step(Step { kind: StepKind::Event, span: event.span, place });
         self.batch.chunk.push_event(event);
     }
 
@@ -207,7 +212,11 @@ impl Log {
 
     /// Says that an object's record cannot be trusted at any position from `since` on.
     pub fn doubt_for_good(&mut self, object: ObjectId, since: Position) {
-        self.batch.chunk.summary.doubts.push((object, since, Position::MAX));
+        self.doubt_during(object, since..Position::MAX);
+    }
+
+    pub(crate) fn doubt_during(&mut self, object: ObjectId, positions: Range<Position>) {
+        self.batch.chunk.summary.doubts.push((object, positions.start, positions.end));
     }
 
     /// Stores a long text, unless the same was stored lately. See [`Text`] for `cut_from`.
