@@ -43,7 +43,7 @@ def test_an_unreadable_trace_is_named_with_the_remedy(recording, command):
         assert all(text in result.stderr for text in (str(path), cause, "adb record"))
 
 
-@pytest.mark.parametrize("command", [(), ("record",), ("replay",), ("info",), ("events",)])
+@pytest.mark.parametrize("command", [(), ("record",), ("replay",), ("info",), ("events",), ("share",)])
 def test_help_opens_with_two_examples(command):
     lines = adb(*command, "--help").stdout.splitlines()
     assert [line.split()[0] for line in lines[:2]] == ["adb", "adb"]

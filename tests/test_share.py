@@ -13,7 +13,7 @@ from contextlib import closing
 import pytest
 from driver import ADB, ENVIRONMENT, ROOT, Recording, adb, json_lines, record
 from screen import ENTER, Screen
-from trace_reader import Reader
+from trace_reader import Reader, row_hash
 from zstandard import decompress
 
 pytestmark = pytest.mark.any_backend
@@ -121,6 +121,8 @@ def test_one_run_keeps_its_positions_and_nothing_of_the_others(clinic, tmp_path)
         assert part.do("graph")["complete"]
         for doubtful in ("answers", "answers is None", "$store"):
             assert not part.do(f"print {doubtful}")["certain"]
+        assert "first seen" in copy.shown("task 1", "step", "last WARD")
+        assert "unless in what was dropped" in part.attempt("break clinic.py:16")["error"]
         assert part.move(f"goto {run['position'] - 1}")["kind"] == "dropped"
     assert "dropped everything outside run 2" in adb("info", copy.trace).stdout
 
@@ -319,6 +321,19 @@ def test_a_wrong_call_loses_nothing(flags, complaint, tmp_path):
     assert (result.returncode, result.stdout) == (2, "")
     assert complaint in result.stderr
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+def test_a_secret_that_was_never_scrubbed_is_still_warned_of(tmp_path):
+    (trace := tmp_path / "trace.adb").write_bytes(DESK.read_bytes())
+    with closing(sqlite3.connect(trace)) as database, database:
+        ((old, seal),) = database.execute("SELECT json, digest FROM metadata, seal")
+        new = json.dumps(json.loads(old) | {"unscrubbed": True})
+        seal = int.from_bytes(seal) ^ row_hash(("metadata", 0, old)) ^ row_hash(("metadata", 0, new))
+        database.execute("UPDATE metadata SET json = ?", [new])
+        database.execute("UPDATE seal SET digest = ?", [seal.to_bytes(32)])
+    copy = Shared(tmp_path, frozen(trace))
+    assert copy.info()["unscrubbed"]
+    assert "a secret may remain" in copy.result.stderr
 
 
 def test_a_killed_recording_stays_unfinished(tmp_path):

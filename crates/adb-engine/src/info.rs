@@ -129,7 +129,7 @@ impl Info {
             unscrubbed: metadata.unscrubbed,
             gaps: metadata.gaps,
             dropped: metadata.dropped,
-            bookmarks: metadata.bookmarks,
+            bookmarks: metadata.bookmarks.into_iter().filter(|&(position, _)| position <= trace.end()).collect(),
         }
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use adb_trace::{Dropped, Plan, Position, Redactor, SpanId, SpanKind};
+use adb_trace::{Dropped, Plan, Position, Redactor, SpanId};
 
+use crate::commands::numbered_runs;
 use crate::routes::{START, Way};
 use crate::{Error, FindingKind, Result, Session};
 
@@ -42,7 +43,7 @@ impl Session {
         let Sharing { runs: mut numbers, no_lines, no_source, no_messages, bookmarks } = sharing;
         numbers.sort_unstable();
         numbers.dedup();
-        let all = self.top_runs();
+        let all = numbered_runs(self);
         let runs = numbers.iter().map(|&number| {
             all.get(number.wrapping_sub(1)).copied().ok_or_else(|| match all.len() {
                 0 => Error::NotFound(format!("there is no run {number}, as no graph ran; share the whole trace")),
@@ -85,7 +86,7 @@ impl Session {
     /// The way that each run took, apart from those inside another.
     pub fn itineraries(&self) -> Result<Vec<Itinerary>> {
         self.timeline.begin_request();
-        let runs = self.top_runs();
+        let runs = numbered_runs(self);
         let mut steps = vec![BTreeMap::<i64, BTreeMap<String, usize>>::new(); runs.len()];
         for turn in self.routes()?.turns() {
             let is_a_node = turn.node != START && turn.arrivals.iter().all(|arrival| arrival.way != Way::Call);
@@ -104,14 +105,5 @@ impl Session {
             })
         };
         runs.into_iter().zip(steps).map(itinerary).collect()
-    }
-
-    /// The runs that `runs` lists.
-    fn top_runs(&self) -> Vec<SpanId> {
-        let spans = (0..).map(SpanId).zip(self.timeline.trace.spans());
-        let runs = spans.filter(|(_, span)| span.kind == SpanKind::Run);
-        runs.filter(|(_, run)| self.timeline.strands.run(run.parent.unwrap_or_default()).is_none())
-            .map(|(id, _)| id)
-            .collect()
     }
 }

@@ -36,6 +36,7 @@ pub fn sealed_trace(input: &[u8]) -> bool {
     forgery.write(&path);
     let Ok(mut session) = Session::open(&path) else { return false };
     tour::everything(&mut session, place, shape);
+    tour::share(&mut session, &folder.path().join("copy.adb"), place);
     screens::every_pane(session, place);
     true
 }

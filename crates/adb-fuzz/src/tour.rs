@@ -1,7 +1,9 @@
 //! Using a session as thoroughly as a person could. Commands come from `help`, so new ones join by themselves.
 
-use adb_engine::{Error, Fields, Reply, Result, Session};
-use adb_trace::is_hidden;
+use std::path::Path;
+
+use adb_engine::{Error, Fields, Reply, Result, Session, Sharing};
+use adb_trace::{Redactor, is_hidden};
 
 /// Ways to use a variable, for which `X` stands.
 const SHAPES: [&str; 16] = [
@@ -71,6 +73,16 @@ pub fn everything(session: &mut Session, place: u8, shape: u8) {
             go_to(session, u8::MAX);
             let _ = run(session, &format!("{command} {name}"));
         }
+    }
+}
+
+/// Makes a copy that lacks what the bits of `cuts` choose, and reads what a report would.
+pub fn share(session: &mut Session, copy: &Path, cuts: u8) {
+    let [one_run, no_lines, no_source, no_messages] = [1, 2, 4, 8].map(|bit| cuts & bit != 0);
+    let runs = Vec::from_iter(one_run.then_some(1));
+    let sharing = Sharing { runs, no_lines, no_source, no_messages, ..Sharing::default() };
+    if session.share(copy, sharing, Redactor::new(&[], &[]).unwrap()).is_ok() {
+        let _ = Session::open(copy).and_then(|mut copy| copy.itineraries().and(copy.findings().map(drop)));
     }
 }
 

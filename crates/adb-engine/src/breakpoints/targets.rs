@@ -192,7 +192,11 @@ impl Session {
     }
 
     fn unless_in_a_gap(&self) -> &'static str {
-        if self.timeline.trace.metadata().gaps.is_empty() { "" } else { ", unless in a gap of this trace" }
+        match self.timeline.trace.metadata() {
+            metadata if !metadata.dropped.all_but_runs.is_empty() => ", unless in what was dropped from this copy",
+            metadata if !metadata.gaps.is_empty() => ", unless in a gap of this trace",
+            _ => "",
+        }
     }
 }
 

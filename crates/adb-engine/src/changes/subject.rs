@@ -111,6 +111,11 @@ impl<'t> Subject<'t> {
         self.homes.iter().any(|(_, home)| home.birth() == Some(position))
     }
 
+    /// Whether it is a global whose module enters the trace at a position, as when one run was cut out of a recording.
+    pub fn is_first_seen_at(&self, position: Position) -> bool {
+        self.homes.iter().any(|(_, home)| matches!(*home, Home::Entry { birth, .. } if birth == position))
+    }
+
     /// The latest commit at a position.
     pub fn commit_at(&self, position: Position) -> Option<(&Event, &Commit)> {
         let commit = committed_by(&self.commits, position).last()?;

@@ -32,6 +32,7 @@ pub use self::history::Trail;
 pub use self::messages::in_the_state as messages_in_the_state;
 pub use self::output::row as output_row;
 pub use self::prompt::{bound_tools, model_parameters, streamed, whole_message};
+pub use self::runs::numbered_runs;
 pub use self::stack::levels;
 pub(crate) use self::state::appended;
 pub use self::tasks::{Lineage, lineage, tool_row};

@@ -51,6 +51,11 @@ pub fn run(session: &mut Session, text: &str) -> Result<Reply> {
     Ok(Reply::Run { run: details.into(), stop: Some(session.enter(run.span, Reason::Run)?.into()) })
 }
 
+/// The spans of the runs that `runs` lists.
+pub fn numbered_runs(session: &Session) -> Vec<SpanId> {
+    outermost(session).into_iter().map(|run| run.span).collect()
+}
+
 /// The runs in order of start, from one pass over the spans, in which parents come first.
 fn outermost(session: &Session) -> Vec<Run> {
     let mut runs = Vec::new();

@@ -33,6 +33,12 @@ impl Default for Caches {
     }
 }
 
+impl Caches {
+    pub fn forget_decoded(&mut self) {
+        self.decoded.clear();
+    }
+}
+
 /// A place between two heap records.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Cursor {

@@ -39,6 +39,12 @@ impl Records<'_> {
 }
 
 impl Trace {
+    /// Begins one more pass through all the chunks, which is a request of its own and no reason to cache more of them.
+    pub(crate) fn begin_pass(&self) {
+        self.renew_allowance();
+        self.heap.borrow_mut().forget_decoded();
+    }
+
     pub(crate) fn records(&self) -> Records<'_> {
         Records { trace: self, later_chunks: 0..self.catalog.summaries.len(), chunk: None, next: 0 }
     }

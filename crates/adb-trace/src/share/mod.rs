@@ -44,7 +44,7 @@ pub struct Plan {
 impl Trace {
     /// Writes a copy to a new file, with the same id and positions. `reached` follows the position being copied.
     pub fn share(&self, to: &Path, plan: Plan, mut redactor: Redactor, reached: &AtomicU64) -> Result<()> {
-        self.renew_allowance();
+        self.begin_pass();
         let selection = Selection::new(self, &plan)?;
         let (dropped, before) = (&plan.dropped, self.metadata());
         let messages = (dropped.messages && !before.dropped.messages).then(|| Messages::survey(self)).transpose()?;
@@ -60,11 +60,10 @@ impl Trace {
         texts.drop_arguments(&mut metadata.command);
 
         let mut log = Log::copying(to, metadata, redactor)?;
-        self.renew_allowance();
         let secrets = Secrets::survey(self, &mut log)?;
         let (definitions, objects) = Default::default();
         let mut copier = Copier { trace: self, log, selection, secrets, texts, definitions, objects };
-        self.renew_allowance();
+        self.begin_pass();
         copier.copy(reached)?;
         copier.log.finish(before.status).map(drop)
     }

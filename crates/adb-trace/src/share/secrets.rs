@@ -79,7 +79,7 @@ impl Secrets {
 
 /// Lets a redactor learn from all of a trace. A dropped line may be all that shows a kept value to be a secret.
 pub fn overhear(trace: &Trace, redactor: &mut Redactor) -> Result<()> {
-    trace.renew_allowance();
+    trace.begin_pass();
     for source in (0..).map(SourceId).take(trace.sources().len()) {
         redactor.overhear(trace.source_text(source)?.unwrap_or_default().as_bytes(), Prose::Source);
     }

@@ -46,6 +46,7 @@ impl Layout {
 }
 
 pub fn visit(trace: &Trace, mut visit: impl FnMut(Slot<'_>) -> Result<()>) -> Result<()> {
+    trace.begin_pass();
     let mut layouts = FxHashMap::default();
     trace.visit_additions(|position, owner, addition| {
         let Addition::Values { class, base, start, values } = addition else { return Ok(()) };

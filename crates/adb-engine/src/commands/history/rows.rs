@@ -148,6 +148,7 @@ impl Search<'_> {
         let is_call = timeline.trace.step(edit.position)?.is_some_and(|step| step.kind == StepKind::Call);
         let is_birth = edit.objects.is_empty() && subject.is_born_at(edit.position);
         let (kind, position) = match author.line {
+            _ if is_birth && subject.is_first_seen_at(edit.position) => (ChangeKind::Found, edit.position),
             line if is_birth && is_call => (ChangeKind::Call, line.unwrap_or(edit.position)),
             None if edit.objects.is_empty() => (ChangeKind::Found, edit.position),
             None => (ChangeKind::Unattributed, author.interval.as_ref().map_or(edit.position - 1, |it| it.start)),
