@@ -13,7 +13,7 @@ PROGRAMS = ROOT / "tests/programs"
 ADB = (sys.executable, "-m", "adb")
 
 # The developer's own keys and endpoints must not reach the programs under test.
-FOREIGN = ("OPENAI_", "ANTHROPIC_", "LANGCHAIN_", "LANGSMITH_", "ADB_", "PYTEST_")
+FOREIGN = ("OPENAI_", "ANTHROPIC_", "LANGCHAIN_", "LANGSMITH_", "ADB_", "OTEL_", "PYTEST_")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(FOREIGN)} | {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",

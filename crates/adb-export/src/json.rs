@@ -22,6 +22,10 @@ struct NothingHidden;
 
 impl Formatter for NothingHidden {
     fn write_string_fragment<W: ?Sized + Write>(&mut self, output: &mut W, text: &str) -> io::Result<()> {
+        // Nearly all text is such, and the controls below the space come escaped.
+        if text.is_ascii() && !text.as_bytes().contains(&0x7f) {
+            return output.write_all(text.as_bytes());
+        }
         for piece in text.split_inclusive(is_hidden) {
             match piece.char_indices().next_back() {
                 Some((end, last)) if is_hidden(last) => write!(output, "{}\\u{:04x}", &piece[..end], u32::from(last))?,

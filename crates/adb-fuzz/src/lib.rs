@@ -37,6 +37,7 @@ pub fn sealed_trace(input: &[u8]) -> bool {
     let Ok(mut session) = Session::open(&path) else { return false };
     tour::everything(&mut session, place, shape);
     tour::share(&mut session, &folder.path().join("copy.adb"), place);
+    tour::export(&session, shape);
     screens::every_pane(session, place);
     true
 }

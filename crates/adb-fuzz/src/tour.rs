@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use adb_engine::{Error, Fields, Reply, Result, Session, Sharing};
+use adb_export::otlp;
 use adb_trace::{Redactor, is_hidden};
 
 /// Ways to use a variable, for which `X` stands.
@@ -83,6 +84,20 @@ pub fn share(session: &mut Session, copy: &Path, cuts: u8) {
     let sharing = Sharing { runs, no_lines, no_source, no_messages, ..Sharing::default() };
     if session.share(copy, sharing, Redactor::new(&[], &[]).unwrap()).is_ok() {
         let _ = Session::open(copy).and_then(|mut copy| copy.itineraries().and(copy.findings().map(drop)));
+    }
+}
+
+/// Exports in one format, of which each line must be JSON with nothing hidden in it.
+pub fn export(session: &Session, format: u8) {
+    let (mut output, (file, command, host)) = (Vec::new(), Default::default());
+    let outcome = match format % 3 {
+        0 => adb_export::write_report(session, &mut output),
+        1 => adb_export::write_events(session, &mut output),
+        _ => otlp::write(session, &otlp::Options { content: true, file, command, host }, &mut output),
+    };
+    for line in str::from_utf8(&output).unwrap().lines().filter(|_| outcome.is_ok()) {
+        assert!(!line.contains(is_hidden));
+        serde_json::from_str::<serde_json::Value>(line).unwrap();
     }
 }
 
