@@ -51,6 +51,10 @@ class Screen:
         screen.wait_until(lambda: "% │" in screen.text and "Looking for problems" not in screen.text)
         return screen
 
+    @classmethod
+    def diff(cls, a, b, home, **options):
+        return cls([*ADB, "diff", a, b, "--tui"], home, **options)
+
     def resize(self, columns, rows):
         self.emulator.resize(rows, columns)
         fcntl.ioctl(self.ours, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))

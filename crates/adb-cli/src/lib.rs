@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod diff;
 mod events;
 mod export;
 mod glance;
@@ -47,6 +48,7 @@ enum Command {
     Record(record::Arguments),
     Replay(replay::Arguments),
     Check(check::Arguments),
+    Diff(diff::Arguments),
     Info(info::Arguments),
     Events(events::Arguments),
     Export(export::Arguments),
@@ -74,6 +76,7 @@ pub fn run(arguments: Vec<OsString>, python: Option<PathBuf>) -> i32 {
         Command::Record(record) => record.run(&arguments, python),
         Command::Replay(replay) => replay.run(),
         Command::Check(check) => check.run(),
+        Command::Diff(diff) => diff.run(),
         Command::Info(info) => info.run(),
         Command::Events(events) => events.run(),
         Command::Export(export) => export.run(),

@@ -23,6 +23,12 @@ const PER_STORED_BYTE: u64 = 16;
 pub struct Reading {
     /// A file that `adb record` wrote
     trace: PathBuf,
+    #[command(flatten)]
+    ceiling: Ceiling,
+}
+
+#[derive(clap::Args)]
+pub struct Ceiling {
     /// Stop with an error rather than use more memory than this [default: 2GB, and 16 times the trace's size]
     #[arg(long, value_name = "SIZE", value_parser = parse_size, display_order = 100)]
     max_memory: Option<u64>,
@@ -31,7 +37,15 @@ pub struct Reading {
 impl Reading {
     /// Watches this process's memory from now on, and gives the path to open.
     pub fn begin(&self) -> io::Result<&Path> {
-        let (path, stored) = (self.trace.clone(), self.trace.metadata().map_or(0, |file| file.len()));
+        self.ceiling.watch(&[&self.trace]).map(|()| &*self.trace)
+    }
+}
+
+impl Ceiling {
+    /// Watches this process's memory from now on.
+    pub fn watch(&self, traces: &[&Path]) -> io::Result<()> {
+        let names = Vec::from_iter(traces.iter().map(|path| path.to_string_lossy())).join(" with ");
+        let stored: u64 = traces.iter().map(|path| path.metadata().map_or(0, |file| file.len())).sum();
         let ceiling = self.max_memory.unwrap_or(FLOOR.saturating_add(stored.saturating_mul(PER_STORED_BYTE)));
         adb_trace::spawn_quietly("adb-memory", move || {
             while memory_stats::memory_stats().is_none_or(|used| used.physical_mem as u64 <= ceiling) {
@@ -39,12 +53,11 @@ impl Reading {
             }
             adb_tui::restore_terminal();
             console::say(&format!(
-                "{} needs over {} of memory for this; ask for less of it at once, or if you trust it raise --max-memory",
-                path.display(),
+                "{names} needs over {} of memory for this; ask for less of it at once, or if you trust it raise --max-memory",
                 units::size(ceiling)
             ));
             process::exit(WRONG_CALL);
         })?;
-        Ok(&self.trace)
+        Ok(())
     }
 }

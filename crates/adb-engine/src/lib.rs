@@ -8,6 +8,7 @@ mod changes;
 pub mod chronicle;
 mod commands;
 mod conversation;
+pub mod diff;
 mod digest;
 mod error;
 mod events;

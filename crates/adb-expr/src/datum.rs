@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use adb_trace::{Class, ClassId, Kind, ObjectId, Position};
+use adb_trace::{Class, ClassId, Kind, ObjectId, Position, TextKind, Value};
 use num_bigint::BigInt;
 
 use crate::heap::with_stack;
@@ -94,6 +94,23 @@ impl Datum {
             Self::Recorded(id, _) => Some(*id),
             _ => None,
         }
+    }
+
+    /// It as a trace would have it, if it is a whole scalar or something recorded.
+    pub fn stored(&self) -> Option<Value> {
+        Some(match *self {
+            Self::None => Value::None,
+            Self::Bool(truth) => Value::Bool(truth),
+            Self::Int(number) => Value::Int(number),
+            Self::BigInt(ref number) => Value::Short(TextKind::Int, format!("{:#x}", **number).into_bytes().into()),
+            Self::Float(number) => Value::Float(number),
+            Self::Str(Text { ref bytes, cut_from: None }) => Value::Short(TextKind::Str, bytes.clone()),
+            Self::Bytes(Text { ref bytes, cut_from: None }) => Value::Short(TextKind::Bytes, bytes.clone()),
+            Self::Recorded(id, _) => Value::Object(id),
+            Self::Class(class, _) => Value::Class(class),
+            Self::Opaque { class, address, .. } => Value::Opaque { class, address },
+            _ => return None,
+        })
     }
 
     /// An instance of the standard class of a kind, from its fields and then its items.

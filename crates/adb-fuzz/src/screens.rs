@@ -2,7 +2,7 @@
 
 use adb_engine::Session;
 use adb_trace::is_hidden;
-use adb_tui::{App, Options};
+use adb_tui::{App, Interface, Options};
 use crossterm::event::{Event, KeyCode};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;

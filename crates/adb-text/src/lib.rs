@@ -2,6 +2,7 @@
 
 mod breakpoints;
 mod code;
+pub mod diff;
 pub mod drawing;
 pub mod events;
 mod find;

@@ -7,6 +7,7 @@
 //! [`Session`]: adb_engine::Session
 
 mod app;
+mod diff;
 mod keys;
 mod panes;
 mod state;
@@ -14,6 +15,7 @@ mod terminal;
 mod view;
 
 pub use self::app::{App, Options, Request};
+pub use self::diff::SideBySide;
 pub use self::keys::reference;
 pub use self::state::saved_bookmarks;
-pub use self::terminal::{restore_terminal, run};
+pub use self::terminal::{Interface, restore_terminal, run, run_side_by_side};

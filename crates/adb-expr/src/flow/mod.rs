@@ -3,6 +3,7 @@
 //! A [`Module`] keeps of a file only what tells where a value came from: for each statement the names that it binds,
 //! and for each of those a [`Term`] whose shape says which part of the value was read from where.
 
+mod phrase;
 mod shape;
 mod statements;
 mod term;
@@ -11,9 +12,10 @@ mod terms;
 use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
-use ruff_python_ast::token::TokenKind;
-use ruff_python_parser::{Mode, lexer};
+use ruff_python_ast::token::{Token, TokenKind};
+use ruff_python_parser::{Mode, lexer, parse_unchecked};
 
+pub use self::phrase::Phrase;
 pub use self::shape::{Shape, WordClass};
 pub use self::term::*;
 use self::terms::Lowering;
@@ -191,6 +193,12 @@ impl Statement {
         }
         all
     }
+}
+
+/// As many of a file's tokens as can be read; none if it is too large.
+fn tokens(source: &str) -> Vec<Token> {
+    let read = || parse_unchecked(source, Mode::Module.into()).tokens().to_vec();
+    check_size(source).map_or(Vec::new(), |()| stacker::grow(PARSER_STACK, read))
 }
 
 fn check_size(source: &str) -> Result<()> {

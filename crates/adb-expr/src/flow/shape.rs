@@ -3,10 +3,9 @@
 use std::ops::{Range, RangeInclusive};
 
 use ruff_python_ast::token::{Token, TokenKind};
-use ruff_python_parser::{Mode, parse_unchecked};
 use ruff_text_size::Ranged;
 
-use super::{PARSER_STACK, check_size};
+use super::tokens;
 
 /// The lines of one file. One that is too large to parse has none, and one that is not valid has what could be read.
 #[derive(Debug, Default)]
@@ -44,10 +43,7 @@ pub enum WordClass {
 impl Shape {
     /// Reads the text of a file.
     pub fn of(source: &str) -> Self {
-        if check_size(source).is_err() {
-            return Self::default();
-        }
-        let tokens = stacker::grow(PARSER_STACK, || parse_unchecked(source, Mode::Module.into()).tokens().to_vec());
+        let tokens = tokens(source);
         let starts = Vec::from_iter([0].into_iter().chain(source.match_indices('\n').map(|(end, _)| end + 1)));
         let index_of = |offset| starts.partition_point(|&start| start <= offset) - 1;
         let mut lines = vec![ShapedLine::default(); starts.len()];

@@ -6,6 +6,7 @@ use adb_text::{BAD, FAINT, GOOD, NAME, PLAIN, Page, WARNING, mark};
 use adb_trace::Position;
 
 use super::{App, Request};
+use crate::Interface;
 use crate::panes::line;
 use crate::state::Tab;
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use adb_engine::{Info, Reply};
 
 use super::App;
+use crate::Interface;
 use crate::state::{Saved, SavedBreakpoint};
 
 pub struct Keeper {

@@ -23,6 +23,7 @@ use ratatui::layout::Rect;
 use self::keeping::Keeper;
 use crate::panes::{self, Context, Pane, line, signs};
 use crate::state::{Board, Entry, Jumps, Lanes, Purpose, Ruler, Tab, Tabs};
+use crate::terminal::Interface;
 use crate::view::layout::{Layout, text_area};
 use crate::view::{self, Target, Theme};
 
@@ -151,9 +152,10 @@ impl App {
         app.forget_interruption();
         app
     }
+}
 
-    /// Acts on a key, a click or a paste.
-    pub fn handle(&mut self, event: &Event) -> Option<Request> {
+impl Interface for App {
+    fn handle(&mut self, event: &Event) -> Option<Request> {
         self.forget_interruption();
         match *event {
             Event::Key(key) if key.kind == KeyEventKind::Release => {}
@@ -172,18 +174,15 @@ impl App {
         self.request.take()
     }
 
-    /// Draws the screen into an empty buffer, and returns where the cursor goes if it is shown.
-    pub fn draw(&mut self, buffer: &mut Buffer) -> Option<ratatui::layout::Position> {
+    fn draw(&mut self, buffer: &mut Buffer) -> Option<ratatui::layout::Position> {
         view::draw(self, buffer)
     }
 
-    /// Whether [`work`](Self::work) has something to do.
-    pub fn has_work(&self) -> bool {
+    fn has_work(&self) -> bool {
         self.has_hits_to_count || self.rough_tab().is_some()
     }
 
-    /// Does a little of what can wait until no key does. The session's interrupter cuts it short.
-    pub fn work(&mut self) {
+    fn work(&mut self) {
         if let Some(tab) = self.rough_tab() {
             let (pane, context) = self.pane(Focus::Tab(tab));
             return pane.refine(context);
@@ -199,11 +198,12 @@ impl App {
         self.panes[Tab::Breakpoints as usize].outdate(false);
     }
 
-    /// Shows an error until the next key.
-    pub fn complain(&mut self, message: &str) {
+    fn complain(&mut self, message: &str) {
         self.notice = Some(line(|page| _ = page.put(BAD, format!(" {}", signs::sentence(message)))));
     }
+}
 
+impl App {
     fn say(&mut self, message: &str) {
         self.notice = Some(line(|page| _ = page.put(PLAIN, format!(" {message}"))));
     }

@@ -5,6 +5,7 @@ use adb_text::units::count;
 use adb_trace::visible;
 
 use super::{App, Request};
+use crate::Interface;
 use crate::keys::Action;
 use crate::panes::{Own, Pager, Subject, Whole, signs};
 use crate::state::{Purpose, Sense, Tab};

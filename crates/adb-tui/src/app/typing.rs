@@ -4,6 +4,7 @@ use crossterm::event::{Event, KeyCode, KeyEvent};
 use tui_input::backend::crossterm::EventHandler;
 
 use super::{App, Request};
+use crate::Interface;
 use crate::keys::{self, Action};
 use crate::state::{Entry, Purpose, Sense};
 

@@ -30,6 +30,7 @@ use adb_trace::Position;
 pub use self::help::help;
 pub use self::list::Pane;
 pub use self::pager::Pager;
+pub use self::source::highlight;
 use crate::state::{Board, Tab};
 
 /// What a pane is read from, and for.

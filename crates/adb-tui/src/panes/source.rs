@@ -114,7 +114,7 @@ fn without_code(Context { session, board, .. }: Context<'_>, listing: Listing) -
     Ok(Listing { title, absence: absence.into(), ..listing })
 }
 
-fn highlight(page: &mut Page, SourceView { file, .. }: &SourceView, line: u32) {
+pub fn highlight(page: &mut Page, SourceView { file, .. }: &SourceView, line: u32) {
     let (text, mut written) = (file.text(line), 0);
     for (bytes, class) in file.words(line) {
         if let Some((gap, word)) = text.get(written..bytes.start).zip(text.get(bytes.clone())) {

@@ -1,4 +1,4 @@
-//! Putting an [`App`] on the terminal.
+//! Putting an [`Interface`] on the terminal.
 //!
 //! The session stays on the calling thread. A second one reads keys, and while the first is busy it shows progress and
 //! lets Esc interrupt.
@@ -12,38 +12,73 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use adb_engine::Session;
+use adb_engine::diff::Comparison;
+use crossterm::event::Event;
 use ratatui::buffer::Buffer;
+use ratatui::layout::{Position, Rect};
 
 use self::modes::Takeover;
 pub use self::modes::restore_terminal;
 use self::watcher::{Input, Watcher};
 use crate::view::Theme;
-use crate::{App, Options, Request};
+use crate::{App, Options, Request, SideBySide};
 
 /// How often the screen shows what has been done between keys.
 const REFRESH: Duration = Duration::from_millis(100);
 
-/// Runs the interface until the user quits.
+/// What can be put on the terminal.
+pub trait Interface {
+    /// Acts on a key, a click or a paste.
+    fn handle(&mut self, event: &Event) -> Option<Request>;
+
+    /// Draws the screen into an empty buffer, and returns where the cursor goes if it is shown.
+    fn draw(&mut self, buffer: &mut Buffer) -> Option<Position>;
+
+    /// Shows an error until the next key.
+    fn complain(&mut self, message: &str);
+
+    /// Whether [`work`](Self::work) has something to do.
+    fn has_work(&self) -> bool {
+        false
+    }
+
+    /// Does a little of what can wait until no key does. The session's interrupter cuts it short.
+    fn work(&mut self) {}
+}
+
+/// Shows a session until the user quits.
 pub fn run(session: Session, options: Options) -> io::Result<()> {
-    let takeover = Takeover::begin()?;
-    let watcher = Watcher::new(&session, Theme { has_colour: options.has_colour })?;
-    let signal = thread::scope(|scope| {
-        let _stop = watcher.stopper();
-        thread::Builder::new().name("adb-keys".into()).spawn_scoped(scope, || watcher.watch())?;
-        let area = watcher.screen().area()?;
+    take_over(Watcher::new(&session, Theme { has_colour: options.has_colour })?, |watcher, area| {
         let preview = |app: &mut App| {
             let mut frame = Buffer::empty(area);
             app.draw(&mut frame);
             watcher.screen().backdrop = Some(frame);
         };
-        converse(&mut App::open(session, options, area, preview), &watcher)
+        App::open(session, options, area, preview)
+    })
+}
+
+/// Shows two runs side by side until the user quits.
+pub fn run_side_by_side(comparison: Comparison, has_colour: bool) -> io::Result<()> {
+    take_over(Watcher::new(&comparison.sessions()[0], Theme { has_colour })?, |_, _| {
+        SideBySide::open(comparison, has_colour)
+    })
+}
+
+fn take_over<I: Interface>(watcher: Watcher, open: impl FnOnce(&Watcher, Rect) -> I) -> io::Result<()> {
+    let takeover = Takeover::begin()?;
+    let signal = thread::scope(|scope| {
+        let _stop = watcher.stopper();
+        thread::Builder::new().name("adb-keys".into()).spawn_scoped(scope, || watcher.watch())?;
+        let area = watcher.screen().area()?;
+        converse(&mut open(&watcher, area), &watcher)
     })?;
     drop(takeover);
     signal.map_or(Ok(()), signal_hook::low_level::emulate_default_handler)
 }
 
 /// Returns the signal that ended it, if one did.
-fn converse(app: &mut App, watcher: &Watcher) -> io::Result<Option<i32>> {
+fn converse(app: &mut impl Interface, watcher: &Watcher) -> io::Result<Option<i32>> {
     loop {
         draw(app, watcher)?;
         let mut drawn = Instant::now();
@@ -73,7 +108,7 @@ fn converse(app: &mut App, watcher: &Watcher) -> io::Result<Option<i32>> {
     }
 }
 
-fn draw(app: &mut App, watcher: &Watcher) -> io::Result<()> {
+fn draw(app: &mut impl Interface, watcher: &Watcher) -> io::Result<()> {
     let mut buffer = Buffer::empty(watcher.screen().area()?);
     let cursor = app.draw(&mut buffer);
     watcher.show(buffer, cursor)

@@ -58,7 +58,7 @@ fn situation(App { session, .. }: &App) -> Result<(String, String)> {
 }
 
 /// A kind of step or event.
-fn in_words(kind: &str) -> String {
+pub fn in_words(kind: &str) -> String {
     match kind {
         "node_start" => "starts",
         "node_return" => "has returned",

@@ -12,8 +12,8 @@ use adb_text::FAINT;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
-use self::canvas::Canvas;
-pub use self::footer::progress;
+pub use self::canvas::Canvas;
+pub use self::footer::{in_words, progress};
 use self::layout::Layout;
 pub use self::theme::Theme;
 use crate::App;

@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use adb_engine::Session;
-use adb_tui::{App, Options, Request};
+use adb_tui::{App, Interface, Options, Request};
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::Rect;

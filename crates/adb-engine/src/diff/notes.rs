@@ -1,0 +1,116 @@
+//! What is not alike about two recordings, apart from what they did.
+
+use adb_trace::{Metadata, SourceId, SpanKind, Trace};
+use rustc_hash::FxHashSet;
+
+use super::align::Bags;
+use super::script::Source;
+use super::{Difference, DifferenceKind, Scope};
+use crate::Result;
+use crate::info::is_user_task;
+use crate::sources::file_name;
+use crate::suggest::some_of;
+
+pub fn notes(traces: [&Trace; 2], sources: &[Source; 2], scope: Scope) -> Result<Vec<String>> {
+    let metadata = traces.map(Trace::metadata);
+    let mut notes = if scope.source { edits(traces, sources)? } else { Vec::new() };
+    let mut differ = |what: &str, [ours, theirs]: [String; 2]| {
+        notes.extend((ours != theirs).then(|| format!("{what} {ours} in A and {theirs} in B.")));
+    };
+    differ("The command is", metadata.map(|it| format!("`{}`", it.command.get(1..).unwrap_or_default().join(" "))));
+    differ("Python is", metadata.map(|it| it.python_version.clone()));
+    for (package, ours) in &metadata[0].packages {
+        differ(&format!("{package} is"), [ours, metadata[1].packages.get(package).unwrap_or(ours)].map(String::clone));
+    }
+    let minor = |it: &Metadata| it.python_version.split('.').nth(1).map(String::from);
+    let has_a_run = traces.iter().any(|trace| trace.spans().iter().any(|span| span.kind == SpanKind::Run));
+    let remarks = [
+        (metadata[0].id == metadata[1].id, "Both traces are of one recording."),
+        (
+            minor(metadata[0]) != minor(metadata[1]) && !scope.lines && metadata.iter().all(|it| it.lines),
+            "Python 3.11 takes other steps through the same code than later ones, so lines were not compared.",
+        ),
+        (metadata.iter().any(|it| !it.lines), "Lines were not compared, since not both traces have them."),
+        (
+            scope.lines && !scope.source,
+            "Some source is missing, so lines were paired by their places in their functions.",
+        ),
+        (
+            metadata.iter().any(|it| !it.gaps.is_empty()),
+            "Something could not be recorded, which may show as a difference; see `adb info`.",
+        ),
+        (
+            scope.lines && !scope.outside && !has_a_run,
+            "No graph ran. `--outside` compares the lines outside any graph.",
+        ),
+    ];
+    notes.extend(remarks.into_iter().filter(|(holds, _)| *holds).map(|(_, remark)| remark.into()));
+    Ok(notes)
+}
+
+/// The files that were edited or moved, and those that only one trace has.
+fn edits(traces: [&Trace; 2], sources: &[Source; 2]) -> Result<Vec<String>> {
+    let path = |side: usize, index: usize| {
+        let (path, directory) = (&traces[side].sources()[index].path, &traces[side].metadata().directory);
+        path.strip_prefix(directory).and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(path)
+    };
+    let keys = |side: usize, index: usize| {
+        Vec::from_iter(sources[side].files[index].iter().map(|it| (it.key, it.phrase.depth)))
+    };
+    let bags = Bags::of(traces.map(|trace| (0..trace.sources().len()).collect()))
+        .pair_by(|side, index| Some(path(side, index)))
+        .pair_by(|side, index| Some(keys(side, index)))
+        .pair_by(|side, index| Some(file_name(path(side, index))));
+    let is_one_left = bags.rest.iter().all(|rest| rest.len() == 1);
+    let Bags { pairs, rest } = bags.pair_by(|_, _| is_one_left.then_some(()));
+    let mut notes = Vec::new();
+    for pair in pairs {
+        let text = |side: usize| traces[side].source_text(SourceId(pair[side] as u32));
+        let (ours, theirs) = (path(0, pair[0]), path(1, pair[1]));
+        let moved = if ours == theirs { String::new() } else { format!(", and is {theirs} in B") };
+        notes.extend(match (keys(0, pair[0]) == keys(1, pair[1]), text(0)? == text(1)?) {
+            (false, _) => Some(format!("{ours} was edited{moved}.")),
+            (true, false) => Some(format!("{ours} differs only in its comments, its layout or a secret{moved}.")),
+            (true, true) => (ours != theirs).then(|| format!("{ours} is {theirs} in B.")),
+        });
+    }
+    for (side, letter) in ["A", "B"].into_iter().enumerate().filter(|&(side, _)| !rest[side].is_empty()) {
+        let paths = Vec::from_iter(rest[side].iter().map(|&index| path(side, index)));
+        notes.push(format!("Only {letter} ran code in {}.", some_of(&paths)));
+    }
+    Ok(notes)
+}
+
+/// The one difference of two traces that share few of their names and few of their statements.
+pub fn unrelated(traces: [&Trace; 2], sources: &[Source; 2]) -> Option<Difference> {
+    fn have_little_in_common<T: Eq + std::hash::Hash>([ours, theirs]: [&FxHashSet<T>; 2], share: usize) -> bool {
+        ours.intersection(theirs).count() * share < ours.len().min(theirs.len()).max(1)
+    }
+    let spans =
+        traces.map(|trace| trace.spans().iter().filter(|span| is_user_task(span) || span.kind == SpanKind::Tool));
+    let nodes = spans.map(|spans| FxHashSet::from_iter(spans.map(|span| span.name.as_str())));
+    let names = [0, 1].map(|side| {
+        let defined = sources[side].statements().filter_map(|it| it.phrase.defines());
+        FxHashSet::from_iter(
+            defined.filter(|name| !name.starts_with("__") && *name != "main").chain(nodes[side].iter().copied()),
+        )
+    });
+    let statements = sources.each_ref().map(|source| {
+        let own = source
+            .statements()
+            .filter(|it| !matches!(it.phrase.words.first().map(String::as_str), Some("from" | "import")));
+        FxHashSet::from_iter(own.map(|statement| statement.key))
+    });
+    let are_comparable = names.iter().all(|names| !names.is_empty());
+    let are_strangers = are_comparable
+        && have_little_in_common([&nodes[0], &nodes[1]], 2)
+        && have_little_in_common([&names[0], &names[1]], 2)
+        && have_little_in_common([&statements[0], &statements[1]], 2);
+    let [ours, theirs] = [0, 1].map(|side| {
+        let mut own = Vec::from_iter(if nodes[side].is_empty() { &names[side] } else { &nodes[side] });
+        own.sort();
+        some_of(&own)
+    });
+    let message = format!("These traces are of different programs: A has {ours}, and B has {theirs}.");
+    are_strangers.then(|| Difference::new(DifferenceKind::Unrelated, "program", message))
+}

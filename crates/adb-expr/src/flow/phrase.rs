@@ -1,0 +1,110 @@
+//! A file's statements as words, without what a formatter may change.
+
+use std::ops::RangeInclusive;
+
+use ruff_python_ast::token::TokenKind;
+use ruff_text_size::Ranged;
+
+use super::tokens;
+
+/// A simple statement, or the header of a compound one.
+#[derive(Clone, Debug)]
+pub struct Phrase {
+    /// The lines that it is written on, counted from 1.
+    pub lines: RangeInclusive<u32>,
+    /// How many blocks it is in.
+    pub depth: usize,
+    /// Its tokens. Comments and trailing commas are left out, and strings are all quoted alike.
+    pub words: Vec<String>,
+}
+
+impl Phrase {
+    /// Those of a file, in order. One that is too large to parse has none.
+    pub fn all_of(source: &str) -> Vec<Self> {
+        let breaks = Vec::from_iter(source.match_indices('\n').map(|(offset, _)| offset));
+        let line_of = |offset| breaks.partition_point(|&end| end < offset) as u32 + 1;
+        let (mut phrases, mut open, mut depth) = (Vec::new(), None::<Self>, 0_usize);
+        for token in tokens(source) {
+            let bytes = std::ops::Range::<usize>::from(token.range());
+            match token.kind() {
+                TokenKind::Indent => depth += 1,
+                TokenKind::Dedent => depth = depth.saturating_sub(1),
+                TokenKind::Newline | TokenKind::EndOfFile => phrases.extend(open.take()),
+                TokenKind::Comment | TokenKind::NonLogicalNewline => {}
+                kind => {
+                    let (first, last) = (line_of(bytes.start), line_of(bytes.end.saturating_sub(1)));
+                    let phrase = open.get_or_insert_with(|| Self { lines: first..=last, depth, words: Vec::new() });
+                    phrase.lines = *phrase.lines.start()..=last;
+                    let closes = matches!(kind, TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace);
+                    phrase.words.pop_if(|word| closes && word == ",");
+                    phrase.words.push(word(kind, source.get(bytes).unwrap_or_default()));
+                }
+            }
+        }
+        phrases.extend(open);
+        phrases
+    }
+
+    /// The name that it defines, if it is the header of a function or a class.
+    pub fn defines(&self) -> Option<&str> {
+        let keyword = self.words.iter().take(2).position(|word| word == "def" || word == "class")?;
+        self.words.get(keyword + 1).map(String::as_str)
+    }
+
+    /// The last name of each thing that it calls.
+    pub fn calls(&self) -> impl Iterator<Item = &str> {
+        let is_call = |pair: &&[String]| pair[1] == "(" && is_name(&pair[0]);
+        self.words.windows(2).filter(is_call).map(|pair| pair[0].as_str())
+    }
+
+    /// The names in it that are not attributes.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let before = [""].into_iter().chain(self.words.iter().map(String::as_str));
+        before.zip(&self.words).filter(|(before, word)| *before != "." && is_name(word)).map(|(_, word)| word.as_str())
+    }
+}
+
+fn word(kind: TokenKind, text: &str) -> String {
+    match kind {
+        TokenKind::String | TokenKind::FStringStart | TokenKind::FStringEnd => {
+            let (prefix, quoted) = text.split_at(text.find(['"', '\'']).unwrap_or(0));
+            let width = if quoted.starts_with("\"\"\"") || quoted.starts_with("'''") { 3 } else { 1 };
+            format!("{prefix}'{}", quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or_default())
+        }
+        TokenKind::FStringMiddle => format!("'{text}"),
+        _ => text.into(),
+    }
+}
+
+fn is_name(word: &str) -> bool {
+    const KEYWORDS: [&str; 12] =
+        ["and", "await", "elif", "else", "for", "if", "in", "is", "not", "or", "return", "while"];
+    let is_identifier = word.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    is_identifier && word.starts_with(|letter: char| !letter.is_ascii_digit()) && !KEYWORDS.contains(&word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Phrase;
+
+    fn words(source: &str) -> Vec<Vec<String>> {
+        Phrase::all_of(source).into_iter().map(|phrase| phrase.words).collect()
+    }
+
+    #[test]
+    fn formatting_changes_no_word() {
+        let formatted = "# why\nx = f(\n    \"a\",  # first\n    f\"{b}\",\n)\n";
+        assert_eq!(words(formatted), words("x=f('a',f'{b}')"));
+        assert_eq!(Phrase::all_of(formatted)[0].lines, 2..=5);
+        assert_ne!(words("x = 'a b'"), words("x = 'a  b'"));
+    }
+
+    #[test]
+    fn calls_and_names_are_told_apart() {
+        let phrase = Phrase::all_of("return (time.time() - start, 'x')").remove(0);
+        assert_eq!(
+            (Vec::from_iter(phrase.calls()), Vec::from_iter(phrase.names())),
+            (vec!["time"], vec!["time", "start"])
+        );
+    }
+}

@@ -1,0 +1,134 @@
+"""Which values `adb diff` takes for different, and where it says that they became so."""
+
+import pytest
+from comparing import brief, differences, kinds, one_node, record_as
+from driver import PROGRAMS, ROOT, adb, json_lines
+
+
+def pair(folder, source, **options):
+    """The program with `B` false, and with it true."""
+    program = one_node(source).join(["import os\nB = bool(os.getenv('B'))\n", ""])
+    return record_as(folder, "a", program), record_as(folder, "b", program, B="1", **options)
+
+
+def test_what_differs_on_every_run_counts_only_when_strict(tmp_path):
+    a, b = (record_as(tmp_path, seed, PROGRAMS / "noisy.py", PYTHONHASHSEED=seed) for seed in "12")
+    assert differences(a, b) == []
+    assert {"as_object", "epoch", "gap", "port", "call_id"} <= {row["name"] for row in differences(a, b, "--strict")}
+
+
+def test_a_race_that_only_a_local_reveals(tmp_path):
+    source = (ROOT / "fixtures/bugs/flaky_tool_order.py").read_text()
+    bad, good = record_as(tmp_path, "bad", source), record_as(tmp_path, "good", source.replace("else 1.0", "else 0.0"))
+    (row,) = differences(bad, good)
+    assert brief([row]) == [("local", "price", "25", "19")]
+    assert row["because"][0]["path"] == "PRICES['mug']"
+    for trace, side in (bad, "a"), (good, "b"):
+        (reply,) = json_lines(adb("replay", trace, "--at", row[f"position_{side}"], "--json", "-c", "print price"))
+        assert reply["repr"] == row[side]
+
+
+def test_data_that_only_looks_like_noise_is_compared(tmp_path):
+    a, b = pair(
+        tmp_path,
+        """
+        import datetime, time
+
+        def work(state):
+            start = time.time()
+            departure = f"2019-05-0{6 + B}T10:00:00"
+            birthday = datetime.datetime(1990, 1, 1 + B)
+            booking = {"id": 7 + B, "duration": 30, "took": time.time() - start}
+            duration = 30 + B
+            score = 1 / (3 + 4 * B)
+            advice = f"wait {5 + B} seconds"
+            one = 1.0 if B else 1
+            ignored = f"ticket T-{B}"
+        """,
+    )
+    names = ["departure", "birthday", "booking", "duration", "score", "advice", "one"]
+    rows = differences(a, b, "--ignore", r"T-\w+")
+    assert kinds(rows) == [("local", name) for name in names]
+    assert [part["path"] for part in rows[2]["parts"]] == ["['id']"]
+    assert [row["name"] for row in differences(a, b, "--ignore", "ignored|score|id")] == [*names[:2], names[3], *names[5:]]
+
+
+def test_a_branch_a_longer_loop_and_a_change_in_place_are_found_at_their_lines(tmp_path):
+    a, b = pair(
+        tmp_path,
+        """
+        def work(state):
+            rows = [0]
+            rows.append(1)
+            rows.append(2 + B)
+            rows.append(4)
+            if B:
+                pass
+            for _ in "xyz"[B:]:
+                pass
+            same = 5
+        """,
+    )
+    found = [(row["kind"], row["locations"][0]["source"].strip()) for row in differences(a, b, "--ignore", "_")]
+    assert found == [("local", "rows.append(2 + B)"), ("branch", "if B:"), ("branch", 'for _ in "xyz"[B:]:')]
+
+
+def test_what_is_redacted_or_not_recorded_is_counted_and_never_told(tmp_path):
+    a, b = pair(
+        tmp_path,
+        """
+        import io
+
+        def work(state):
+            api_key = f"sk-{'ab'[B] * 30}"
+            header = f"Bearer {api_key} {B}"
+            stream = io.StringIO(str(B))
+            either = api_key if B else "plain"
+            settings = {"auth": api_key, "retries": 2 + B}
+        """,
+    )
+    result = adb("diff", a, b, "--json")
+    assert [(*row, it["path"]) for it in json_lines(result) for row in brief([it])] == [
+        ("local", "settings", "2", "3", "['retries']")
+    ]
+    assert " redacted" in result.stderr
+    assert "1 not recorded" in " ".join(result.stderr.split())
+
+
+def test_an_uncertain_value_is_never_told(tmp_path):
+    trace = ROOT / "fixtures/traces/format-1-heap.adb"
+    result = adb("diff", trace, trace, "--outside")
+    assert (result.returncode, " uncertain" in result.stdout) == (0, True), result.stdout
+
+
+def test_cycles_and_depth_cost_little_and_recorded_text_stays_text(tmp_path):
+    a, b = pair(
+        tmp_path,
+        r"""
+        def down(depth):
+            return down(depth - 1) if depth else 0
+
+        def work(state):
+            shared = [0]
+            for _ in range(60):
+                shared = [shared, shared]
+            down(500)
+            ring = {"text": f"\x1b[2J \u202e {B}"}
+            ring["self"] = ring
+        """,
+    )
+    assert kinds(differences(a, b)) == [("local", "ring")]
+    assert not {"\x1b", "\u202e"} & set(adb("diff", a, b, "--all").stdout)
+
+
+@pytest.mark.any_backend
+def test_a_killed_run_differs_in_its_ending_alone(tmp_path):
+    source = """
+        import time
+
+        def work(state):
+            time.sleep(1.5 * B)
+            os.kill(os.getpid(), 9 * B)
+            later = 1
+        """
+    assert kinds(differences(*pair(tmp_path, source, status=-9))) == [("error", "exit")]
