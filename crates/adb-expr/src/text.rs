@@ -17,6 +17,11 @@ impl Text {
     pub(crate) fn whole(bytes: impl Into<Bytes>) -> Self {
         Self { bytes: bytes.into(), cut_from: None }
     }
+
+    /// Tells it from other texts for as long as it is kept. Its clones have the same.
+    pub fn address(&self) -> usize {
+        self.bytes.as_ptr().addr()
+    }
 }
 
 pub(crate) fn is_continuation(byte: u8) -> bool {

@@ -16,10 +16,10 @@ pub struct Conversation {
     pub source: String,
     /// The doubt about the list itself.
     pub certainty: Certainty,
-    messages: Vec<Datum>,
+    pub(super) messages: Vec<Datum>,
     /// The index of each message with which the user begins a turn.
     turns: Vec<usize>,
-    run: SpanId,
+    pub(super) run: SpanId,
     key: String,
 }
 
@@ -46,8 +46,12 @@ impl Conversation {
         Ok(Said {
             message: Envelope::read(&heap, message)?.show(&heap)?,
             turn: self.turns.binary_search(&index).ok().map(|turn| turn + 1),
-            author: Search { session, key: &self.key, effort, lists_read: 0 }.author(self.run, message, index)?,
+            author: self.author(session, index, effort)?,
         })
+    }
+
+    pub(super) fn author(&self, session: &Session, index: usize, effort: Effort) -> Result<Authorship> {
+        Search { session, key: &self.key, effort, lists_read: 0 }.author(self.run, &self.messages[index], index)
     }
 }
 

@@ -4,6 +4,7 @@
 //! they come into sight, so the cost of a frame follows the screen and not the trace. A handle holds for the position
 //! at which it was made. No query forgets an interruption: the front end does that, through [`Session::interrupter`].
 
+pub mod album;
 mod authors;
 mod calls;
 mod graphs;

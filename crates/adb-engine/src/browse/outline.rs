@@ -60,7 +60,7 @@ pub struct Work {
     pub end: Option<(Position, Outcome)>,
     /// How long it took.
     pub duration_micros: Option<u64>,
-    span: Option<SpanId>,
+    pub(super) span: Option<SpanId>,
 }
 
 impl Work {
@@ -190,7 +190,7 @@ impl Session {
         Ok(sum)
     }
 
-    fn tokens_of(&self, call: SpanId) -> Result<Tokens> {
+    pub(super) fn tokens_of(&self, call: SpanId) -> Result<Tokens> {
         self.begin_query()?;
         let mut tokens = Tokens::default();
         self.timeline.model_call(call)?.map(|call| call.count(&self.heap(), &mut tokens)).transpose()?;

@@ -35,7 +35,7 @@ pub struct PromptView {
     /// The doubt about the lists themselves.
     pub certainty: Certainty,
     /// Each message with its index in its own list, and its earlier version.
-    entries: Vec<(Part, usize, Datum, Option<Datum>)>,
+    pub(super) entries: Vec<(Part, usize, Datum, Option<Datum>)>,
 }
 
 /// The parts of a call that have messages.

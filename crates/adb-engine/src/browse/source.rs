@@ -68,6 +68,8 @@ pub struct SourceView {
     pub is_current: bool,
     body: Option<RangeInclusive<u32>>,
     statements_run: BTreeSet<u32>,
+    /// The lines that can have values beside them.
+    lines_in_use: LinesRun,
     values: BTreeMap<u32, Vec<(String, Shown)>>,
 }
 
@@ -83,15 +85,46 @@ impl SourceView {
         self.values.get(&line).map_or(&[], Vec::as_slice)
     }
 
+    /// The stretches of lines that are [skipped](Self::is_skipped).
+    pub fn skipped(&self) -> Vec<[u32; 2]> {
+        let body = self.body.clone().into_iter().flatten().take_while(|&line| line as usize <= self.file.count());
+        let lines = Vec::from_iter(body.filter(|&line| self.is_skipped(line)));
+        lines.chunk_by(|a, b| a + 1 == *b).map(|run| [run[0], run[run.len() - 1]]).collect()
+    }
+
+    /// The names near the current line, each with the line that its value goes beside: the nearest above that has
+    /// the name, or else the nearest below.
+    pub fn names(&self) -> Vec<(u32, &str)> {
+        /// How many lines on each side of the current one get values.
+        const REACH: usize = 60;
+        let above = self.lines_in_use.range(..=self.line).rev().take(REACH);
+        let below = self.lines_in_use.range(self.line..).filter(|&&line| line > self.line).take(REACH);
+        let names = above.chain(below).flat_map(|&line| {
+            let words = self.file.words(line).iter().filter(|(_, class)| *class == WordClass::Variable);
+            words.filter_map(move |(bytes, _)| Some((line, self.file.text(line).get(bytes.clone())?)))
+        });
+        let mut placed = BTreeSet::new();
+        names.filter(|&(_, name)| placed.insert(name)).collect()
+    }
+
     fn of_file(file: Rc<SourceFile>, line: u32) -> Self {
-        let (function, is_current, body, statements_run, values) = Default::default();
-        Self { file, function, line, is_current, body, statements_run, values }
+        let (function, is_current, body, statements_run, lines_in_use, values) = Default::default();
+        Self { file, function, line, is_current, body, statements_run, lines_in_use, values }
     }
 }
 
 impl Session {
     /// The code of the selected frame, or of the task or call at the cursor. None if that has no user code.
     pub fn source(&self) -> Result<Option<SourceView>> {
+        let Some(mut view) = self.source_without_values()? else { return Ok(None) };
+        if view.is_current {
+            view.values = self.inline_values(&view)?;
+        }
+        Ok(Some(view))
+    }
+
+    /// The same, for a front end that has the variables already.
+    pub fn source_without_values(&self) -> Result<Option<SourceView>> {
         self.begin_query()?;
         let Some((place, is_current)) = self.place_to_show()? else { return Ok(None) };
         let code = self.timeline.trace.code(place.code)?;
@@ -106,7 +139,7 @@ impl Session {
         let mut view = SourceView { function, is_current, body, statements_run, ..file_view };
         if is_current {
             let header = code.first_line..view.body.as_ref().map_or(0, |body| *body.start());
-            view.values = self.inline_values(&view, &run.iter().copied().chain(header).collect())?;
+            view.lines_in_use = run.iter().copied().chain(header).collect();
         }
         Ok(Some(view))
     }
@@ -211,23 +244,16 @@ impl Session {
         })
     }
 
-    /// Each variable goes beside the nearest line above that names it, or else the nearest below.
-    fn inline_values(&self, view: &SourceView, lines: &LinesRun) -> Result<BTreeMap<u32, Vec<(String, Shown)>>> {
-        /// How many lines on each side of the current one get values.
-        const REACH: usize = 60;
+    fn inline_values(&self, view: &SourceView) -> Result<BTreeMap<u32, Vec<(String, Shown)>>> {
         let heap = self.heap();
-        let mut unplaced = BTreeMap::from_iter(self.view().locals(&heap)?.into_iter().map(|it| (it.name.clone(), it)));
-        let below = lines.range(view.line..).filter(|&&line| line > view.line);
+        let mut locals = BTreeMap::from_iter(self.view().locals(&heap)?.into_iter().map(|it| (it.name.clone(), it)));
         let mut values = BTreeMap::<_, Vec<_>>::new();
-        for &line in lines.range(..=view.line).rev().take(REACH).chain(below.take(REACH)) {
-            let words = view.file.words(line).iter().filter(|(_, class)| *class == WordClass::Variable);
-            for name in words.filter_map(|(bytes, _)| view.file.text(line).get(bytes.clone())) {
-                if let Some(local) = unplaced.remove(name)
-                    && !is_definition(&heap, &local.value)?
-                {
-                    let shown = self.show_within(&local.value, local.doubt, Some(INLINE_LENGTH))?;
-                    values.entry(line).or_default().push((local.name, shown));
-                }
+        for (line, name) in view.names() {
+            if let Some(local) = locals.remove(name)
+                && !is_definition(&heap, &local.value)?
+            {
+                let shown = self.show_within(&local.value, local.doubt, Some(INLINE_LENGTH))?;
+                values.entry(line).or_default().push((local.name, shown));
             }
         }
         Ok(values)

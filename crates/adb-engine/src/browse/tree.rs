@@ -149,13 +149,7 @@ impl Labelled {
 
     fn get(&self, heap: &Heap<'_>, index: usize) -> Result<Option<(String, Key, Datum)>> {
         let Some((key, value)) = self.parts.get(heap, index)? else { return Ok(None) };
-        let label = match &key {
-            Key::Index(index) => format!("[{index}]"),
-            Key::Member => format!("{{{}}}", label_of(heap, &value)?),
-            Key::Entry(key) => label_of(heap, key)?,
-            Key::Attribute(name) => name.clone(),
-        };
-        Ok(Some((label, key, value)))
+        Ok(Some((part_label(heap, &key, &value)?, key, value)))
     }
 
     /// All the labels are read only if a part has left its place.
@@ -262,6 +256,15 @@ impl Children {
         }
         Ok(open)
     }
+}
+
+pub(super) fn part_label(heap: &Heap<'_>, key: &Key, value: &Datum) -> Result<String> {
+    Ok(match key {
+        Key::Index(index) => format!("[{index}]"),
+        Key::Member => format!("{{{}}}", label_of(heap, value)?),
+        Key::Entry(key) => label_of(heap, key)?,
+        Key::Attribute(name) => name.clone(),
+    })
 }
 
 /// A long key is cut, and a hash of all of it tells it from others that begin alike.

@@ -50,6 +50,16 @@ impl Plan {
         self.0.width
     }
 
+    /// How many rows it takes.
+    pub fn height(&self) -> usize {
+        self.0.height
+    }
+
+    /// The column and row of each corner of an edge, from its source's border to its target's. A loop has none.
+    pub fn corners(&self, edge: usize) -> &[(usize, usize)] {
+        &self.0.lines[edge]
+    }
+
     /// The row of a node's label, and the columns inside its box.
     pub fn place(&self, node: usize) -> (usize, Range<usize>) {
         let ((left, top), width) = self.0.boxes[node];

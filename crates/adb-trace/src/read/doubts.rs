@@ -29,6 +29,13 @@ impl Doubts {
         later.map_while(move |(object, interval)| (*object == id).then(|| interval.clone()))
     }
 
+    /// The first position after one at which an object's interval begins or ends.
+    pub fn next_edge(&self, id: ObjectId, position: Position) -> Option<Position> {
+        let over = self.0.partition_point(|(object, interval)| (*object, interval.end) <= (id, position));
+        let (_, interval) = self.0.get(over).filter(|(object, _)| *object == id)?;
+        Some(if interval.start > position { interval.start } else { interval.end })
+    }
+
     /// The start of the interval that covers a position.
     pub fn since(&self, id: ObjectId, position: Position) -> Option<Position> {
         let begun = self.0.partition_point(|(object, interval)| (*object, interval.start) <= (id, position));

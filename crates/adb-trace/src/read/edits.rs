@@ -60,6 +60,24 @@ impl Trace {
         Ok(in_chunk.into_iter().chain(self.catalog.doubts.since(id, before)).min())
     }
 
+    /// A position before which an object keeps both the values and the certainty that it has at this one.
+    pub fn steady_until(&self, id: ObjectId, position: Position) -> Result<Position> {
+        self.spend(LOOK_UP_WORK)?;
+        let unverified = Some(self.metadata().verified_until).filter(|&from| from > position);
+        let mut until = self.catalog.doubts.next_edge(id, position).into_iter().chain(unverified).min();
+        for index in self.catalog.chunks_about_from(id, self.catalog.chunk_at(position).unwrap_or(0)) {
+            let chunk = self.heap_chunk(index)?;
+            let records = &chunk.decoded.records;
+            let later = records.partition_point(|record| record.position <= position);
+            let next = chunk.about(id, later..usize::MAX).find_map(|(index, _)| Some(records.get(index)?.position));
+            until = [until, chunk.doubts.next_edge(id, position), next].into_iter().flatten().min();
+            if next.is_some() {
+                break;
+            }
+        }
+        Ok(until.unwrap_or(Position::MAX))
+    }
+
     /// Does some work, and also tells which objects it read, each once. Only a change of one of those can alter it.
     pub fn noting_reads<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<ObjectId>) {
         let outer = self.reads.replace(Some(Default::default()));
