@@ -4,19 +4,22 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use adb_engine::{Info, Session};
+use adb_export::html::Page;
 use adb_export::otlp::{self, Endpoint};
 use adb_text::units::count;
 use anyhow::bail;
 
+use crate::html::Html;
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::reading::Reading;
 use crate::summary::command_on;
 use crate::{FOUND_SOMETHING, SUCCESS, console};
 
-/// Write a trace in a format that other programs read, or send it to a tracing back end
+/// Write a trace as a web page or in a format that other programs read, or send it to a tracing back end
 #[derive(clap::Args)]
-#[command(before_help = "  adb export trace.adb --format report -o report.json\n  \
+#[command(before_help = "  adb export trace.adb --format html -o trace.html\n  \
+                         adb export trace.adb --format report -o report.json\n  \
                          adb export trace.adb --format otlp --endpoint http://localhost:4318")]
 pub struct Arguments {
     #[command(flatten)]
@@ -27,12 +30,16 @@ pub struct Arguments {
     /// The file to write, which appears whole or not at all [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "With --format html")]
+    html: Html,
     #[command(flatten, next_help_heading = "With --format otlp")]
     otlp: Otlp,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
+    /// One web page that needs nothing else, with the graph, the prompts, the findings and line stepping
+    Html,
     /// A line of JSON for each run, with its nodes and the edges that it took
     Report,
     /// A line of JSON for each start and end of a run, each node, and each model and tool call
@@ -62,9 +69,12 @@ impl Arguments {
         if self.format != Format::Otlp && (self.otlp.endpoint.is_some() || self.otlp.content) {
             bail!("--endpoint and --content are for spans; use --format otlp, or leave them out");
         }
+        if self.format != Format::Html && self.html.max_size.is_some() {
+            bail!("--max-size is for a page; use --format html, or leave it out");
+        }
         let endpoint = self.otlp.endpoint.as_ref().map(|url| Endpoint::new(url, &self.otlp.headers, self.otlp.retries));
         let (endpoint, path) = (endpoint.transpose()?, self.trace.begin()?);
-        let session = Session::open(path)?;
+        let mut session = Session::open(path)?;
         let info = session.info();
         console::warn_about(&info);
         self.warn_if_empty(&info);
@@ -74,8 +84,13 @@ impl Arguments {
 
         let mut output = Output::create(self.output.as_deref().unwrap_or("-".as_ref()), &[path])?;
         // Output to a terminal is its own progress, and a pager at the end of a pipe would be drawn over.
-        let _progress = output.is_on_disk().then(|| Progress::show("exporting", session.progress(), info.end));
+        let has_progress = output.is_on_disk() && self.format != Format::Html;
+        let _progress = has_progress.then(|| Progress::show("exporting", session.progress(), info.end));
         match self.format {
+            Format::Html => {
+                let page = |size, progress: &_| Page::of_trace(&mut session, size, progress);
+                return self.html.write(output, &[path], page).map(|()| SUCCESS);
+            }
             Format::Report => adb_export::write_report(&session, &mut output)?,
             Format::Events => adb_export::write_events(&session, &mut output)?,
             Format::Otlp => otlp::write(&session, &self.otlp.options(path)?, &mut output)?,

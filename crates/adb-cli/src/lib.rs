@@ -6,6 +6,7 @@ mod diff;
 mod events;
 mod export;
 mod glance;
+mod html;
 mod info;
 mod output;
 mod progress;

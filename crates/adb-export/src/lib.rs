@@ -4,6 +4,7 @@
 
 mod error;
 mod events;
+pub mod html;
 mod json;
 pub mod otlp;
 mod record;

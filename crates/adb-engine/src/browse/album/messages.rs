@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Album, ByObject, Halt, Pool, Ref, Steady};
 use crate::browse::{Authorship, Effort, Part, PromptView};
 use crate::commands::whole_message;
-use crate::{Change, Message, Session, Setting, Shown, ToolCall};
+use crate::{Change, Error, Message, Session, Setting, Shown, ToolCall};
 
 /// A [`Message`] whose text is shared with the values that have it.
 #[derive(Serialize)]
@@ -128,8 +128,16 @@ impl Album {
     }
 
     /// With the position until which it stays so.
-    fn letter(&mut self, session: &Session, pool: &mut impl Pool, message: &Datum) -> Result<(Ref, Position), Halt> {
-        let read = || whole_message(session, &session.heap(), message);
+    pub(super) fn letter(
+        &mut self,
+        session: &Session,
+        pool: &mut impl Pool,
+        message: &Datum,
+    ) -> Result<(Ref, Position), Halt> {
+        let read = || match whole_message(session, &session.heap(), message) {
+            Err(error) if error.is_about_a_value() => Ok(unreadable(&error)),
+            read => read,
+        };
         let &Datum::Recorded(id, at) = message else { return Ok((self.put_letter(pool, read()?)?, Position::MAX)) };
         if let Some(known) = self.messages.letters.get(&id).filter(|known| known.holds_at(at)) {
             return Ok((known.it, known.until));
@@ -148,4 +156,11 @@ impl Album {
         let text = pool.put_text(&text)?;
         pool.put(&Letter { role, name, text, extras, tool_calls, status, doubt })
     }
+}
+
+/// Stands for a message that cannot be shown, so that it spoils no other.
+fn unreadable(error: &Error) -> Message {
+    let (name, extras, tool_calls, tool_call_id, id, status) = Default::default();
+    let (role, text, certainty) = ("?".into(), format!("<{error}>"), Some(Doubt::Cut).into());
+    Message { role, name, text, extras, tool_calls, tool_call_id, id, status, certainty }
 }

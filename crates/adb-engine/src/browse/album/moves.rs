@@ -53,6 +53,12 @@ impl Moves {
 }
 
 impl Session {
+    /// The start of the first task, or else the first line.
+    pub fn first_stop(&self) -> Result<Position> {
+        let task = self.timeline.next_node(0, Forward);
+        Ok(task.map_or_else(|| self.timeline.step(0, Forward), |task| Ok(Some(task)))?.unwrap_or(0))
+    }
+
     /// Puts the cursor at a position, with no previous stop to compare with.
     pub fn visit(&mut self, position: Position) -> Result<Visit> {
         self.begin_query()?;

@@ -15,6 +15,8 @@ struct Details {
     error: Option<Failure>,
     tokens: Option<Tokens>,
     exchange: Option<Exchange>,
+    /// What a tool gave, as the message that a model would read.
+    answer: Option<Ref>,
 }
 
 impl Album {
@@ -34,11 +36,15 @@ impl Album {
                 }
             }
         }
+        let result = events[1].as_ref().filter(|_| work.kind == WorkKind::Tool);
+        let result = result.map(|event| field(&session.heap(), event, "output", 0)).transpose()?.flatten();
+        let answer = result.map(|result| self.letter(session, pool, &result)).transpose()?.map(|(letter, _)| letter);
         let prompt = match is_model.then(|| session.latest_prompt()) {
             Some(Err(error)) if error.is_about_a_value() => None,
             prompt => prompt.transpose()?.filter(|prompt| prompt.position == work.start),
         };
         let details = Details {
+            answer,
             values: pool.put_list(&rows)?,
             error: session.error(span)?,
             tokens: is_model.then(|| session.tokens_of(span)).transpose()?.filter(|tokens| tokens.reported > 0),

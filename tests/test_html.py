@@ -1,0 +1,336 @@
+"""`adb export --format html`, in a real browser."""
+
+import json
+import re
+
+import pytest
+
+from browser import chromium, export, opened, position, survey, tab
+from driver import ROOT, adb, json_lines, record
+
+pytestmark = pytest.mark.any_backend
+
+MOVES = {"n": "next", "N": "reverse-next", "s": "step", "S": "reverse-step", "r": "finish", "R": "reverse-finish"}
+TABS = ["Details", "Messages", "State", "Calls", "Output", "Findings", "About", "Stack", "Variables"]
+HOSTILE = "</script><!--<img src=x onerror=alert(1)>\x1b[2J\u202e"
+HOSTILE_SHOWN = "</script><!--<img src=x onerror=alert(1)>\\x1b[2J\\u202e"
+
+PLAIN = """
+    import asyncio, ctypes, threading
+
+    def numbers():
+        for number in range(2):
+            yield number
+
+    def fail(depth):
+        if depth:
+            fail(depth - 1)
+        raise ValueError("deep")
+
+    async def later(log, name):
+        await asyncio.sleep(0)
+        log.append(name)
+
+    async def both(log):
+        await asyncio.gather(later(log, "a"), later(log, "b"))
+
+    def main():
+        inner = [1]
+        outer = {"inner": inner, "text": "x"}
+        for number in numbers():
+            inner.append(number)
+        ring = [outer]
+        ring.append(ring)
+        try:
+            fail(1)
+        except ValueError:
+            outer["text"] += "y"
+        thread = threading.Thread(target=lambda: inner.append("thread"))
+        thread.start()
+        thread.join()
+        asyncio.run(both(inner))
+        api_key = "sk-proj-Zq8rT2mVx4LwN7pKd3HsB6yJc9FgA1eU5oIi0tRn"
+        wide = list(range(1000))
+        nested = [[[[[[{"last": len(api_key)}]]]]]]
+        nested[0][0][0][0][0][0]["last"] = "deep"
+        return wide  # end
+
+    main()
+"""
+
+ATTACK = f"""
+    from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+    from langchain_core.messages import AIMessage
+    from langgraph.graph import START, MessagesState, StateGraph
+
+    TEXT = {HOSTILE!r}  # </script><script>alert(1)</script> \u202e
+    model = GenericFakeChatModel(messages=iter([AIMessage(TEXT)]), name=TEXT)
+
+    def node(state):
+        keyed = {{TEXT: TEXT}}
+        print(TEXT)
+        model.invoke([{{"role": "user", "content": TEXT}}])
+        raise ValueError(TEXT)
+
+    graph = StateGraph(MessagesState).add_node(TEXT, node).add_edge(START, TEXT).compile(name="__proto__")
+    graph.invoke({{"messages": [TEXT]}})
+"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+def exported(factory, program, *flags, status=0):
+    recording = record(factory.mktemp("é page"), program, *flags, status=status)
+    recording.page = recording.trace.with_suffix(".html")
+    recording.stderr = export(recording.trace, to=recording.page).stderr
+    return recording
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    return exported(tmp_path_factory, ROOT / "fixtures/agents/desk.py")
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return exported(tmp_path_factory, PLAIN)
+
+
+def replies(recording, commands):
+    result = adb("replay", recording.trace, "--json", stdin="".join(f"{command}\n" for command in commands))
+    return json_lines(result)
+
+
+def assert_moves_agree(page, recording, positions):
+    commands = [command for at in positions for move in MOVES.values() for command in (f"goto {at}", move)]
+    stops = iter(reply["stop"] for reply in replies(recording, commands))
+    for seen in survey(page, positions, "".join(MOVES)):
+        pairs = [(next(stops), next(stops)) for _ in MOVES]
+        assert seen["targets"] == [after["position"] for _, after in pairs], seen
+        assert pairs[0][0]["line"] in (None, seen["line"]), seen
+
+
+def assert_locals_agree(page, recording, positions):
+    """Gives the doubts that it met."""
+    answers = iter(replies(recording, [command for at in positions for command in (f"goto {at}", "locals")]))
+    doubts = []
+    for seen in survey(page, positions):
+        stop, variables = next(answers)["stop"], next(answers).get("variables")
+        assert seen["position"] == stop["position"]
+        for variable in variables if stop["kind"] == "line" else []:
+            if variable["type"] not in ("function", "module", "type"):
+                shown, doubt = seen["variables"][variable["name"]]
+                assert doubt or variable["certain"], (seen, variable)
+                # The page shortens what is long, and each message to what it says.
+                if "Message(" not in shown:
+                    assert shown == variable["repr"] or variable["repr"].startswith(shown[:-1]) and shown[-1] == "…"
+                doubts.append(doubt)
+    return doubts
+
+
+@pytest.mark.parametrize("name", ["plain", "desk"])
+def test_every_position_steps_and_reads_as_the_debugger_does(browser, name, request):
+    recording = request.getfixturevalue(name)
+    positions = range(recording.info()["end"] + 1)
+    with opened(browser, recording.page) as page:
+        assert_moves_agree(page, recording, positions)
+        assert len(assert_locals_agree(page, recording, positions)) > 50
+    assert recording.stderr == ""
+
+
+def test_values_unfold_and_say_what_is_missing(browser, plain):
+    with plain.replay() as replay:
+        end = replay.go_to("end")["position"]
+    with opened(browser, plain.page, f"#at={end - 1}") as page:
+        variables = tab(page, "Variables")
+        for label in ["nested", *["[0]"] * 6]:
+            variables.locator("button[aria-expanded=false]", has=page.get_by_text(label, exact=True)).first.click()
+        last = variables.locator(".row", has=page.get_by_text("'last'", exact=True))
+        assert last.locator(".repr").inner_text() == "48"
+        page.keyboard.press("n")
+        assert last.locator(".repr").inner_text() == "'deep'"
+        assert "changed" in last.get_attribute("class")
+        variables.get_by_role("button", name="wide").click()
+        assert "500 parts left out" in variables.inner_text()
+        assert variables.locator(".row", has_text="[999]").locator(".repr").inner_text() == "999"
+        assert "■ redacted" in variables.locator(".row", has_text="api_key").inner_text()
+    assert "Zq8rT2mV" not in plain.page.read_text(encoding="utf-8")
+
+
+def test_a_value_is_uncertain_just_where_the_debugger_says(browser, tmp_path_factory):
+    program = """
+        import operator, functools
+        def main():
+            hidden = {"inner": [[1]] * 2, "pad": [[n] for n in range(3000)]}
+            change = functools.partial(operator.iadd, hidden["pad"][2999], [5])
+            before = 1
+            change()
+            after = 2
+            return before + after
+        main()
+    """
+    recording = exported(tmp_path_factory, program)
+    end = recording.info()["end"]
+    with opened(browser, recording.page) as page:
+        doubts = assert_locals_agree(page, recording, range(end - 12, end))
+    assert {"interval", None} <= set(doubts)
+
+
+def test_it_opens_at_the_first_problem_and_tells_the_story(browser, desk):
+    (found,) = replies(desk, ["findings"])
+    problem = found["findings"][0]
+    with opened(browser, desk.page) as page:
+        assert (position(page), page.url.partition("#")[2]) == (problem["position"], f"at={problem['position']}")
+        assert problem["message"].replace("`", "") in page.locator(".banner").inner_text()
+        assert page.locator(".line.current code").inner_text() == problem["source"]
+        assert page.locator(".line .k").first.inner_text() == "import"
+
+        page.locator(".work", has_text="It is in 東京.").click()
+        details = tab(page, "Details")
+        assert details.locator(".message .text").first.inner_text() == "It is in 東京."
+        assert "2 items, in 東京" in details.locator(".message", has=page.get_by_text("new")).last.inner_text()
+        assert "90 tokens in, 10 out" in details.inner_text()
+        assert "KeyError('B-2')" in tab(page, "Calls").inner_text()
+
+        page.keyboard.press(">")
+        (said,) = replies(desk, ["end", "messages"])[1:]
+        texts = tab(page, "Messages").locator(".message .text").all_inner_texts()
+        assert texts == [message["text"] for message in said["messages"] if message["text"]]
+        assert re.search(r"messages\[\d+\]", tab(page, "State").locator(".changes").first.inner_text())
+
+
+def test_the_graph_follows_the_cursor(browser, desk):
+    first = next(task for task in replies(desk, ["tasks"])[0]["tasks"] if task["name"] == "tools")
+    with opened(browser, desk.page, f"#at={first['position']}") as page:
+        tools = page.locator("[data-node=tools]")
+        assert "running" in tools.get_attribute("class")
+        assert page.locator("figure").count() == 2
+        assert page.locator(".edge.latest[data-edge$=' tools']").count() == 1
+        page.keyboard.press(".")
+        assert "done" in tools.get_attribute("class")
+        assert page.locator(".edge.latest[data-edge^='tools ']").count() == 1
+        tools.click()
+        assert position(page) == first["position"]
+
+
+def test_the_address_has_the_position(browser, desk):
+    with opened(browser, desk.page, "#at=40") as page:
+        visited = [position(page)]
+        page.get_by_role("button", name="Step into").click()
+        visited.append(position(page))
+        box = page.locator(".track").bounding_box()
+        page.mouse.move(box["x"] + box["width"] * 0.4, box["y"] + 30)
+        page.mouse.down()
+        pressed = position(page)
+        page.mouse.move(box["x"] + box["width"] * 0.8, box["y"] + 30, steps=5)
+        page.mouse.up()
+        dragged = position(page)
+        assert visited[0] == 40 < visited[1] < pressed < dragged
+        page.wait_for_url(f"**#at={dragged}")
+        for expected, move in [(visited[1], page.go_back), (40, page.go_back), (visited[1], page.go_forward)]:
+            move()
+            page.locator(f"[aria-valuenow='{expected}']").wait_for()
+        page.goto(desk.page.as_uri() + "#at=99999")
+        page.get_by_text("past the end of the trace").wait_for()
+
+
+def test_it_is_light_or_dark_and_fits_a_narrow_window(browser, desk):
+    brightness = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"
+    with opened(browser, desk.page, color_scheme="dark", viewport={"width": 380, "height": 760}) as page:
+        assert page.evaluate(brightness) < 40
+        page.get_by_role("button", name="Light or dark").click()
+        assert page.evaluate(brightness) > 200
+        for view, pane in [("Code", ".source"), ("Inspect", ".inspector"), ("Run", ".graph")]:
+            page.get_by_role("tab", name=view).click()
+            assert page.locator(pane).bounding_box()["width"] > 340
+            assert page.evaluate("document.documentElement.scrollWidth") == 380
+
+
+def test_recorded_text_is_inert_and_the_policy_holds(browser, tmp_path_factory):
+    recording = exported(tmp_path_factory, ATTACK, status=1)
+    source = recording.page.read_text(encoding="utf-8")
+    assert (source.count("</script"), source.count("<!--"), re.findall("[\x1b\u202e]", source)) == (2, 0, [])
+    with opened(browser, recording.page) as page:
+        assert HOSTILE_SHOWN in page.locator(".tree").inner_text()
+        assert "alert(1)</script> \\u202e" in page.locator(".source").inner_text()
+        for name in TABS:
+            text = tab(page, name).text_content()
+            assert HOSTILE_SHOWN in text or name in ("About", "Variables") and text, name
+        assert (page.locator("img, a, iframe").count(), page.locator("script").count()) == (0, 2)
+
+    # The same page with one byte more in its script must not run at all.
+    recording.page.write_text(source.replace("new App();", "new App(); "), encoding="utf-8")
+    with browser.new_context(offline=True) as context:
+        page = context.new_page()
+        page.goto(recording.page.as_uri())
+        assert "needs JavaScript" in page.locator("body").inner_text()
+    policy = re.search('Content-Security-Policy" content="([^"]+)"', source)[1]
+    assert policy.startswith("default-src 'none';")
+    assert "unsafe" not in policy
+
+
+def test_the_whole_chat_workload_fits(browser, tmp_path_factory):
+    chat = exported(tmp_path_factory, ROOT / "fixtures/workloads/chat.py")
+    source, end = chat.page.read_text(encoding="utf-8"), chat.info()["end"]
+    contents, _ = json.loads(re.search('id="data">(.*?)</script>', source)[1])
+    assert (chat.stderr, len(contents["traces"][0]["moments"])) == ("", end + 1)
+    assert len(source) < 3_500_000
+    texts = [message["text"] for message in replies(chat, ["end", "messages"])[1]["messages"]]
+    assert [source.count(text[500:600]) for text in texts[::20]] == [1] * 10
+    with opened(browser, chat.page) as page:
+        assert page.locator(".budget").count() == 0
+        assert_moves_agree(page, chat, range(end - 300, end, 29))
+        assert_locals_agree(page, chat, range(end - 300, end, 29))
+        page.keyboard.press(">")
+        messages = tab(page, "Messages")
+        while messages.locator(".more").count():
+            messages.locator(".more").click()
+        assert messages.locator(".text").all_text_contents() == texts
+
+
+def test_past_its_budget_a_page_keeps_what_matters_and_says_so(browser, tmp_path):
+    program = (ROOT / "fixtures/workloads/hotloop.py").read_text().replace("1_000_000", "100_000")
+    program = program.replace("        y = x % 97", "        y = x % 97 // (9_000 - i)")
+    recording, file = record(tmp_path, program, status=1), tmp_path / "page.html"
+    result = export(recording.trace, "--max-size", "500kB", to=file)
+    assert file.stat().st_size <= 500_000
+    assert re.search(r"within 500 kB.* [\d,]+ of [\d,]+ positions; --max-size", result.stderr)
+    with opened(browser, file) as page:
+        assert "ZeroDivisionError" in page.locator(".banner").inner_text()
+        assert re.search(r"leaves out [\d,]+ of [\d,]+ positions", page.locator(".budget").inner_text())
+        crash, start = position(page), replies(recording, ["next-node"])[0]["stop"]["position"]
+        assert assert_locals_agree(page, recording, [*range(crash - 60, crash), *range(start, start + 20)])
+        page.goto(f"{file.as_uri()}#at={crash // 2}")
+        page.get_by_text(f"Position {crash // 2} is left out of this page").wait_for()
+
+
+def test_traces_of_every_sort_open(browser, tmp_path):
+    (tmp_path / "lineless").mkdir()
+    lineless = record(tmp_path / "lineless", ROOT / "fixtures/bugs/send_uneven_join.py", "--no-lines")
+    killed = record(tmp_path, "import os, time\nx = [1]\ntime.sleep(1.3)\nos.kill(os.getpid(), 9)", status=-9)
+    for trace in [killed.trace, *sorted((ROOT / "fixtures/traces").glob("*.adb")), lineless.trace]:
+        export(trace, to=(file := tmp_path / f"{trace.parent.name}-{trace.stem}.html"))
+        with opened(browser, file) as page:
+            assert page.get_by_role("heading", name=trace.name).is_visible()
+            assert ("is unfinished" in page.locator("body").inner_text()) == (trace == killed.trace)
+            page.evaluate("document.querySelectorAll('.work, [role=tab]').forEach((it) => it.click())")
+            if trace == lineless.trace:
+                assert "graph-only" in page.locator(".source").inner_text()
+                assert_moves_agree(page, lineless, range(0, lineless.info()["end"], 3))
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--format", "html", "--max-size", "10kB"], "from 250 kB to 400.0 MB"),
+        (["--format", "report", "--max-size", "1MB"], "--max-size is for a page"),
+    ],
+)
+def test_a_refusal_leaves_no_file(tmp_path, flags, message):
+    result = adb("export", ROOT / "fixtures/traces/format-1-desk.adb", *flags, "-o", tmp_path / "page.html")
+    assert (result.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert message in result.stderr
