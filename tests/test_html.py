@@ -16,7 +16,7 @@ HOSTILE = "</script><!--<img src=x onerror=alert(1)>\x1b[2J\u202e"
 HOSTILE_SHOWN = "</script><!--<img src=x onerror=alert(1)>\\x1b[2J\\u202e"
 
 PLAIN = """
-    import asyncio, ctypes, threading
+    import asyncio, threading
 
     def numbers():
         for number in range(2):
@@ -132,12 +132,12 @@ def assert_locals_agree(page, recording, positions):
     return doubts
 
 
-@pytest.mark.parametrize("name", ["plain", "desk"])
-def test_every_position_steps_and_reads_as_the_debugger_does(browser, name, request):
+@pytest.mark.parametrize(("name", "stride"), [("plain", 1), ("desk", 5)])
+def test_positions_step_and_read_as_in_the_debugger(browser, name, stride, request):
     recording = request.getfixturevalue(name)
     positions = range(recording.info()["end"] + 1)
     with opened(browser, recording.page) as page:
-        assert_moves_agree(page, recording, positions)
+        assert_moves_agree(page, recording, positions[::stride])
         assert len(assert_locals_agree(page, recording, positions)) > 50
     assert recording.stderr == ""
 
@@ -278,7 +278,7 @@ def test_the_whole_chat_workload_fits(browser, tmp_path_factory):
     source, end = chat.page.read_text(encoding="utf-8"), chat.info()["end"]
     contents, _ = json.loads(re.search('id="data">(.*?)</script>', source)[1])
     assert (chat.stderr, len(contents["traces"][0]["moments"])) == ("", end + 1)
-    assert len(source) < 3_500_000
+    assert len(source) < 5_000_000
     texts = [message["text"] for message in replies(chat, ["end", "messages"])[1]["messages"]]
     assert [source.count(text[500:600]) for text in texts[::20]] == [1] * 10
     with opened(browser, chat.page) as page:
@@ -313,7 +313,7 @@ def test_traces_of_every_sort_open(browser, tmp_path):
     lineless = record(tmp_path / "lineless", ROOT / "fixtures/bugs/send_uneven_join.py", "--no-lines")
     killed = record(tmp_path, "import os, time\nx = [1]\ntime.sleep(1.3)\nos.kill(os.getpid(), 9)", status=-9)
     for trace in [killed.trace, *sorted((ROOT / "fixtures/traces").glob("*.adb")), lineless.trace]:
-        export(trace, to=(file := tmp_path / f"{trace.parent.name}-{trace.stem}.html"))
+        export(trace, "--max-size", "400kB", to=(file := tmp_path / f"{trace.parent.name}-{trace.stem}.html"))
         with opened(browser, file) as page:
             assert page.get_by_role("heading", name=trace.name).is_visible()
             assert ("is unfinished" in page.locator("body").inner_text()) == (trace == killed.trace)

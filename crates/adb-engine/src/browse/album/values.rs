@@ -1,6 +1,6 @@
 //! Values as trees whose unchanged branches are shared.
 
-use adb_expr::{Datum, Doubt, Key, Text};
+use adb_expr::{Datum, Doubt, Key};
 use adb_trace::{ObjectId, Position};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -25,8 +25,9 @@ const LAST: usize = 100;
 /// How many parts are read for one variable, after which the rest of it stays folded.
 const PARTS: usize = 20_000;
 
-/// How many long texts are remembered. Each is kept alive meanwhile.
-const TEXTS: usize = 256;
+/// How many numbers and texts are remembered. A text is kept alive meanwhile, so a long one counts as many.
+const LEAVES: usize = 1 << 16;
+const LONG_TEXT: usize = 256;
 
 /// A value. Its parts are a list of [`Row`]s.
 #[derive(Default, Serialize)]
@@ -71,7 +72,17 @@ struct Kept {
 #[derive(Default)]
 pub(super) struct Known {
     objects: ByObject<Kept>,
-    texts: FxHashMap<usize, (Text, Kept)>,
+    leaves: FxHashMap<Leaf, (Datum, Kept)>,
+    weight: usize,
+}
+
+/// What tells one number or text from another. A container that changes has most of them again.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Leaf {
+    Int(i64),
+    Float(u64),
+    Str(usize),
+    Bytes(usize),
 }
 
 /// A value without its parts' own values.
@@ -135,8 +146,10 @@ impl<P: Pool> Walk<'_, P> {
     fn value(&mut self, datum: &Datum, depth: usize) -> Result<(Kept, Position), Halt> {
         match *datum {
             Datum::Recorded(id, at) => self.object(id, at, depth),
-            Datum::Str(ref text) | Datum::Bytes(ref text) => Ok((self.text(datum, text)?, Position::MAX)),
-            // What the engine made up, such as `$event`, is a root, and nothing keeps it.
+            Datum::Int(number) => self.leaf(datum, Leaf::Int(number)),
+            Datum::Float(number) => self.leaf(datum, Leaf::Float(number.to_bits())),
+            Datum::Str(ref text) => self.leaf(datum, Leaf::Str(text.address())),
+            Datum::Bytes(ref text) => self.leaf(datum, Leaf::Bytes(text.address())),
             _ => self.read(self.surface(datum, depth)?, depth),
         }
     }
@@ -157,19 +170,20 @@ impl<P: Pool> Walk<'_, P> {
         Ok((kept, until))
     }
 
-    fn text(&mut self, datum: &Datum, text: &Text) -> Result<Kept, Halt> {
-        if let Some(&(_, kept)) = self.album.values.texts.get(&text.address()) {
-            return Ok(kept);
+    fn leaf(&mut self, datum: &Datum, leaf: Leaf) -> Result<(Kept, Position), Halt> {
+        if let Some(&(_, kept)) = self.album.values.leaves.get(&leaf) {
+            return Ok((kept, Position::MAX));
         }
         let surface = self.surface(datum, 0)?;
-        let is_long = surface.text.is_some();
-        let (kept, _) = self.read(surface, 0)?;
-        let texts = &mut self.album.values.texts;
-        if texts.len() == TEXTS {
-            texts.clear();
+        let weight = if surface.text.is_some() { LONG_TEXT } else { 1 };
+        let (kept, until) = self.read(surface, 0)?;
+        let known = &mut self.album.values;
+        if known.weight >= LEAVES {
+            (known.leaves, known.weight) = Default::default();
         }
-        texts.extend(is_long.then(|| (text.address(), (text.clone(), kept))));
-        Ok(kept)
+        known.weight += weight;
+        known.leaves.insert(leaf, (datum.clone(), kept));
+        Ok((kept, until))
     }
 
     fn read(&mut self, surface: Surface, depth: usize) -> Result<(Kept, Position), Halt> {

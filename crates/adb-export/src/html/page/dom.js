@@ -19,7 +19,7 @@ function fill(element, classes, rest) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element[name] = value;
     else if (name === "style") Object.entries(value).forEach((entry) => element.style.setProperty(...entry));
-    else if (value !== false && value != null) element.setAttribute(name, value);
+    else if (value != null) element.setAttribute(name, value);
   }
   return add(element, rest);
 }

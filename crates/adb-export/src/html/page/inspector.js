@@ -31,6 +31,7 @@ class Inspector extends Tabs {
 
   details({ position, conversation }) {
     const { work } = this.viewer;
+    if (this.trace.works.length === 0) return empty("No graph, model or tool ran.");
     if (!work) return empty("No graph, model or tool is running here. Choose one under Run, or press ", h("kbd", "."), " for the next node.");
     const details = this.trace.details.get(work.index);
     const later = work.end > position && h("span.later", "comes at ", this.link(work.end));

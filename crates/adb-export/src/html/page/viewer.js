@@ -24,11 +24,11 @@ class Viewer {
     this.panes = [this.timeline, this.tree, this.graph, source, scope, this.inspector];
     [this.banner, this.status, this.remark] = [h(".banner"), h(".status"), h(".remark", { role: "status" })];
     this.switches = VIEWS.map((view) => h("button", { role: "tab", onclick: () => this.bringForward(view) }, view));
-    this.columns = h("main", h(".column", this.tree.element, this.graph.element), h(".column", source.element, scope.element), h(".column", this.inspector.element));
+    this.columns = h(`main.${trace.works.length > 0 ? "" : "workless"}`, h(".column", this.tree.element, this.graph.element), h(".column", source.element, scope.element), h(".column", this.inspector.element));
     const toolbar = h(".toolbar", BUTTONS.map((group) => h(".buttons", group.map((it) => this.button(...it)))), this.status);
     const switches = h("nav.tabs.views", { role: "tablist" }, this.switches);
     this.element = h(".viewer", this.banner, this.notices(), h(".transport", toolbar, this.timeline.element, this.remark), switches, this.columns);
-    this.bringForward(VIEWS[0]);
+    this.bringForward(trace.works.length > 0 ? "Run" : "Code");
     this.showFinding(0);
   }
 
