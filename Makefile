@@ -51,6 +51,7 @@ fuzz:
 bench: build $(VENV)/test.stamp
 	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/frames.py
+	$(BIN)/python benchmarks/diffing.py
 
 picture: build $(VENV)/test.stamp
 	$(BIN)/python docs/picture.py docs/tui.svg

@@ -1,5 +1,7 @@
 """Which values `adb diff` takes for different, and where it says that they became so."""
 
+import re
+
 import pytest
 from comparing import brief, differences, kinds, one_node, record_as
 from driver import PROGRAMS, ROOT, adb, json_lines
@@ -91,8 +93,8 @@ def test_what_is_redacted_or_not_recorded_is_counted_and_never_told(tmp_path):
     assert [(*row, it["path"]) for it in json_lines(result) for row in brief([it])] == [
         ("local", "settings", "2", "3", "['retries']")
     ]
-    assert " redacted" in result.stderr
-    assert "1 not recorded" in " ".join(result.stderr.split())
+    # The stream is met where it is made, and again as the call ends.
+    assert re.search(r"could not be compared: .*\d+ redacted.* 2 not recorded", " ".join(result.stderr.split()))
 
 
 def test_an_uncertain_value_is_never_told(tmp_path):

@@ -2,12 +2,14 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use adb_engine::Session;
 use adb_engine::diff::{Comparison, Options, Report};
 use anyhow::ensure;
 
+use crate::html::Html;
+use crate::output::Output;
 use crate::progress::Progress;
 use crate::reading::Ceiling;
 use crate::{FOUND_SOMETHING, SUCCESS, console};
@@ -44,6 +46,11 @@ pub struct Arguments {
     /// Step through both runs side by side
     #[arg(long, conflicts_with_all = ["all", "json"])]
     tui: bool,
+    /// Write a web page with the differences and both runs
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["all", "json", "tui"])]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    page: Html,
     #[command(flatten)]
     ceiling: Ceiling,
 }
@@ -52,21 +59,21 @@ impl Arguments {
     pub fn run(self) -> anyhow::Result<i32> {
         let has_screen = io::stdin().is_terminal() && io::stdout().is_terminal() && !console::is_dumb();
         ensure!(has_screen || !self.tui, "--tui needs a terminal; leave it out to get text");
-        self.ceiling.watch(&[&self.a, &self.b])?;
-        let sessions = [Session::open(&self.a)?, Session::open(&self.b)?];
-        let progress = Progress::show("comparing", sessions[0].progress(), sessions[0].info().end);
+        ensure!(self.html.is_some() || self.page.max_size.is_none(), "--max-size is for a page; add --html FILE");
+        let traces = [&*self.a, &self.b];
+        let output = self.html.as_ref().map(|path| Output::create(path, &traces)).transpose()?;
         let options = Options {
             strict: self.strict,
             ignored: self.ignore.clone(),
             outside: self.outside,
             limit: self.limit.get(),
         };
-        let comparison = Comparison::new(sessions, &options)?;
-        drop(progress);
+        let comparison = compare(traces, &options, &self.ceiling)?;
         let status = if comparison.report().differences.is_empty() { SUCCESS } else { FOUND_SOMETHING };
-        let shown = match self.tui {
-            true => adb_tui::run_side_by_side(comparison, console::allows_colour()),
-            false => self.print(comparison.report()),
+        let shown = match output {
+            Some(output) => return self.page.write_comparison(output, traces, comparison).map(|()| status),
+            None if self.tui => adb_tui::run_side_by_side(comparison, console::allows_colour()),
+            None => self.print(comparison.report()),
         };
         match shown {
             // The verdict stands even if its reader has gone.
@@ -89,4 +96,12 @@ impl Arguments {
         page.write_to(&mut output)?;
         output.flush()
     }
+}
+
+/// Opens two traces and compares them, showing progress.
+pub fn compare(traces: [&Path; 2], options: &Options, ceiling: &Ceiling) -> anyhow::Result<Comparison> {
+    ceiling.watch(&traces)?;
+    let sessions = [Session::open(traces[0])?, Session::open(traces[1])?];
+    let _progress = Progress::show("comparing", sessions[0].progress(), sessions[0].info().end);
+    Ok(Comparison::new(sessions, options)?)
 }

@@ -4,7 +4,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use adb_engine::{Info, Session};
-use adb_export::html::Page;
 use adb_export::otlp::{self, Endpoint};
 use adb_text::units::count;
 use anyhow::bail;
@@ -12,9 +11,9 @@ use anyhow::bail;
 use crate::html::Html;
 use crate::output::Output;
 use crate::progress::Progress;
-use crate::reading::Reading;
+use crate::reading::Ceiling;
 use crate::summary::command_on;
-use crate::{FOUND_SOMETHING, SUCCESS, console};
+use crate::{FOUND_SOMETHING, SUCCESS, console, diff};
 
 /// Write a trace as a web page or in a format that other programs read, or send it to a tracing back end
 #[derive(clap::Args)]
@@ -22,14 +21,18 @@ use crate::{FOUND_SOMETHING, SUCCESS, console};
                          adb export trace.adb --format report -o report.json\n  \
                          adb export trace.adb --format otlp --endpoint http://localhost:4318")]
 pub struct Arguments {
-    #[command(flatten)]
-    trace: Reading,
+    /// A file that `adb record` wrote
+    trace: PathBuf,
+    /// A second trace, for a page of how the two differ
+    other: Option<PathBuf>,
     /// What to make of it
     #[arg(long, value_enum)]
     format: Format,
     /// The file to write, which appears whole or not at all [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    ceiling: Ceiling,
     #[command(flatten, next_help_heading = "With --format html")]
     html: Html,
     #[command(flatten, next_help_heading = "With --format otlp")]
@@ -73,7 +76,11 @@ impl Arguments {
             bail!("--max-size is for a page; use --format html, or leave it out");
         }
         let endpoint = self.otlp.endpoint.as_ref().map(|url| Endpoint::new(url, &self.otlp.headers, self.otlp.retries));
-        let (endpoint, path) = (endpoint.transpose()?, self.trace.begin()?);
+        let (endpoint, path) = (endpoint.transpose()?, &*self.trace);
+        if let Some(other) = &self.other {
+            return self.compare([path, other]);
+        }
+        self.ceiling.watch(&[path])?;
         let mut session = Session::open(path)?;
         let info = session.info();
         console::warn_about(&info);
@@ -82,21 +89,31 @@ impl Arguments {
             return send(&session, &self.otlp.options(path)?, &endpoint);
         }
 
-        let mut output = Output::create(self.output.as_deref().unwrap_or("-".as_ref()), &[path])?;
+        let mut output = self.create_output(&[path])?;
         // Output to a terminal is its own progress, and a pager at the end of a pipe would be drawn over.
         let has_progress = output.is_on_disk() && self.format != Format::Html;
         let _progress = has_progress.then(|| Progress::show("exporting", session.progress(), info.end));
         match self.format {
-            Format::Html => {
-                let page = |size, progress: &_| Page::of_trace(&mut session, size, progress);
-                return self.html.write(output, &[path], page).map(|()| SUCCESS);
-            }
+            Format::Html => return self.html.write_trace(output, path, &mut session).map(|()| SUCCESS),
             Format::Report => adb_export::write_report(&session, &mut output)?,
             Format::Events => adb_export::write_events(&session, &mut output)?,
             Format::Otlp => otlp::write(&session, &self.otlp.options(path)?, &mut output)?,
         }
         output.finish()?;
         Ok(SUCCESS)
+    }
+
+    fn compare(&self, traces: [&Path; 2]) -> anyhow::Result<i32> {
+        if self.format != Format::Html {
+            bail!("only --format html takes two traces; export each by itself, or use `adb diff --json`");
+        }
+        let output = self.create_output(&traces)?;
+        let comparison = diff::compare(traces, &Default::default(), &self.ceiling)?;
+        self.html.write_comparison(output, traces, comparison).map(|()| SUCCESS)
+    }
+
+    fn create_output(&self, traces: &[&Path]) -> anyhow::Result<Output> {
+        Output::create(self.output.as_deref().unwrap_or("-".as_ref()), traces)
     }
 
     fn warn_if_empty(&self, info: &Info) {

@@ -4,6 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use adb_engine::Session;
+use adb_engine::diff::Comparison;
 use adb_export::html::{DEFAULT_SIZE, PROGRESS, Page};
 use adb_text::units;
 
@@ -20,8 +22,16 @@ pub struct Html {
 }
 
 impl Html {
-    /// Writes the page that `make` gives for a size, and says what it leaves out of each of its traces.
-    pub fn write(
+    pub fn write_trace(&self, output: Output, trace: &Path, session: &mut Session) -> anyhow::Result<()> {
+        self.write(output, &[trace], |size, progress| Page::of_trace(session, size, progress))
+    }
+
+    pub fn write_comparison(&self, output: Output, traces: [&Path; 2], comparison: Comparison) -> anyhow::Result<()> {
+        self.write(output, &traces, |size, progress| Page::of_comparison(comparison, size, progress))
+    }
+
+    /// Writes the page that `make` gives for a size, and says what it leaves out.
+    fn write(
         &self,
         mut output: Output,
         traces: &[&Path],
@@ -36,11 +46,11 @@ impl Html {
         drop(progress);
         page.write(&mut output)?;
         output.finish()?;
-        for (trace, left_out) in traces.iter().zip(page.left_out()).filter(|(_, left_out)| !left_out.is_empty()) {
-            let (size, trace, left_out) = (units::size(size), trace.display(), left_out.join("; "));
-            console::say(&format!(
-                "to stay within {size}, the page leaves out of {trace}: {left_out}; --max-size allows more"
-            ));
+        let cut = traces.iter().zip(page.left_out()).filter(|(_, left_out)| !left_out.is_empty());
+        let cut = cut.map(|(trace, left_out)| format!("of {}: {}", trace.display(), left_out.join("; ")));
+        for left_out in page.differences_left_out().into_iter().chain(cut) {
+            let size = units::size(size);
+            console::say(&format!("to stay within {size}, the page leaves out {left_out}; --max-size allows more"));
         }
         Ok(())
     }

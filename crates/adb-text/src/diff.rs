@@ -185,8 +185,8 @@ fn consequences(page: &mut Page, rest: &[Difference], unfolded: bool) {
     page.tab(2).put(FAINT, format!("{more}--all shows each in full.")).end();
 }
 
-/// The table of what each node cost.
-pub fn totals(page: &mut Page, report: &Report) {
+/// What each node cost, between a row of titles and a row of sums. It is empty if no node ran.
+pub fn costs(report: &Report) -> Vec<Vec<String>> {
     type Column = (&'static str, fn(&Cost) -> Option<String>);
     const COLUMNS: [Column; 5] = [
         ("Tasks", |cost| Some(grouped(cost.tasks))),
@@ -199,7 +199,7 @@ pub fn totals(page: &mut Page, report: &Report) {
         ("Time", |cost| (cost.tasks > 0).then(|| duration(cost.micros))),
     ];
     if report.totals.is_empty() {
-        return;
+        return Vec::new();
     }
     let costs = report.totals.iter().map(|row| (row.node.as_str(), &row.costs)).chain([("Total", &report.total)]);
     let columns =
@@ -213,14 +213,21 @@ pub fn totals(page: &mut Page, report: &Report) {
         });
         [node.into()].into_iter().chain(cells).collect()
     }));
-    let widths = Vec::from_iter((0..=columns.len()).map(|column| widest(rows.iter().map(|row| &row[column])) + 3));
+    rows
+}
+
+/// The table of what each node cost.
+pub fn totals(page: &mut Page, report: &Report) {
+    let rows = costs(report);
+    let Some(titles) = rows.first() else { return };
+    let widths = Vec::from_iter((0..titles.len()).map(|column| widest(rows.iter().map(|row| &row[column])) + 3));
     for (number, row) in rows.iter().enumerate() {
         let mut edge = 0;
         for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
             let style = match column {
                 _ if number == 0 => STRONG,
                 0 if number + 1 < rows.len() => GRAPH,
-                _ if cell.contains('→') && rows[0][column] != "Time" => WARNING,
+                _ if cell.contains('→') && titles[column] != "Time" => WARNING,
                 _ => PLAIN,
             };
             page.tab(edge).put(style, cell).put(PLAIN, " ");

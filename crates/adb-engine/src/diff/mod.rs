@@ -73,14 +73,15 @@ impl Comparison {
         let traces = sessions.each_ref().map(|session| &session.timeline.trace);
         let metadata = traces.map(|trace| trace.metadata());
         let noise = Noise::new(metadata, options.strict, &options.ignored)?;
-        let sources = [Source::of(traces[0])?, Source::of(traces[1])?];
+        let sources = Source::of_both(traces)?;
         if let Some(difference) = notes::unrelated(traces, &sources) {
             let report = Report { differences: vec![difference], ..Report::default() };
             return Ok(Self { sessions, report, links: Links::default(), noise, measured: Default::default() });
         }
         let lines = metadata.iter().all(|it| it.lines)
             && inlines_comprehensions(metadata[0]) == inlines_comprehensions(metadata[1]);
-        let scope = Scope { lines, outside: options.outside, source: sources.iter().all(|it| it.is_whole) };
+        let outside = options.outside && metadata.iter().all(|it| it.dropped.all_but_runs.is_empty());
+        let scope = Scope { lines, outside, source: sources.iter().all(|it| it.is_whole) };
         let notes = notes::notes(traces, &sources, scope)?;
 
         let mut scripts = scan_both(sessions.each_mut().map(|session| &mut session.timeline), &sources, &noise, scope)?;

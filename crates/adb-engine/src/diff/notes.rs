@@ -30,6 +30,10 @@ pub fn notes(traces: [&Trace; 2], sources: &[Source; 2], scope: Scope) -> Result
             minor(metadata[0]) != minor(metadata[1]) && !scope.lines && metadata.iter().all(|it| it.lines),
             "Python 3.11 takes other steps through the same code than later ones, so lines were not compared.",
         ),
+        (
+            metadata.iter().any(|it| !it.dropped.all_but_runs.is_empty()),
+            "A shared copy has only some runs, so the others and the code around them were not compared.",
+        ),
         (metadata.iter().any(|it| !it.lines), "Lines were not compared, since not both traces have them."),
         (
             scope.lines && !scope.source,

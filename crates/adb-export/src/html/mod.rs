@@ -3,6 +3,7 @@
 //! The page has no debugging logic. For each position it gets what to show and where each key leads, as references into
 //! one list of JSON items. `page/` has its script and style, which go in as they are.
 
+mod diff;
 mod document;
 mod graph;
 mod moments;
@@ -15,8 +16,9 @@ use std::io::Write;
 use std::sync::atomic::AtomicU64;
 
 use adb_engine::Session;
-use adb_engine::browse::album::{Halt, Ref};
-use adb_text::units;
+use adb_engine::browse::album::Halt;
+use adb_engine::diff::Comparison;
+use adb_text::units::{self, count, grouped};
 use serde::Serialize;
 
 use self::store::{Store, encode};
@@ -38,6 +40,9 @@ pub const PROGRESS: u64 = 1_000;
 /// Room for the index, apart from the lists that grow with a trace.
 const INDEX_BYTES: usize = 2_000;
 
+/// Differences get no more than this part of the room.
+const DIFF_SHARE: usize = 4;
+
 /// A page that is ready to be written.
 pub struct Page {
     around_data: [String; 2],
@@ -48,7 +53,7 @@ pub struct Page {
 #[derive(Serialize)]
 struct Contents {
     traces: Vec<Index>,
-    diff: Option<Ref>,
+    diff: Option<diff::Index>,
     size: String,
 }
 
@@ -58,6 +63,21 @@ impl Page {
         let (mut page, room) = Self::empty(size)?;
         let index = trace::pack(session, &mut page.store, room, &[], (progress, 1))?;
         page.contents.traces.push(index.ok_or_else(|| too_small(size))?);
+        Ok(page)
+    }
+
+    /// The page for how two traces differ, with both of them, in at most `size` bytes.
+    pub fn of_comparison(comparison: Comparison, size: u64, progress: &AtomicU64) -> Result<Self> {
+        let ((mut page, room), (report, mut sessions)) = (Self::empty(size)?, comparison.into_parts());
+        let diff = fitted(diff::pack(&report, &mut page.store, room / DIFF_SHARE))?.ok_or_else(|| too_small(size))?;
+        let listed = &report.differences[..diff.differences.len()];
+        for (side, session) in sessions.iter_mut().enumerate() {
+            let landmarks = Vec::from_iter(listed.iter().map(|it| [it.position_a, it.position_b][side]));
+            let room = (room - page.store.bytes()) / (2 - side);
+            let index = trace::pack(session, &mut page.store, room, &landmarks, (progress, 2))?;
+            page.contents.traces.push(index.ok_or_else(|| too_small(size))?);
+        }
+        page.contents.diff = Some(diff);
         Ok(page)
     }
 
@@ -80,6 +100,12 @@ impl Page {
         self.contents.traces.iter().map(|trace| &trace.left_out[..])
     }
 
+    /// The differences that had no room, such as "12 of 40 differences".
+    pub fn differences_left_out(&self) -> Option<String> {
+        let diff = self.contents.diff.as_ref().filter(|diff| diff.differences.len() < diff.count)?;
+        Some(format!("{} of {}", grouped(diff.count - diff.differences.len()), count(diff.count, "difference")))
+    }
+
     /// Writes all of it.
     pub fn write(&self, output: &mut impl Write) -> Result<()> {
         let ([before, after], mut contents) = (&self.around_data, Vec::new());
@@ -99,5 +125,5 @@ fn fitted<T>(outcome: Result<T, Halt>) -> Result<Option<T>> {
 }
 
 fn too_small(size: u64) -> Error {
-    Error::Setting(format!("not even the findings fit in a page of {}; raise --max-size", units::size(size)))
+    Error::Setting(format!("not even the gist fits in a page of {}; raise --max-size", units::size(size)))
 }

@@ -90,7 +90,7 @@ impl<'a> WorkRow<'a> {
     }
 }
 
-fn text(write: impl FnOnce(&mut Page)) -> String {
+pub fn text(write: impl FnOnce(&mut Page)) -> String {
     let mut page = Page::new(false, None);
     write(&mut page);
     page.into_text()

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use adb_expr::Doubt;
-use adb_trace::{EventKind, Outcome, Position, Span, SpanId, SpanKind, Trace};
+use adb_trace::{EventKind, Metadata, Outcome, Position, Span, SpanId, SpanKind, Status, Trace};
 
 pub use self::lines::paired_statements;
 use super::align::Bags;
@@ -116,10 +116,11 @@ impl<'a> Side<'a> {
         self.span(id).end.unwrap_or(self.trace.end())
     }
 
-    /// Whether something from outside ended a unit, at a moment that was not its own doing.
+    /// Whether a unit lacks something that was not its own doing: it was ended from outside, or `adb share` cut it.
     fn is_cut_short(self, id: SpanId) -> bool {
+        let Metadata { status, dropped, .. } = self.trace.metadata();
         match id {
-            SpanId::PROCESS => self.trace.metadata().status == adb_trace::Status::Unfinished,
+            SpanId::PROCESS => *status == Status::Unfinished || !dropped.all_but_runs.is_empty(),
             _ => matches!(self.span(id).outcome, None | Some(Outcome::Cancelled)),
         }
     }

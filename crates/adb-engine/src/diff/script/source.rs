@@ -2,6 +2,7 @@
 
 use adb_expr::flow::Phrase;
 use adb_trace::{Code, SourceId, Trace};
+use rustc_hash::FxHashSet;
 
 use super::timers::Timing;
 use crate::Result;
@@ -12,6 +13,8 @@ pub struct Statement {
     pub key: u64,
     /// The key of the lambdas in it, which is all of it that runs when one is called.
     lambdas: u64,
+    /// Whether a placeholder stands for some of its text.
+    is_redacted: bool,
     pub timing: Timing,
 }
 
@@ -23,7 +26,16 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn of(trace: &Trace) -> Result<Self> {
+    /// A statement's key depends on both sources, so that it is made alike in both.
+    pub fn of_both(traces: [&Trace; 2]) -> Result<[Self; 2]> {
+        let mut sources = [Self::of(traces[0])?, Self::of(traces[1])?];
+        let mut files = Vec::from_iter(sources.iter_mut().flat_map(|source| &mut source.files));
+        overlook_redacted_texts(&mut files);
+        tell_twins_apart(&mut files);
+        Ok(sources)
+    }
+
+    fn of(trace: &Trace) -> Result<Self> {
         let mut source = Self { files: Vec::new(), is_whole: true };
         for id in (0..).map(SourceId).take(trace.sources().len()) {
             let text = trace.source_text(id)?;
@@ -65,16 +77,52 @@ impl Source {
 }
 
 impl Statement {
-    fn new(trace: &Trace, mut phrase: Phrase) -> Self {
-        // What a secret was is unknown, and its placeholder's number depends on what was met before it.
-        for word in phrase.words.iter_mut().filter(|word| trace.metadata().is_redacted(word.as_bytes())) {
-            *word = "'".into();
-        }
-        Self { key: hash(&phrase.words), lambdas: hash(lambdas(&phrase.words)), timing: Timing::of(&phrase), phrase }
+    fn new(trace: &Trace, phrase: Phrase) -> Self {
+        let is_redacted = phrase.words.iter().any(|word| trace.metadata().is_redacted(word.as_bytes()));
+        let (key, lambdas) = (hash(&phrase.words), hash(lambdas(&phrase.words)));
+        Self { key, lambdas, is_redacted, timing: Timing::of(&phrase), phrase }
+    }
+
+    fn without_texts(&self) -> Vec<String> {
+        self.phrase.words.iter().map(|word| if word.contains('\'') { "'".into() } else { word.clone() }).collect()
     }
 
     pub fn key_in(&self, code: &Code) -> u64 {
         if code.name == "<lambda>" { self.lambdas } else { self.key }
+    }
+}
+
+/// What a placeholder stands for is unknown, so its statement is taken for any that differs only in its texts.
+fn overlook_redacted_texts(files: &mut [&mut Vec<Statement>]) {
+    let redacted = files.iter().flat_map(|file| file.iter()).filter(|statement| statement.is_redacted);
+    let shapes = FxHashSet::from_iter(redacted.map(Statement::without_texts));
+    for statement in files.iter_mut().flat_map(|file| file.iter_mut()).filter(|_| !shapes.is_empty()) {
+        if let Some(words) = shapes.get(&statement.without_texts()) {
+            (statement.key, statement.lambdas) = (hash(words), hash(lambdas(words)));
+        }
+    }
+}
+
+/// A statement that a function has twice, such as `continue`, is also known by the header that it stands under.
+fn tell_twins_apart(files: &mut [&mut Vec<Statement>]) {
+    let (mut places, mut twins) = (Vec::new(), FxHashSet::default());
+    for file in files.iter() {
+        let (mut headers, mut met) = (Vec::<&Statement>::new(), FxHashSet::default());
+        for statement in file.iter() {
+            headers.truncate(statement.phrase.depth);
+            let function = headers.iter().rfind(|header| header.phrase.defines().is_some());
+            let name = hash((function.and_then(|it| it.phrase.defines()), statement.key));
+            if !met.insert((function.map(|it| *it.phrase.lines.start()), statement.key)) {
+                twins.insert(name);
+            }
+            places.push((name, headers.last().filter(|it| it.phrase.defines().is_none()).map(|it| it.key)));
+            headers.push(statement);
+        }
+    }
+    for (statement, (name, header)) in files.iter_mut().flat_map(|file| file.iter_mut()).zip(places) {
+        if header.is_some() && twins.contains(&name) {
+            statement.key = hash((statement.key, header));
+        }
     }
 }
 

@@ -20,7 +20,7 @@ function comparison(diff, traces, go) {
       consequences.length > 0 && section(["What followed", h("span.length", diff.count - 1)], h(".consequences", consequences.map(consequence))),
       unlisted > 0 && h("p.notice.budget", prose(`To stay within ${contents.size}, this page leaves out ${count(unlisted, "difference")}. \`adb diff\` lists them.`)),
       diff.totals != null && section("Totals", totals(items[diff.totals])),
-      diff.summary.map((note) => h("p.notice", prose(note))),
+      items[diff.summary].map((note) => h("p.notice", prose(note))),
     ),
   );
 }

@@ -14,7 +14,7 @@ const KEYS = [
 class App {
   constructor() {
     this.traces = contents.traces.map((index) => new Trace(index));
-    this.diff = items[contents.diff];
+    this.diff = contents.diff;
     this.names = this.diff ? ["a", "b"] : ["at"];
     this.viewers = [];
     [this.heading, this.stage] = [h(".heading"), h(".stage")];
