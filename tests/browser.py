@@ -5,7 +5,6 @@ import os
 import shutil
 
 import pytest
-
 from driver import adb
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")

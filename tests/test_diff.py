@@ -145,6 +145,14 @@ def test_unrelated_traces_get_a_short_answer(base):
     assert "different programs" in result.stdout
 
 
+@pytest.mark.parametrize("cut", ["--no-lines", "--no-source", "--no-messages", "--redact=gold|A-1", "--run=2"])
+def test_what_a_shared_copy_lacks_is_no_difference(variant, tmp_path, cut):
+    again = "model.messages = iter(['No.'])\nbuilder.compile().invoke({'messages': ['Again'], 'customer': 'ada'})"
+    trace = variant(REFUNDS + again)
+    assert adb("share", trace, cut, "-o", tmp_path / "copy.zip").returncode == 0
+    assert differences(trace, tmp_path / "copy.zip") == differences(tmp_path / "copy.zip", trace) == []
+
+
 def test_a_limit_says_that_there_is_more(base, variant):
     result = adb("diff", base, variant(TOTAL="41"), "--json", "--limit", "1")
     assert kinds(json_lines(result)) == [("result", "look_up")]

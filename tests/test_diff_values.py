@@ -1,7 +1,5 @@
 """Which values `adb diff` takes for different, and where it says that they became so."""
 
-import re
-
 import pytest
 from comparing import brief, differences, kinds, one_node, record_as
 from driver import PROGRAMS, ROOT, adb, json_lines
@@ -52,7 +50,11 @@ def test_data_that_only_looks_like_noise_is_compared(tmp_path):
     rows = differences(a, b, "--ignore", r"T-\w+")
     assert kinds(rows) == [("local", name) for name in names]
     assert [part["path"] for part in rows[2]["parts"]] == ["['id']"]
-    assert [row["name"] for row in differences(a, b, "--ignore", "ignored|score|id")] == [*names[:2], names[3], *names[5:]]
+    assert [row["name"] for row in differences(a, b, "--ignore", "ignored|score|id")] == [
+        *names[:2],
+        names[3],
+        *names[5:],
+    ]
 
 
 def test_a_branch_a_longer_loop_and_a_change_in_place_are_found_at_their_lines(tmp_path):
@@ -94,7 +96,7 @@ def test_what_is_redacted_or_not_recorded_is_counted_and_never_told(tmp_path):
         ("local", "settings", "2", "3", "['retries']")
     ]
     # The stream is met where it is made, and again as the call ends.
-    assert re.search(r"could not be compared: .*\d+ redacted.* 2 not recorded", " ".join(result.stderr.split()))
+    assert "could not be compared: 2 not recorded, 3 redacted." in " ".join(result.stderr.split())
 
 
 def test_an_uncertain_value_is_never_told(tmp_path):

@@ -4,9 +4,9 @@ import json
 import re
 
 import pytest
-
 from browser import chromium, export, opened, position, survey, tab
-from driver import ROOT, adb, json_lines, record
+from comparing import differences, record_as
+from driver import PROGRAMS, ROOT, adb, json_lines, record
 
 pytestmark = pytest.mark.any_backend
 
@@ -127,7 +127,7 @@ def assert_locals_agree(page, recording, positions):
                 assert doubt or variable["certain"], (seen, variable)
                 # The page shortens what is long, and each message to what it says.
                 if "Message(" not in shown:
-                    assert shown == variable["repr"] or variable["repr"].startswith(shown[:-1]) and shown[-1] == "…"
+                    assert shown == variable["repr"] or (variable["repr"].startswith(shown[:-1]) and shown[-1] == "…")
                 doubts.append(doubt)
     return doubts
 
@@ -259,7 +259,7 @@ def test_recorded_text_is_inert_and_the_policy_holds(browser, tmp_path_factory):
         assert "alert(1)</script> \\u202e" in page.locator(".source").inner_text()
         for name in TABS:
             text = tab(page, name).text_content()
-            assert HOSTILE_SHOWN in text or name in ("About", "Variables") and text, name
+            assert HOSTILE_SHOWN in text or (name in ("About", "Variables") and text), name
         assert (page.locator("img, a, iframe").count(), page.locator("script").count()) == (0, 2)
 
     # The same page with one byte more in its script must not run at all.
@@ -276,11 +276,13 @@ def test_recorded_text_is_inert_and_the_policy_holds(browser, tmp_path_factory):
 def test_the_whole_chat_workload_fits(browser, tmp_path_factory):
     chat = exported(tmp_path_factory, ROOT / "fixtures/workloads/chat.py")
     source, end = chat.page.read_text(encoding="utf-8"), chat.info()["end"]
-    contents, _ = json.loads(re.search('id="data">(.*?)</script>', source)[1])
+    contents, items = json.loads(re.search('id="data">(.*?)</script>', source)[1])
     assert (chat.stderr, len(contents["traces"][0]["moments"])) == ("", end + 1)
     assert len(source) < 5_000_000
     texts = [message["text"] for message in replies(chat, ["end", "messages"])[1]["messages"]]
-    assert [source.count(text[500:600]) for text in texts[::20]] == [1] * 10
+    # Each stands once by itself, and once in the text that the workload joins from them all.
+    assert [items.count(text) for text in texts[::20]] == [1] * 10
+    assert max(source.count(text[500:600]) for text in texts[::20]) == 2
     with opened(browser, chat.page) as page:
         assert page.locator(".budget").count() == 0
         assert_moves_agree(page, chat, range(end - 300, end, 29))
@@ -323,10 +325,51 @@ def test_traces_of_every_sort_open(browser, tmp_path):
                 assert_moves_agree(page, lineless, range(0, lineless.info()["end"], 3))
 
 
+def test_a_diff_leads_with_its_cause_and_opens_both_runs(browser, tmp_path):
+    a = record_as(tmp_path, "a", PROGRAMS / "refunds.py")
+    b = record_as(
+        tmp_path,
+        "b",
+        PROGRAMS / "refunds.py",
+        RULES=f"You handle refunds. Be {HOSTILE} and never promise a date.",
+        LIMIT="9",
+    )
+    (cause, *rest), file = differences(a, b), tmp_path / "diff.html"
+    export(a, b, to=file)
+    assert adb("diff", a, b, "--html", tmp_path / "same.html").returncode == 1
+    assert file.read_bytes() == (tmp_path / "same.html").read_bytes()
+    with opened(browser, file) as page:
+        assert page.locator(".cause .kind").inner_text() == "prompt"
+        assert (page.locator(".cause del").first.inner_text(), page.locator("img").count()) == ("brief", 0)
+        assert HOSTILE_SHOWN in page.locator(".cause ins").first.inner_text()
+        assert page.locator(".consequences .kind").all_inner_texts() == [row["kind"] for row in rest]
+        assert page.locator("tr", has_text="review").locator("td").first.inner_text() == "0 → 1"
+        for index, side in enumerate("ab"):
+            page.locator(".cause").get_by_role("button", name="Open at").nth(index).click()
+            assert page.url.endswith(f"#{side}={position(page)}")
+            assert position(page) == cause[f"position_{side}"]
+            page.go_back()
+    assert adb("diff", a, a, "--html", file).returncode == 0
+    with opened(browser, file) as page:
+        assert page.get_by_role("heading", name="The runs do not differ.").is_visible()
+
+
+def test_a_diff_keeps_to_its_budget(browser, tmp_path):
+    program = (ROOT / "fixtures/workloads/rounds.py").read_text().replace("1_000", "100").replace("200", "2")
+    a, b = (record_as(tmp_path, step, program.replace("sys.argv[1]", step)) for step in ("0", "100"))
+    result = export(a, b, "--max-size", "300kB", to=(file := tmp_path / "diff.html"))
+    assert file.stat().st_size <= 300_000
+    left_out, total = map(int, re.search(r"leaves out (\d+) of (\d+) differences", result.stderr).groups())
+    with opened(browser, file) as page:
+        assert f"leaves out {left_out} differences" in page.locator(".budget").inner_text()
+        assert page.locator(".kind").count() == total - left_out
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         (["--format", "html", "--max-size", "10kB"], "from 250 kB to 400.0 MB"),
+        (["other.adb", "--format", "report"], "only --format html takes two traces"),
         (["--format", "report", "--max-size", "1MB"], "--max-size is for a page"),
     ],
 )

@@ -12,6 +12,7 @@ mod tour;
 use std::fs;
 use std::sync::LazyLock;
 
+use adb_engine::diff::{Comparison, Options};
 use adb_engine::{Error, Session};
 use tempfile::TempDir;
 
@@ -25,7 +26,8 @@ pub const SEEDS: [&[u8]; 2] = [
     include_bytes!("../../../fixtures/traces/format-1-kinds.adb"),
 ];
 
-/// Edits what a trace unpacks to, seals it again, runs every command and shows every pane. Returns whether it opened.
+/// Edits what a trace unpacks to, seals it again, runs every command, shows every pane and compares it with the
+/// sound one. Returns whether it opened.
 pub fn sealed_trace(input: &[u8]) -> bool {
     static UNPACKED: LazyLock<[Forgery; 2]> = LazyLock::new(|| SEEDS.map(Forgery::of));
     let Some((&[seed, place, shape], edits)) = input.split_first_chunk() else { return false };
@@ -37,8 +39,15 @@ pub fn sealed_trace(input: &[u8]) -> bool {
     let Ok(mut session) = Session::open(&path) else { return false };
     tour::everything(&mut session, place, shape);
     tour::share(&mut session, &folder.path().join("copy.adb"), place);
-    tour::export(&session, shape);
+    tour::export(&mut session, shape);
     screens::every_pane(session, place);
+    let sound = folder.path().join("sound.adb");
+    std::fs::write(&sound, SEEDS[usize::from(seed) % SEEDS.len()]).unwrap();
+    let mut sessions = [&sound, &path].map(|path| Session::open(path).unwrap());
+    sessions.rotate_left(usize::from(place % 2));
+    if let Ok(comparison) = Comparison::new(sessions, &Options { outside: true, ..Options::default() }) {
+        screens::side_by_side(comparison);
+    }
     true
 }
 

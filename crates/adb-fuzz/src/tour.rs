@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use adb_engine::{Error, Fields, Reply, Result, Session, Sharing};
-use adb_export::otlp;
+use adb_export::{html, otlp};
 use adb_trace::{Redactor, is_hidden};
 
 /// Ways to use a variable, for which `X` stands.
@@ -87,12 +87,13 @@ pub fn share(session: &mut Session, copy: &Path, cuts: u8) {
     }
 }
 
-/// Exports in one format, of which each line must be JSON with nothing hidden in it.
-pub fn export(session: &Session, format: u8) {
+/// Exports in one format. Each line of those for programs must be JSON with nothing hidden in it.
+pub fn export(session: &mut Session, format: u8) {
     let (mut output, (file, command, host)) = (Vec::new(), Default::default());
-    let outcome = match format % 3 {
+    let outcome = match format % 4 {
         0 => adb_export::write_report(session, &mut output),
         1 => adb_export::write_events(session, &mut output),
+        2 => html::Page::of_trace(session, html::SMALLEST_SIZE, &Default::default()).map(drop),
         _ => otlp::write(session, &otlp::Options { content: true, file, command, host }, &mut output),
     };
     for line in str::from_utf8(&output).unwrap().lines().filter(|_| outcome.is_ok()) {

@@ -8,6 +8,7 @@
 
 mod align;
 mod explain;
+mod kinship;
 mod links;
 mod lockstep;
 mod notes;
@@ -74,7 +75,7 @@ impl Comparison {
         let metadata = traces.map(|trace| trace.metadata());
         let noise = Noise::new(metadata, options.strict, &options.ignored)?;
         let sources = Source::of_both(traces)?;
-        if let Some(difference) = notes::unrelated(traces, &sources) {
+        if let Some(difference) = kinship::unrelated(traces, &sources) {
             let report = Report { differences: vec![difference], ..Report::default() };
             return Ok(Self { sessions, report, links: Links::default(), noise, measured: Default::default() });
         }

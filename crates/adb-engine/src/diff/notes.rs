@@ -1,13 +1,11 @@
 //! What is not alike about two recordings, apart from what they did.
 
 use adb_trace::{Metadata, SourceId, SpanKind, Trace};
-use rustc_hash::FxHashSet;
 
+use super::Scope;
 use super::align::Bags;
 use super::script::Source;
-use super::{Difference, DifferenceKind, Scope};
 use crate::Result;
-use crate::info::is_user_task;
 use crate::sources::file_name;
 use crate::suggest::some_of;
 
@@ -83,38 +81,4 @@ fn edits(traces: [&Trace; 2], sources: &[Source; 2]) -> Result<Vec<String>> {
         notes.push(format!("Only {letter} ran code in {}.", some_of(&paths)));
     }
     Ok(notes)
-}
-
-/// The one difference of two traces that share few of their names and few of their statements.
-pub fn unrelated(traces: [&Trace; 2], sources: &[Source; 2]) -> Option<Difference> {
-    fn have_little_in_common<T: Eq + std::hash::Hash>([ours, theirs]: [&FxHashSet<T>; 2], share: usize) -> bool {
-        ours.intersection(theirs).count() * share < ours.len().min(theirs.len()).max(1)
-    }
-    let spans =
-        traces.map(|trace| trace.spans().iter().filter(|span| is_user_task(span) || span.kind == SpanKind::Tool));
-    let nodes = spans.map(|spans| FxHashSet::from_iter(spans.map(|span| span.name.as_str())));
-    let names = [0, 1].map(|side| {
-        let defined = sources[side].statements().filter_map(|it| it.phrase.defines());
-        FxHashSet::from_iter(
-            defined.filter(|name| !name.starts_with("__") && *name != "main").chain(nodes[side].iter().copied()),
-        )
-    });
-    let statements = sources.each_ref().map(|source| {
-        let own = source
-            .statements()
-            .filter(|it| !matches!(it.phrase.words.first().map(String::as_str), Some("from" | "import")));
-        FxHashSet::from_iter(own.map(|statement| statement.key))
-    });
-    let are_comparable = names.iter().all(|names| !names.is_empty());
-    let are_strangers = are_comparable
-        && have_little_in_common([&nodes[0], &nodes[1]], 2)
-        && have_little_in_common([&names[0], &names[1]], 2)
-        && have_little_in_common([&statements[0], &statements[1]], 2);
-    let [ours, theirs] = [0, 1].map(|side| {
-        let mut own = Vec::from_iter(if nodes[side].is_empty() { &names[side] } else { &nodes[side] });
-        own.sort();
-        some_of(&own)
-    });
-    let message = format!("These traces are of different programs: A has {ours}, and B has {theirs}.");
-    are_strangers.then(|| Difference::new(DifferenceKind::Unrelated, "program", message))
 }

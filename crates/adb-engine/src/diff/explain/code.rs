@@ -43,9 +43,9 @@ impl<'a> Explainer<'a, '_> {
     pub(super) fn variables(&mut self, suspect: &Suspect<'a>, calls: [usize; 2], edge: Option<Edge>) -> Result<()> {
         let (codes, mut names) = ([self.code_of(0, calls)?, self.code_of(1, calls)?], Vec::<Box<[u8]>>::new());
         let key = |name: &[u8]| (suspect.units[0], self.sides[0].script.calls[calls[0]].code, name.into());
-        for side in 0..2 {
+        for (side, code) in codes.into_iter().enumerate() {
             let earlier = edge.is_none().then(|| self.variables_at(side, suspect.sites[side])).transpose()?;
-            for (name, _) in self.variables_at(side, suspect.positions[side])?.since(codes[side], earlier.as_ref()) {
+            for (name, _) in self.variables_at(side, suspect.positions[side])?.since(code, earlier.as_ref()) {
                 let is_known = self.variables.contains(&key(name)) || self.readers[0].noise.ignores(name);
                 names.extend((!is_known && !names.iter().any(|it| **it == *name)).then(|| name.into()));
             }

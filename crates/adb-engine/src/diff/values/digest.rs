@@ -54,6 +54,13 @@ struct Remembered {
     size: u64,
 }
 
+impl Remembered {
+    /// Whether enough steps have passed to read it again.
+    fn is_paid_for(&self, at: Position) -> bool {
+        self.size <= at.abs_diff(self.holds.start).saturating_mul(VALUES_PER_STEP).saturating_add(SMALL)
+    }
+}
+
 /// Reads the values of one trace.
 pub struct Reader<'t> {
     pub trace: &'t Trace,
@@ -114,11 +121,9 @@ impl<'t> Reader<'t> {
                 *until = known.holds.end.min(*until);
                 return Ok(known.digest);
             }
-            Some(known) if effort == Effort::Amortised => {
-                if known.size > SMALL + at.abs_diff(known.holds.start).saturating_mul(VALUES_PER_STEP) {
-                    *until = at;
-                    return Ok(Digest { is_rough: true, ..Digest::default() });
-                }
+            Some(known) if effort == Effort::Amortised && !known.is_paid_for(at) => {
+                *until = at;
+                return Ok(Digest { is_rough: true, ..Digest::default() });
             }
             _ => {}
         }

@@ -165,8 +165,8 @@ impl<'t> Reader<'t> {
     fn without_noise(&mut self, mut whole: Whole<'t>) -> Form<'t> {
         let has_fraction = whole.number("microsecond").or(whole.number("microseconds")).is_some_and(|it| it != 0);
         match whole.class.kind {
-            // The address of a socket.
-            Kind::Tuple if matches!(&whole.items[..], [Value::Short(_, host), Value::Int(1024..), ..] if LOOPBACK.contains(&&**host)) =>
+            // The address of a socket, which a checkpointer turns into a list.
+            Kind::Tuple | Kind::List if matches!(&whole.items[..], [Value::Short(_, host), Value::Int(1024..), ..] if LOOPBACK.contains(&&**host)) =>
             {
                 return Form::Noise;
             }

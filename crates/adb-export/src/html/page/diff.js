@@ -32,12 +32,15 @@ function differenceBody({ a, b, path, certain, position_a, position_b, node, ste
     const [{ short_file: file, line, source }, position] = [locations[index], [position_a, position_b][index]];
     const where = [node, steps[index] != null && `step ${steps[index]}`, file && `${file}:${line}`].filter(Boolean).join(" · ");
     const link = h("button.link", { onclick: () => go(index, position) }, `Open at @${position}`);
+    const had = () => [
+      h("pre.had", path && h("span.faint", `${path}: `), value),
+      !certain && h("span.doubt", { title: "That the two differ is certain." }, "≈ not whole, or uncertain"),
+    ];
     return h(
       ".half",
       h(".top", sideTag(index), h("span.faint", where), link),
       source && h("pre.statement", source.trim()),
-      value == null ? (a ?? b) != null && h(".faint", "(nothing)") : h("pre.had", path && h("span.faint", `${path}: `), value),
-      value != null && !certain && h("span.doubt", { title: "That the two differ is certain." }, "≈ not whole, or uncertain"),
+      value == null ? (a ?? b) != null && h(".faint", "(nothing)") : parts.length > 0 ? folded("The whole value", had) : had(),
     );
   };
   return h(".difference", parts.map(differingPart), h(".pair", [a, b].map(side)), because.length > 0 && section("Already different on that line", because.map(differingPart)));
