@@ -99,6 +99,8 @@ def test_an_edit_that_ran_is_the_cause(base, variant):
         ("local", "amount", "60", "70"),
         ("state", "amount", "60", "70"),
     ]
+    longer = variant(REFUNDS.replace("amount += 10", "amount += 20\n        amount += 0"))
+    assert [row["because"] for row in differences(base, longer) if row["kind"] == "local"] == [[]]
 
 
 def test_source_that_is_moved_formatted_or_edited_where_it_did_not_run_is_a_note(base, variant):
@@ -172,7 +174,7 @@ def test_both_runs_step_together_on_the_full_screen(base, variant, tmp_path):
     other = variant("# moved down\n\n" + REFUNDS.replace("amount += 10", "amount += 20\n        amount += 0"))
     with Screen.diff(base, other, tmp_path) as screen:
         screen.wait_for("Difference 1 of 3", "►53         amount += 10", "►55         amount += 20")
-        screen.press(TAB + "n", "►56         amount += 0", "only in this run", "waits")
+        screen.press(TAB + "n", "►56         amount += 0", "leads, unpaired", "waits")
         screen.press("n", "►54     return", "►57     return", "≠amount = 60", "≠amount = 70")
         screen.press("NNN", "►52     if state", "►54     if state", " amount = 50")
         screen.press("ddd", "Difference 3 of 3")

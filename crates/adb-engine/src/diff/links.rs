@@ -30,9 +30,24 @@ impl Links {
 
     /// The last pair at or before a position of one side.
     pub fn last_by(&self, side: usize, position: Position) -> [Position; 2] {
-        let earlier = &self.0[side][..self.0[side].partition_point(|link| link.starts[side] <= position)];
+        let (earlier, later) = self.0[side].split_at(self.0[side].partition_point(|it| it.starts[side] <= position));
         // An event that two units link stands twice, once perhaps inside a longer link.
         let nearest = earlier.iter().rev().take(3).map(|link| link.last_by(side, position));
-        nearest.max_by_key(|pair| pair[side]).unwrap_or([0; 2])
+        let last = nearest.max_by_key(|pair| pair[side]).unwrap_or([0; 2]);
+        // What is not compared, such as a statement's further lines, belongs together if both have as much of it.
+        let is_even = |next: &Link| next.starts[0].checked_sub(last[0]) == next.starts[1].checked_sub(last[1]);
+        if later.first().is_some_and(is_even) { last.map(|it| it + (position - last[side])) } else { last }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_side_waits_in_an_uneven_gap_only() {
+        let links = Links::new([[2, 3], [6, 7], [9, 14]].map(|starts| Link { starts, length: 2 }).into());
+        assert_eq!([3, 5, 8, 10].map(|position| links.last_by(0, position)), [[3, 4], [5, 6], [7, 8], [10, 15]]);
+        assert_eq!(links.last_by(1, 12), [7, 8]);
     }
 }

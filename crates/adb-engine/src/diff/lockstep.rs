@@ -18,7 +18,7 @@ const LENGTH: usize = 200;
 pub struct Standpoint {
     /// What is at each.
     pub situations: [Situation; 2],
-    /// Whether they are at places that belong together. Otherwise one is somewhere that the other run never was.
+    /// Whether they are at places that belong together.
     pub is_paired: bool,
 }
 

@@ -2,6 +2,7 @@
 
 mod view;
 
+use adb_engine::diff::DifferenceKind::Insertion;
 use adb_engine::diff::{Comparison, PairedVariable, Standpoint};
 use crossterm::event::{Event, KeyCode, KeyEventKind, MouseButton, MouseEventKind};
 use ratatui::buffer::Buffer;
@@ -79,6 +80,9 @@ impl SideBySide {
     fn visit(&mut self, index: usize) {
         let outcome = self.comparison.go_to_difference(index);
         (self.selected, self.scrolled) = (index, 0);
+        // Only the run that has an insertion can step through it.
+        let insertion = self.comparison.report().differences.get(index).filter(|it| it.kind == Insertion);
+        self.leader = insertion.map_or(self.leader, |it| usize::from(it.b.is_some()));
         self.settle(outcome);
     }
 

@@ -73,7 +73,7 @@ pub fn draw(screen: &mut SideBySide, buffer: &mut Buffer) {
         let (letter, style) = SIDES[side];
         let role = match (side == screen.leader, standpoint.is_paired) {
             (true, true) => (FAINT, " leads "),
-            (true, false) => (WARNING, " only in this run "),
+            (true, false) => (WARNING, " leads, unpaired "),
             (false, true) => (FAINT, ""),
             (false, false) => (WARNING, " waits "),
         };

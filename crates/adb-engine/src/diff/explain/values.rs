@@ -4,6 +4,7 @@ use adb_expr::{Datum, Doubt};
 use adb_trace::{Position, Value};
 
 use super::Explainer;
+use crate::diff::pairing::Side;
 use crate::diff::values::{Found, Held, word_diff};
 use crate::diff::{Difference, Part};
 use crate::{Change, Result, Shown};
@@ -83,14 +84,15 @@ impl Explainer<'_, '_> {
     /// The differing names in the statements that are about to run at two positions.
     pub(super) fn reasons(&mut self, sites: [Position; 2]) -> Result<Vec<Part>> {
         let views = [self.view(0, sites[0])?, self.view(1, sites[1])?];
-        let (side, mut reasons) = (self.sides[0], Vec::new());
-        let Some(place) = side.session.timeline.working_frame(views[0].entry, sites[0])?.and_then(|it| it.place())
-        else {
-            return Ok(reasons);
+        let statement = |side: usize| -> Result<_> {
+            let Side { session, trace, source, .. } = self.sides[side];
+            let frame = session.timeline.working_frame(views[side].entry, sites[side])?;
+            let Some(place) = frame.and_then(|it| it.place()) else { return Ok(None) };
+            Ok(source.statement(trace.code(place.code)?, place.line))
         };
-        let Some(statement) = side.source.statement(side.trace.code(place.code)?, place.line) else {
-            return Ok(reasons);
-        };
+        // At two different statements, a name is not at the same point of its life.
+        let twins = statement(0)?.zip(statement(1)?).filter(|(ours, theirs)| ours.key == theirs.key);
+        let (Some((statement, _)), mut reasons) = (twins, Vec::new()) else { return Ok(Vec::new()) };
         let words = &statement.phrase.words;
         // What a plain assignment overwrites is no reason for anything.
         let target = words.first().filter(|_| words.get(1).is_some_and(|word| word == "="));
