@@ -67,12 +67,14 @@ pub struct Request {
 
 /// The messages in a value: one message, a sequence of them, or something with `messages`.
 pub fn messages_in(heap: &Heap<'_>, value: &Datum) -> Result<Option<Vec<Datum>>> {
+    /// A sequence that has no message so near to an end is a table of something else, and may be very long.
+    const NEAR: usize = 100;
     let value = part(heap, value, "messages")?.unwrap_or_else(|| value.clone());
     if role_and_body(heap, &value)?.is_some() {
         return Ok(Some(vec![value]));
     }
     let Some(items) = heap.items(&value)? else { return Ok(None) };
-    for item in &items {
+    for item in items.iter().take(NEAR).chain(items.iter().skip(NEAR).rev().take(NEAR)) {
         if role_and_body(heap, item)?.is_some() {
             return Ok(Some(items));
         }
