@@ -103,6 +103,12 @@ def test_an_edit_that_ran_is_the_cause(base, variant):
     assert [row["because"] for row in differences(base, longer) if row["kind"] == "local"] == [[]]
 
 
+def test_an_edited_default_is_code(variant):
+    source = REFUNDS.replace("def price(state):\n    amount = 50", "def price(state, amount=50):")
+    rows = differences(variant(source), variant(source.replace("amount=50", "amount=55")))
+    assert brief(rows)[0] == ("code", "amount", "50", "55")
+
+
 def test_source_that_is_moved_formatted_or_edited_where_it_did_not_run_is_a_note(base, variant):
     edited = REFUNDS.replace('        return "review"', '        print("a large one")\n        return "review"')
     edited = edited.replace('{"amount": amount}', "{\n        'amount': amount,  # in euros\n    }")

@@ -1,5 +1,7 @@
 """Which values `adb diff` takes for different, and where it says that they became so."""
 
+import textwrap
+
 import pytest
 from comparing import brief, differences, kinds, one_node, record_as
 from driver import PROGRAMS, ROOT, adb, json_lines
@@ -43,13 +45,30 @@ def test_data_that_only_looks_like_noise_is_compared(tmp_path):
             score = 1 / (3 + 4 * B)
             advice = f"wait {5 + B} seconds"
             one = 1.0 if B else 1
+            stored = {"id": 7 + B, "role": "admin", "content": "", "duration_ms": 180_000 + B}
+            deployed = f"20{19 + B}-03-01T10:00:00.123Z"
+            report = {"rows": 3 + B, "lasted": round(time.time() - start, 2)}
+            line = f"{B} at {time.time()}"
             ignored = f"ticket T-{B}"
         """,
     )
-    names = ["departure", "birthday", "booking", "duration", "score", "advice", "one"]
+    names = [
+        "departure",
+        "birthday",
+        "booking",
+        "duration",
+        "score",
+        "advice",
+        "one",
+        "stored",
+        "deployed",
+        "report",
+        "line",
+    ]
     rows = differences(a, b, "--ignore", r"T-\w+")
     assert kinds(rows) == [("local", name) for name in names]
-    assert [part["path"] for part in rows[2]["parts"]] == ["['id']"]
+    paths = [[part["path"] for part in rows[index]["parts"]] for index in (2, 7, 9)]
+    assert paths == [["['id']"], ["['id']", "['duration_ms']"], ["['rows']"]]
     assert [row["name"] for row in differences(a, b, "--ignore", "ignored|score|id")] == [
         *names[:2],
         names[3],
@@ -75,6 +94,70 @@ def test_a_branch_a_longer_loop_and_a_change_in_place_are_found_at_their_lines(t
     )
     found = [(row["kind"], row["locations"][0]["source"].strip()) for row in differences(a, b, "--ignore", "_")]
     assert found == [("local", "rows.append(2 + B)"), ("branch", "if B:"), ("branch", 'for _ in "xyz"[B:]:')]
+
+
+@pytest.mark.any_backend
+def test_each_thing_that_a_node_does_is_told_as_what_it_is(tmp_path):
+    a, b = pair(
+        tmp_path,
+        """
+        from langchain_core.language_models import GenericFakeChatModel
+        from langchain_core.messages import AIMessage
+        from langchain_core.tools import StructuredTool
+        from langgraph.config import get_stream_writer
+
+        STEPS = [StructuredTool.from_function(lambda: "ok", name=it, description=it) for it in ("charge", "ship")]
+        CUT = AIMessage("So", response_metadata={"finish_reason": "length" if B else "stop", "created": B})
+        MODEL = GenericFakeChatModel(messages=iter(["It rains" if B else "It snows", CUT]))
+
+        def work(state):
+            for chunk in MODEL.stream("Weather?"):
+                pass
+            MODEL.invoke("And?")
+            STEPS[B].invoke({})
+            STEPS[1 - B].invoke({})
+            get_stream_writer()({"sent": B})
+        """,
+    )
+    streamed, chunk, cut, order, written = differences(a, b)
+    assert [row["kind"] for row in (streamed, chunk, cut, order, written)] == [
+        "reply",
+        "local",
+        "reply",
+        "branch",
+        "output",
+    ]
+    assert [part["path"] for part in cut["parts"]] == [".response_metadata['finish_reason']"]
+    assert order["message"].endswith("`charge` is number 3 in A and 4 in B.")
+
+
+@pytest.mark.any_backend
+def test_what_the_caller_does_is_input(tmp_path):
+    program = """
+        import os
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import START, MessagesState, StateGraph
+
+        def answer(state, config):
+            return {}
+
+        B = bool(os.getenv("B"))
+        graph = StateGraph(MessagesState).add_node(answer).add_edge(START, "answer").compile(InMemorySaver())
+        for text in sorted(["hello", "who am I"], reverse=B):
+            graph.invoke({"messages": [text]}, {"configurable": {"thread_id": "chat"}})
+        edited = {"configurable": {"thread_id": "edited", "rate": 1 + B}}
+        graph.update_state(edited, {"messages": [str(B)]}, START)
+        graph.invoke(None, edited)
+    """
+    a, b = (record_as(tmp_path, f"run{it}", textwrap.dedent(program), B=it) for it in ("", "1"))
+    rows = [row for row in differences(a, b) if row["kind"] == "input"]
+    assert [(row["parts"][0]["a"]["repr"], row["parts"][0]["b"]["repr"]) for row in rows] == [
+        ("'hello'", "'who am I'"),
+        ("'who am I'", "'hello'"),
+        ("'False'", "'True'"),
+        ("1", "2"),
+    ]
+    assert rows[0] == differences(a, b)[0]
 
 
 def test_what_is_redacted_or_not_recorded_is_counted_and_never_told(tmp_path):

@@ -70,6 +70,46 @@ def durations(state):
     return {"facts": [gap, laps, stats, f"done in {gap:.3f}s", describe(whole)]}
 
 
+def milliseconds_since(start):
+    return int((time.perf_counter() - start) * 1000)
+
+
+class Stopwatch:
+    def __enter__(self):
+        self.began = time.perf_counter()
+        return self
+
+    def __exit__(self, *_):
+        self.lasted = round(time.perf_counter() - self.began, 4)
+
+
+def derived(state):
+    t0, samples = time.perf_counter(), []
+    with Stopwatch() as watch:
+        time.sleep(random.uniform(0.001, 0.03))
+    samples.append(time.perf_counter() - t0)
+    spent = milliseconds_since(t0)
+    mean = sum(samples) / len(samples)
+    tag = uuid.uuid4().hex[:8]
+    worker = f"worker {os.getpid()}"
+    stamp = datetime.datetime.now().strftime("%Y%m%d%H%M%S")
+    phases = {"search": round(time.perf_counter() - t0, 4), "spent": spent}
+    return {"facts": [phases, vars(watch), mean, stamp, tag, worker]}
+
+
+class Client:
+    def __init__(self):
+        self.log = []
+
+    async def double(self, number):
+        await asyncio.sleep(random.choice([0, 0.01]))
+        self.log.append(number)
+        return 2 * number
+
+
+CLIENT = Client()
+
+
 def places(state):
     with socket.create_server(("127.0.0.1", 0)) as server, tempfile.TemporaryDirectory() as folder:
         address = server.getsockname()
@@ -83,15 +123,10 @@ def square(number):
     return result
 
 
-async def double(number):
-    await asyncio.sleep(random.choice([0, 0.01]))
-    return 2 * number
-
-
 async def work(task):
     with ThreadPoolExecutor(3) as pool:
         squares = list(pool.map(square, range(task["n"])))
-    doubles = await asyncio.gather(*map(double, squares))
+    doubles = await asyncio.gather(*map(CLIENT.double, squares))
     return {"facts": [doubles]}
 
 
@@ -119,7 +154,7 @@ def confirm(state):
 
 async def main():
     builder = StateGraph(State)
-    for node in identifiers, times, durations, places, ask:
+    for node in identifiers, times, durations, derived, places, ask:
         builder.add_node(node).add_edge(START, node.__name__)
     builder.add_sequence([work, confirm])
     builder.add_conditional_edges("places", lambda _: [Send("work", {"n": n}) for n in range(6)])

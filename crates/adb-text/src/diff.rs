@@ -27,7 +27,7 @@ pub fn report(page: &mut Page, report: &Report, names: [&str; 2], unfolded: bool
             page.wrap(PLAIN, &only.message);
             return;
         }
-        [] => _ = page.put(STRONG, "The runs do not differ.").end(),
+        [] => _ = page.put(STRONG, verdict_if_alike(report)).end(),
         [cause, rest @ ..] => {
             page.put(STRONG, "They first part here:").end().end();
             difference(page, cause);
@@ -36,6 +36,14 @@ pub fn report(page: &mut Page, report: &Report, names: [&str; 2], unfolded: bool
     }
     totals(page.end(), report);
     summary(page, report);
+}
+
+/// What to say where there is no difference.
+pub fn verdict_if_alike(report: &Report) -> &'static str {
+    match report.uncompared.keys().all(|&doubt| doubt == Doubt::Opaque) {
+        true => "The runs do not differ.",
+        false => "The runs do not differ in what could be compared.",
+    }
 }
 
 /// One difference, with all that is known of it.
@@ -66,7 +74,8 @@ pub fn values(page: &mut Page, difference: &Difference) {
         _ => {}
     }
     for reason in &difference.because {
-        page.tab(2).put(FAINT, "That line reads ").put(NAME, &reason.path);
+        let has_line = difference.locations[0].line.is_some();
+        page.tab(2).put(FAINT, if has_line { "That line reads " } else { "It has the " }).put(NAME, &reason.path);
         if difference.parts.iter().any(|part| (&part.a, &part.b) == (&reason.a, &reason.b)) {
             page.put(FAINT, ", which already differed in this way.").end();
         } else {
@@ -230,6 +239,10 @@ pub fn totals(page: &mut Page, report: &Report) {
                 _ if cell.contains('→') && titles[column] != "Time" => WARNING,
                 _ => PLAIN,
             };
+            // A name that is too long for its column has a line to itself.
+            if page.column() > edge {
+                page.end();
+            }
             page.tab(edge).put(style, cell).put(PLAIN, " ");
             edge += width;
         }
@@ -256,6 +269,9 @@ pub fn summary(page: &mut Page, report: &Report) {
     if !reasons.is_empty() {
         let places = count(report.uncompared.values().sum::<u64>(), "place");
         text += &format!(" At {places} a value could not be compared: {}.", reasons.join(", "));
+    }
+    if report.differences.is_empty() && !report.is_strict {
+        text += " Ids, times and ports were ignored; --strict counts them.";
     }
     if report.has_more {
         text += &format!(" It stopped at {}; --limit finds more.", count(report.differences.len(), "difference"));

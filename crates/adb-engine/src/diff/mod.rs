@@ -97,7 +97,17 @@ impl Comparison {
         let mut readers = [Reader::new(sides[0].trace, &noise, ours), Reader::new(sides[1].trace, &noise, theirs)];
         let (differences, has_more) = explain::explain(sides, &mut readers, scope, suspects, options.limit)?;
         let (measured, (totals, total)) = (readers.map(|reader| reader.measured), totals::totals(sessions.each_ref())?);
-        let report = Report { differences, has_more, notes, uncompared, tasks, statements, totals, total };
+        let report = Report {
+            differences,
+            has_more,
+            is_strict: options.strict,
+            notes,
+            uncompared,
+            tasks,
+            statements,
+            totals,
+            total,
+        };
         Ok(Self { sessions, report, links: Links::new(links), noise, measured })
     }
 

@@ -15,6 +15,8 @@ pub struct Report {
     pub differences: Vec<Difference>,
     /// Whether the search ended at its limit, so that there may be later differences.
     pub has_more: bool,
+    /// Whether what differs on every run was compared too.
+    pub is_strict: bool,
     /// Sentences about what is not alike and is no difference of the runs, such as an edit that never ran.
     pub notes: Vec<String>,
     /// At how many places a value could not be compared, by the reason.
@@ -36,7 +38,7 @@ pub struct Report {
 pub enum DifferenceKind {
     /// The traces are of different programs. There is then no other difference.
     Unrelated,
-    /// What a graph, a `Send`, a `@task`, a tool or a retriever was given.
+    /// What a graph, a `Send`, a `@task`, a tool or a retriever was given, or an edit by `update_state`.
     Input,
     /// The statements that ran are not the same in the two sources.
     Code,
@@ -52,7 +54,9 @@ pub enum DifferenceKind {
     State,
     /// What was read from a store or written to it.
     Store,
-    /// The same code went another way.
+    /// What was written to the custom stream, or dispatched as a custom event.
+    Output,
+    /// The same code went another way, or made its calls in another order.
     Branch,
     /// A function's variable.
     Local,

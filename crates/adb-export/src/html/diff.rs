@@ -13,6 +13,7 @@ pub struct Index {
     /// The first so many that had room.
     pub differences: Vec<Ref>,
     pub count: usize,
+    if_alike: &'static str,
     totals: Option<Ref>,
     /// Sentences on what was and was not compared.
     summary: Ref,
@@ -27,5 +28,6 @@ pub fn pack(report: &Report, store: &mut Store, room: usize) -> Result<Index, Ha
     let costs = adb_text::diff::costs(report);
     let totals = (!costs.is_empty()).then(|| store.put(&costs).ok()).flatten();
     differences.extend(all.map_while(|consequence| store.put_listed(consequence).ok()));
-    Ok(Index { differences, count: report.differences.len(), totals, summary })
+    let if_alike = adb_text::diff::verdict_if_alike(report);
+    Ok(Index { differences, count: report.differences.len(), if_alike, totals, summary })
 }

@@ -53,14 +53,35 @@ impl Phrase {
 
     /// The last name of each thing that it calls.
     pub fn calls(&self) -> impl Iterator<Item = &str> {
-        let is_call = |pair: &&[String]| pair[1] == "(" && is_name(&pair[0]);
+        let is_call = |pair: &&[String]| pair[1] == "(" && Self::is_name(&pair[0]);
         self.words.windows(2).filter(is_call).map(|pair| pair[0].as_str())
     }
 
     /// The names in it that are not attributes.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let before = [""].into_iter().chain(self.words.iter().map(String::as_str));
-        before.zip(&self.words).filter(|(before, word)| *before != "." && is_name(word)).map(|(_, word)| word.as_str())
+        before
+            .zip(&self.words)
+            .filter(|(before, word)| *before != "." && Self::is_name(word))
+            .map(|(_, word)| word.as_str())
+    }
+
+    /// Whether a word names something.
+    pub fn is_name(word: &str) -> bool {
+        const KEYWORDS: [&str; 12] =
+            ["and", "await", "elif", "else", "for", "if", "in", "is", "not", "or", "return", "while"];
+        let is_identifier = word.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+        is_identifier && word.starts_with(|letter: char| !letter.is_ascii_digit()) && !KEYWORDS.contains(&word)
+    }
+
+    /// The words up to the comma or the closing bracket that ends an argument or an item.
+    pub fn first_item(words: &[String]) -> &[String] {
+        let mut depth = 0;
+        let end = words.iter().position(|word| {
+            depth += i64::from(matches!(&**word, "(" | "[" | "{")) - i64::from(matches!(&**word, ")" | "]" | "}"));
+            depth < 0 || (depth == 0 && word == ",")
+        });
+        &words[..end.unwrap_or(words.len())]
     }
 }
 
@@ -74,13 +95,6 @@ fn word(kind: TokenKind, text: &str) -> String {
         TokenKind::FStringMiddle => format!("'{text}"),
         _ => text.into(),
     }
-}
-
-fn is_name(word: &str) -> bool {
-    const KEYWORDS: [&str; 12] =
-        ["and", "await", "elif", "else", "for", "if", "in", "is", "not", "or", "return", "while"];
-    let is_identifier = word.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-    is_identifier && word.starts_with(|letter: char| !letter.is_ascii_digit()) && !KEYWORDS.contains(&word)
 }
 
 #[cfg(test)]

@@ -2,13 +2,13 @@
 
 use adb_trace::{Code, Position};
 
-use super::{Explainer, LETTERS};
+use super::{Explainer, LETTERS, PARTS};
 use crate::Result;
 use crate::diff::DifferenceKind;
 use crate::diff::align::in_order;
 use crate::diff::pairing::{Edge, Suspect, What, paired_statements};
 use crate::diff::script::{Item, Sort, Statement, Variables};
-use crate::diff::values::{Found, Held};
+use crate::diff::values::{Contrast, Found, Held, hash};
 
 impl<'a> Explainer<'a, '_> {
     fn code_of(&self, side: usize, calls: [usize; 2]) -> Result<&'a Code> {
@@ -36,7 +36,7 @@ impl<'a> Explainer<'a, '_> {
             Ok(value.map(|value| Held { value, position: positions[side] }))
         };
         let (Some(ours), Some(theirs)) = (held(0)?, held(1)?) else { return Ok(None) };
-        let found = self.contrast([&ours, &theirs], name)?;
+        let found = Contrast::of_variable(self.readers, [&ours, &theirs], name, PARTS)?.found;
         Ok((!found.is_empty()).then_some(([ours, theirs], found)))
     }
 
@@ -65,6 +65,13 @@ impl<'a> Explainer<'a, '_> {
             let (name, ([ours, theirs], found)) = (String::from_utf8_lossy(name), difference);
             let (kind, message) = match (codes[0].name.as_str(), edge) {
                 ("<module>", _) => (DifferenceKind::Global, format!("The global `{name}` has another value.")),
+                (function, Some(Edge::Beginning)) if self.has_another_default(codes, &name) => {
+                    (DifferenceKind::Code, format!("`{function}` was edited, and has another default for `{name}`."))
+                }
+                // These carry what the graph was invoked with, beside its input.
+                (function, Some(Edge::Beginning)) if matches!(&*name, "config" | "runtime") => {
+                    (DifferenceKind::Input, format!("`{function}` was given another `{name}`."))
+                }
                 (function, Some(Edge::Beginning)) => {
                     (DifferenceKind::Local, format!("`{function}` was given another `{name}`."))
                 }
@@ -82,6 +89,14 @@ impl<'a> Explainer<'a, '_> {
             self.tell(draft, [Some(&ours), Some(&theirs)], &found)?;
         }
         Ok(())
+    }
+
+    fn has_another_default(&self, codes: [&Code; 2], parameter: &str) -> bool {
+        let defaults = [0, 1].map(|side| {
+            let words = self.sides[side].source.parameter(codes[side], parameter)?;
+            Some(&words[words.iter().position(|word| word == "=")?..])
+        });
+        matches!(defaults, [Some(ours), Some(theirs)] if ours != theirs)
     }
 
     /// A change in place shows only at a call's end. This halves its way back to the statement that made it, and
@@ -153,7 +168,12 @@ impl<'a> Explainer<'a, '_> {
         if self.is_echo(&found) {
             return Ok(());
         }
+        let interrupt = Item::new(0, Sort::Raise, hash("GraphInterrupt"), 0).key;
+        let pauses = items.iter().flatten().all(|item| item.sort() != Sort::Raise || item.key == interrupt);
         let message = match &exceptions {
+            // The node's end has the values.
+            [Some(_), Some(_)] if pauses => return Ok(()),
+            [_, theirs] if pauses => format!("`{function}` paused only in {}.", LETTERS[usize::from(theirs.is_some())]),
             [Some(_), Some(_)] => format!("`{function}` raised another exception."),
             [_, theirs] => format!("`{function}` raised only in {}.", LETTERS[usize::from(theirs.is_some())]),
         };

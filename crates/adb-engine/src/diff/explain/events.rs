@@ -3,15 +3,16 @@
 use adb_expr::{Datum, Heap};
 use adb_trace::{Event, EventKind, Position, SpanKind, Value};
 
+use super::shape::in_words;
 use super::{Explainer, LETTERS, PARTS};
 use crate::Change;
 use crate::Result;
 use crate::changes::{ROOT, state_keys};
-use crate::diff::DifferenceKind;
 use crate::diff::align::Bags;
 use crate::diff::pairing::{Suspect, What};
-use crate::diff::script::compared_fields;
+use crate::diff::script::{compared_fields, is_side_effect};
 use crate::diff::values::{Contrast, Found, Held};
+use crate::diff::{DifferenceKind, Part};
 use crate::routes::{self, END, START};
 
 /// The channel of what a `@task` returned.
@@ -50,6 +51,10 @@ impl<'a> Explainer<'a, '_> {
             (_, "interrupts") => (Kind::Error, format!("`{name}` paused with another value.")),
             (RunStart, _) => (Kind::Input, format!("The graph `{name}` was given another input.")),
             (Resume, _) => (Kind::Input, format!("The graph `{name}` was resumed with another value.")),
+            (UpdateState, "values") => (Kind::Input, "`update_state` was given other values.".into()),
+            (UpdateState, _) => (Kind::Input, "`update_state` wrote as another node.".into()),
+            (CustomStream, _) => (Kind::Output, format!("`{}` wrote something else to the custom stream.", span.name)),
+            (CustomEvent, _) => (Kind::Output, format!("The custom event `{name}` had other data.")),
             (NodeStart, _) => (Kind::Input, format!("`{name}` was sent another input.")),
             (ToolStart | RetrieverStart, _) => (Kind::Input, format!("`{name}` was called with other arguments.")),
             (LlmStart, "messages" | "prompts") => {
@@ -60,8 +65,8 @@ impl<'a> Explainer<'a, '_> {
             (StoreRead | StoreWrite, _) => (Kind::Store, format!("The store's `{name}` had another {field}.")),
             _ => (Kind::Result, format!("`{name}` gave another result{}.", same(" for the same arguments"))),
         };
-        let mut draft = self.draft(suspect, kind, name, message)?;
-        if events[0].position == span.start || kind == Kind::Store {
+        let mut draft = self.draft(suspect, kind, if name.is_empty() { &span.name } else { name }, message)?;
+        if events[0].position == span.start || is_side_effect(events[0].kind) {
             draft.because = self.reasons(suspect.sites)?;
         }
         self.tell(draft, [Some(&values[0]), Some(&values[1])], &found)?;
@@ -104,17 +109,37 @@ impl<'a> Explainer<'a, '_> {
                 [_, theirs] if is_write => {
                     format!("`{writer}` wrote to {subject} only in {}.", LETTERS[usize::from(theirs.is_some())])
                 }
-                _ => format!("The checkpoint has another value for {subject}."),
+                _ => match &self.last_nodes(suspect)[..] {
+                    [] => format!("The run began with another value for {subject}."),
+                    nodes => format!("After {}, there was another value for {subject}.", in_words(nodes, " and ")),
+                },
             };
             let (kind, name) =
                 if key == RETURNED { (DifferenceKind::Result, writer) } else { (DifferenceKind::State, key) };
             let mut draft = self.draft(suspect, kind, name, message)?;
-            if is_write {
-                draft.because = self.reasons(suspect.sites)?;
-            }
+            draft.because = if is_write { self.reasons(suspect.sites)? } else { self.threads(suspect)? };
             self.tell(draft, values, &found)?;
         }
         Ok(())
+    }
+
+    /// The nodes of the step that a checkpoint commits.
+    fn last_nodes(&self, suspect: &Suspect<'a>) -> Vec<&'a str> {
+        let routes = self.sides[0].routes;
+        let steps = routes.runs.get(&suspect.units[0]).into_iter().flat_map(|run| routes.steps(run));
+        let last = steps.take_while(|turns| routes[turns[0]].position < suspect.positions[0]).last();
+        last.unwrap_or_default().iter().map(|&turn| routes[turn].node.as_str()).collect()
+    }
+
+    /// Another thread is no difference, but explains another state.
+    fn threads(&mut self, suspect: &Suspect<'a>) -> Result<Vec<Part>> {
+        const FIELD: &str = "thread_id";
+        let thread = |side: usize| -> Result<_> {
+            let start = self.sides[side].trace.event(self.sides[side].span(suspect.units[side]).start)?;
+            Ok(start.and_then(|it| Some(Held { value: it.field(FIELD)?.clone(), position: it.position })))
+        };
+        let (Some(ours), Some(theirs)) = (thread(0)?, thread(1)?) else { return Ok(Vec::new()) };
+        self.contrast([&ours, &theirs], b"")?.iter().map(|found| self.part(FIELD, found)).collect()
     }
 
     /// One value that only one side has is one differing part.

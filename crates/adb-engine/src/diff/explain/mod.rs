@@ -70,7 +70,8 @@ impl<'a> Explainer<'a, '_> {
             What::Ending => self.ending(suspect),
             What::Turns { side, ref turns } => self.lone_turns(suspect, side, turns),
             What::Units { side, first, count } => self.lone_units(suspect, side, first, count),
-            What::StoreUses { side, count } => self.lone_store_uses(suspect, side, count),
+            What::Order { units, indexes } => self.order(suspect, units, indexes),
+            What::SideEffects { side, count } => self.lone_side_effects(suspect, side, count),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use adb_expr::Datum;
-use adb_trace::{Position, SpanId, SpanKind, Status};
+use adb_trace::{Event, EventKind, Position, SpanId, SpanKind, Status};
 
 use super::{Explainer, LETTERS};
 use crate::Result;
@@ -110,11 +110,30 @@ impl<'a> Explainer<'a, '_> {
         Ok(())
     }
 
-    pub(super) fn lone_store_uses(&mut self, suspect: &Suspect<'a>, side: usize, count: usize) -> Result<()> {
-        let name = self.sides[side].trace.event(suspect.positions[side])?.map(|event| event.name).unwrap_or_default();
-        let message =
-            format!("{} made {} of the store, beginning with a `{name}`.", LETTERS[side], extra(count, "use"));
-        let draft = self.insertion(suspect, side, &name, message, self.quoted(&name)?)?;
+    pub(super) fn order(&mut self, suspect: &Suspect<'a>, units: [SpanId; 2], indexes: [usize; 2]) -> Result<()> {
+        let (name, [ours, theirs]) = (&self.sides[0].span(units[0]).name, indexes.map(|index| index + 1));
+        let message = format!("The calls came in another order: `{name}` is number {ours} in A and {theirs} in B.");
+        let draft = self.draft(suspect, DifferenceKind::Branch, name, message)?;
+        self.differences.push(draft);
+        Ok(())
+    }
+
+    pub(super) fn lone_side_effects(&mut self, suspect: &Suspect<'a>, side: usize, count: usize) -> Result<()> {
+        let Some(Event { kind, name, .. }) = self.sides[side].trace.event(suspect.positions[side])? else {
+            return Ok(());
+        };
+        let (name, deed) = match kind {
+            EventKind::NodeRetry => (&*name, format!("{} at `{name}`", extra(count, "attempt"))),
+            EventKind::UpdateState => ("update_state", format!("{} of `update_state`", extra(count, "call"))),
+            EventKind::CustomStream => ("stream", format!("{} to the custom stream", extra(count, "write"))),
+            EventKind::CustomEvent => (&*name, format!("{}, beginning with `{name}`", extra(count, "custom event"))),
+            EventKind::StoreRead => {
+                (&*name, format!("{} of the store, beginning with a `{name}`", extra(count, "read")))
+            }
+            _ => (&*name, format!("{} to the store, beginning with a `{name}`", extra(count, "write"))),
+        };
+        let message = format!("{} made {deed}.", LETTERS[side]);
+        let draft = self.insertion(suspect, side, name, message, self.quoted(name)?)?;
         self.differences.push(draft);
         Ok(())
     }
@@ -143,7 +162,7 @@ fn extra(count: usize, noun: &str) -> String {
 }
 
 /// Some nodes, with a count for each that repeats.
-fn in_words(nodes: &[&str], separator: &str) -> String {
+pub fn in_words(nodes: &[&str], separator: &str) -> String {
     let groups = Vec::from_iter(nodes.chunk_by(PartialEq::eq));
     let words = groups.iter().take(NAMED).map(|group| match (group[0], group.len()) {
         (START, _) => "START".into(),

@@ -54,7 +54,7 @@ impl Explainer<'_, '_> {
         Ok([values[0].map(|it| repr(0, it)).transpose()?, values[1].map(|it| repr(1, it)).transpose()?])
     }
 
-    fn part(&self, name: &str, found: &Found) -> Result<Part> {
+    pub(super) fn part(&self, name: &str, found: &Found) -> Result<Part> {
         let (mut shown, mut texts) = ([None, None], [None, None]);
         for (side, held) in (0..2).filter_map(|side| Some((side, found.sides[side].as_ref()?))) {
             let (session, datum) = (self.sides[side].session, self.datum(side, held)?);
@@ -110,10 +110,10 @@ impl Explainer<'_, '_> {
             };
             let (Some(ours), Some(theirs)) = (held(0), held(1)) else { continue };
             let mut found = self.contrast([&ours, &theirs], name.as_bytes())?;
-            // Of a dict such as the state, only the keys that the statement names.
+            // Of a value such as the state, only the keys or attributes that the statement names.
             let uses = (0..words.len()).filter(|&index| words[index] == name);
-            if let Some(keys) = uses.map(|index| literal_key(&words[index + 1..])).collect::<Option<Vec<_>>>() {
-                found.retain(|part| keys.iter().any(|key| part.path.starts_with(&format!("[{key}']"))));
+            if let Some(keys) = uses.map(|index| named_part(&words[index + 1..])).collect::<Option<Vec<_>>>() {
+                found.retain(|part| keys.iter().any(|key| part.path.starts_with(key)));
             }
             for part in found.iter().take(REASONS - reasons.len()) {
                 reasons.push(self.part(name, part)?);
@@ -123,11 +123,13 @@ impl Explainer<'_, '_> {
     }
 }
 
-/// The text in a `["key"]` or a `.get("key")` that some words begin with.
-fn literal_key(words: &[String]) -> Option<&str> {
+/// The path of the `["key"]`, `.get("key")` or `.attribute` that some words begin with.
+fn named_part(words: &[String]) -> Option<String> {
     let words = Vec::from_iter(words.iter().take(4).map(String::as_str));
     match words[..] {
-        ["[", key, ..] | [".", "get", "(", key] => key.starts_with('\'').then_some(key),
+        ["[", key, ..] | [".", "get", "(", key] => key.starts_with('\'').then(|| format!("[{key}']")),
+        [".", _, "(", ..] => None,
+        [".", attribute, ..] => Some(format!(".{attribute}")),
         _ => None,
     }
 }

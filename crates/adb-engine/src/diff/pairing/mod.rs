@@ -2,6 +2,7 @@
 //!
 //! It reads no value. Where digests or shapes disagree it leaves a [`Suspect`].
 
+mod inner;
 mod lines;
 mod steps;
 
@@ -12,7 +13,6 @@ use adb_expr::Doubt;
 use adb_trace::{EventKind, Metadata, Outcome, Position, Span, SpanId, SpanKind, Status, Trace};
 
 pub use self::lines::paired_statements;
-use super::align::Bags;
 use super::links::Link;
 use super::script::{Item, Script, Source, Unit};
 use super::values::Digest;
@@ -67,8 +67,13 @@ pub enum What<'a> {
         first: SpanId,
         count: usize,
     },
-    /// Uses of a store that only one side has.
-    StoreUses {
+    /// Two units that the code started in another order, with their indexes among their siblings.
+    Order {
+        units: [SpanId; 2],
+        indexes: [usize; 2],
+    },
+    /// Side effects of one kind that only one side has.
+    SideEffects {
         side: usize,
         count: usize,
     },
@@ -178,9 +183,13 @@ impl<'a> Pairing<'a> {
     }
 
     fn compare_events(&mut self, events: [Position; 2]) {
+        self.compare_events_as_of(events, events);
+    }
+
+    fn compare_events_as_of(&mut self, positions: [Position; 2], events: [Position; 2]) {
         self.link(events);
         if self.are_suspicious([0, 1].map(|side| self.sides[side].script.digests.get(&events[side]))) {
-            self.suspect(events, events, What::Fields(events));
+            self.suspect(positions, events, What::Fields(events));
         }
     }
 
@@ -199,7 +208,7 @@ impl<'a> Pairing<'a> {
         }
         self.pair_endings();
         self.pair_inner();
-        self.pair_store_uses();
+        self.pair_side_effects();
     }
 
     fn pair_endings(&mut self) {
@@ -214,56 +223,15 @@ impl<'a> Pairing<'a> {
                 self.suspect(ends, ends, What::Ending);
             }
         } else if spans[0].outcome == spans[1].outcome {
-            self.compare_events(ends);
+            // Code that takes a reply token by token sees it differ long before it ends.
+            let is_streamed = self.both(|side, unit| side.unit(unit).is_streamed).contains(&true);
+            self.compare_events_as_of(if is_streamed { spans.map(|span| span.start) } else { ends }, ends);
         } else if is_cut_short == [false; 2]
             || (spans[0].kind == SpanKind::Run && spans.iter().all(|it| it.outcome.is_some()))
         {
             self.link(ends);
             self.mishaps.push(ends);
             self.suspect(early_end.unwrap_or(ends), ends, What::Ending);
-        }
-    }
-
-    /// Calls and runs may go on at once, so their order counts only among those that nothing else tells apart.
-    fn pair_inner(&mut self) {
-        let sides = self.sides;
-        let span = |side: usize, id| sides[side].span(id);
-        let Bags { pairs, rest } = Bags::of(self.both(|side, unit| side.unit(unit).inner.clone()))
-            .pair_by(|side, id| {
-                Some((span(side, id).kind, &span(side, id).name, sides[side].hash_at(span(side, id).start)))
-            })
-            .pair_by(|side, id| Some((span(side, id).kind, &span(side, id).name)))
-            .pair_by(|side, id| {
-                Some(span(side, id).kind).filter(|kind| matches!(kind, SpanKind::Model | SpanKind::Run))
-            });
-        for &[ours, theirs] in &pairs {
-            self.link([span(0, ours).start, span(1, theirs).start]);
-            self.link([sides[0].end_of(ours), sides[1].end_of(theirs)]);
-        }
-        self.pending.extend(pairs);
-        let is_cut_short = self.both(Side::is_cut_short);
-        for side in (0..2).filter(|side| !is_cut_short[1 - side]) {
-            let mut groups = BTreeMap::<_, (SpanId, usize)>::new();
-            rest[side].iter().for_each(|&id| groups.entry(&span(side, id).name).or_insert((id, 0)).1 += 1);
-            for (first, count) in groups.into_values() {
-                self.suspect_lone(side, span(side, first).start, What::Units { side, first, count });
-            }
-        }
-    }
-
-    fn pair_store_uses(&mut self) {
-        let sides = self.sides;
-        let is_use = |(kind, _): &(_, _)| matches!(kind, EventKind::StoreRead | EventKind::StoreWrite);
-        let Bags { pairs, rest } =
-            Bags::of(self.both(|side, unit| side.unit(unit).events.iter().copied().filter(is_use).collect()))
-                .pair_by(|side, (kind, position)| Some((kind, sides[side].hash_at(position))))
-                .pair_by(|_, (kind, _)| Some(kind));
-        pairs.into_iter().for_each(|pair| self.compare_events(pair.map(|(_, position)| position)));
-        let is_cut_short = self.both(Side::is_cut_short);
-        for side in (0..2).filter(|side| !is_cut_short[1 - side]) {
-            if let Some(&(_, position)) = rest[side].first() {
-                self.suspect_lone(side, position, What::StoreUses { side, count: rest[side].len() });
-            }
         }
     }
 

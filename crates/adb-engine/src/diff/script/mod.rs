@@ -6,6 +6,7 @@
 mod scan;
 mod source;
 mod timers;
+mod timing;
 mod variables;
 
 use adb_expr::Doubt;
@@ -38,8 +39,10 @@ pub struct Unit {
     pub inner: Vec<SpanId>,
     /// The calls that no user code in it made, in order.
     pub roots: Vec<usize>,
-    /// Its checkpoints, its resumes, its node's return and its uses of a store, in order.
+    /// Its checkpoints, its resumes, its node's return and its [side effects](is_side_effect), in order.
     pub events: Vec<(EventKind, Position)>,
+    /// Whether it is a model call whose reply came token by token.
+    pub is_streamed: bool,
 }
 
 /// One call of a function.
@@ -90,6 +93,12 @@ pub fn is_unit(kind: SpanKind) -> bool {
     !matches!(kind, SpanKind::Chain | SpanKind::Thread | SpanKind::Coroutine)
 }
 
+/// Whether a unit may have any number of such events.
+pub fn is_side_effect(kind: EventKind) -> bool {
+    use EventKind::*;
+    matches!(kind, StoreRead | StoreWrite | CustomStream | CustomEvent | UpdateState | NodeRetry)
+}
+
 /// What is compared of an event. The rest says how LangGraph ran, or repeats these.
 pub fn compared_fields(kind: EventKind) -> &'static [&'static str] {
     use EventKind::*;
@@ -105,6 +114,8 @@ pub fn compared_fields(kind: EventKind) -> &'static [&'static str] {
         RunEnd | LlmError | ToolError | RetrieverError => &["error"],
         StoreRead => &["namespace", "key", "query", "filter", "output"],
         StoreWrite => &["namespace", "key", "value"],
+        CustomStream | CustomEvent => &["data"],
+        UpdateState => &["values", "as_node"],
         _ => &[],
     }
 }

@@ -5,8 +5,8 @@ use std::mem::swap;
 use adb_trace::{Code, Event, EventKind, Frame, ObjectId, Place, Position, SpanId, SpanKind, Step, StepKind, Value};
 use rustc_hash::FxHashMap;
 
-use super::timers::{Timers, learn_new};
-use super::{Call, Item, Script, Sort, Source, Statement, Variables, compared_fields, is_unit};
+use super::timers::Timers;
+use super::{Call, Item, Script, Sort, Source, Statement, Variables, compared_fields, is_side_effect, is_unit};
 use crate::Result;
 use crate::diff::Scope;
 use crate::diff::values::{Digest, Effort, Measured, Noise, Reader, hash};
@@ -90,9 +90,11 @@ impl<'t> Scan<'t> {
 
     fn event(&mut self, event: &Event) -> Result<()> {
         use EventKind::*;
-        if matches!(event.kind, Checkpoint | Resume | NodeReturn | StoreRead | StoreWrite) {
-            let unit = self.unit(event.span);
+        let unit = self.unit(event.span);
+        if matches!(event.kind, Checkpoint | Resume | NodeReturn) || is_side_effect(event.kind) {
             self.script.units.entry(unit).or_default().events.push((event.kind, event.position));
+        } else if event.kind == LlmToken {
+            self.script.units.entry(unit).or_default().is_streamed = true;
         }
         if let Some(writes) = event.field("writes") {
             self.script.writes.insert(event.position, self.reader.digest(writes, event.position, b"", Effort::Whole)?);
@@ -138,6 +140,10 @@ impl<'t> Scan<'t> {
         }
         if !is_end {
             self.running.insert(place.frame, running);
+        } else if running.timers.hold(frame.result())
+            && let Some(caller) = frame.caller.and_then(|site| self.running.get_mut(&site.frame))
+        {
+            caller.timers.returned = Some(frame.result().clone());
         }
         Ok(())
     }
@@ -217,17 +223,17 @@ impl<'t> Scan<'t> {
         position: Position,
         result: Option<&Value>,
     ) -> Result<()> {
-        let fed = running.statement.filter(|statement| running.timers.feed(statement));
+        let harvest = running.statement.and_then(|statement| running.timers.harvest(statement));
         for (name, value) in variables.since(code, Some(&running.variables)) {
-            running.timers.set(&mut self.reader.measured, name, value, fed.map(|statement| statement.timing));
+            running.timers.set(&mut self.reader.measured, name, value, harvest.as_ref());
         }
-        let Some(statement) = fed else { return Ok(()) };
+        let Some(harvest) = harvest else { return Ok(()) };
         if let Some(result) = result {
-            running.timers.set(&mut self.reader.measured, b"", result, Some(statement.timing));
+            running.timers.set(&mut self.reader.measured, b"", result, Some(&harvest));
         }
-        let named = variables.bound(code).filter(|(name, _)| statement.phrase.names().any(|it| it.as_bytes() == *name));
+        let named = variables.bound(code).filter(|(name, _)| harvest.names(name));
         let mut values = named.map(|(_, value)| value).chain(result);
-        values.try_for_each(|value| learn_new(&mut self.reader, value, [running.position, position]))
+        values.try_for_each(|value| harvest.learn_new(&mut self.reader, value, [running.position, position]))
     }
 
     fn raise(&mut self, position: Position, exception: &Value) -> Result<Option<Item>> {

@@ -4,7 +4,7 @@ use adb_expr::flow::Phrase;
 use adb_trace::{Code, SourceId, Trace};
 use rustc_hash::FxHashSet;
 
-use super::timers::Timing;
+use super::timing::Timing;
 use crate::Result;
 use crate::diff::values::hash;
 
@@ -52,6 +52,15 @@ impl Source {
 
     pub fn statement(&self, code: &Code, line: u32) -> Option<&Statement> {
         self.from(code, line).first().filter(|statement| statement.phrase.lines.contains(&line))
+    }
+
+    /// The words with which a function's header declares a parameter.
+    pub fn parameter(&self, code: &Code, name: &str) -> Option<&[String]> {
+        let header =
+            self.from(code, code.first_line).iter().find(|it| it.phrase.words.first().is_none_or(|it| it != "@"));
+        let words = &header.filter(|header| header.phrase.defines().is_some() && !header.is_redacted)?.phrase.words;
+        let before = words.windows(2).position(|pair| matches!(&*pair[0], "(" | ",") && pair[1] == name)?;
+        Some(Phrase::first_item(&words[before + 1..]))
     }
 
     /// The statements of a function, a class or a module, without its header.

@@ -1,87 +1,56 @@
 //! The numbers that a program measured. `0.25` may be a price or a duration, and only the code that made it tells.
 
-use adb_expr::flow::Phrase;
-use adb_trace::{Position, Value};
+use adb_trace::{Position, TextKind, Value};
 
+use super::Statement;
+use super::timing::{Yield, appended_to};
 use crate::Result;
 use crate::diff::values::{Measured, Noise, Reader};
-
-/// Functions whose numbers differ on every run.
-const CLOCKS: [&str; 16] = [
-    "time",
-    "time_ns",
-    "perf_counter",
-    "perf_counter_ns",
-    "monotonic",
-    "monotonic_ns",
-    "process_time",
-    "process_time_ns",
-    "thread_time",
-    "default_timer",
-    "now",
-    "utcnow",
-    "id",
-    "getpid",
-    "get_ident",
-    "get_native_id",
-];
-
-/// Functions that give a measured number for a measured one.
-const ARITHMETIC: [&str; 11] = [
-    "round",
-    "int",
-    "float",
-    "abs",
-    "min",
-    "max",
-    "total_seconds",
-    "timestamp",
-    "get",
-    "get_event_loop",
-    "get_running_loop",
-];
 
 /// How far into a value, and how far from the end of a container, a number that was just put there is looked for.
 const DEPTH: usize = 4;
 const BREADTH: usize = 32;
 
-/// What a statement has to do with clocks.
-#[derive(Clone, Copy)]
-pub struct Timing {
-    reads_a_clock: bool,
-    /// Whether it calls nothing else but arithmetic.
-    is_arithmetic: bool,
-}
-
-impl Timing {
-    pub fn of(phrase: &Phrase) -> Self {
-        let is_loop = phrase.words.iter().take(2).any(|word| word == "for");
-        Self {
-            reads_a_clock: phrase.calls().any(|name| CLOCKS.contains(&name)),
-            is_arithmetic: !is_loop && phrase.calls().all(|name| CLOCKS.contains(&name) || ARITHMETIC.contains(&name)),
-        }
-    }
-}
-
-/// The variables of one call that hold measured numbers.
+/// The variables of one call that hold measured numbers, or lists of them.
 #[derive(Default)]
-pub struct Timers(Vec<(Box<[u8]>, Value)>);
+pub struct Timers {
+    variables: Vec<(Box<[u8]>, Value)>,
+    /// The measured number that a function has just returned to this call.
+    pub returned: Option<Value>,
+}
+
+/// What a statement that has just run can have measured.
+pub struct Harvest<'s> {
+    statement: &'s Statement,
+    clauses: Vec<(&'s str, Yield)>,
+    returned: Option<Value>,
+}
 
 impl Timers {
-    /// Whether what a statement makes can have been measured.
-    pub fn feed(&self, statement: &super::Statement) -> bool {
-        let is_timer = |name: &str| self.0.iter().any(|(timer, _)| **timer == *name.as_bytes());
-        statement.timing.reads_a_clock || (!self.0.is_empty() && statement.phrase.names().any(is_timer))
+    /// None if the statement had nothing to do with a clock.
+    pub fn harvest<'s>(&mut self, statement: &'s Statement) -> Option<Harvest<'s>> {
+        let (Statement { timing, phrase, .. }, returned) = (statement, self.returned.take());
+        let is_timer = |name: &str| self.variables.iter().any(|(timer, _)| **timer == *name.as_bytes());
+        let uses_a_timer = !self.variables.is_empty() && phrase.names().any(is_timer);
+        if !(timing.reads_a_clock || uses_a_timer || returned.is_some()) {
+            return None;
+        }
+        let clauses = timing.measured_clauses(phrase, is_timer);
+        if let Some(list) = appended_to(phrase).filter(|&list| timing.is_arithmetic && !is_timer(list)) {
+            self.variables.push((list.as_bytes().into(), Value::Unbound));
+        }
+        Some(Harvest { statement, clauses, returned })
     }
 
     pub fn hold(&self, value: &Value) -> bool {
-        self.0.iter().any(|(_, held)| held == value)
+        self.variables.iter().any(|(_, held)| held == value)
     }
 
-    /// Takes in that a variable was set: by a statement that timers [feed](Self::feed), if one is given.
-    pub fn set(&mut self, measured: &mut Measured, name: &[u8], value: &Value, fed: Option<Timing>) {
-        self.0.retain(|(timer, _)| **timer != *name);
-        if fed.is_some_and(|timing| timing.is_arithmetic) {
+    /// Takes in that a variable was set, or with no name that a value was returned.
+    pub fn set(&mut self, measured: &mut Measured, name: &[u8], value: &Value, harvest: Option<&Harvest<'_>>) {
+        self.variables.retain(|(timer, _)| **timer != *name);
+        let Some(harvest) = harvest else { return };
+        if harvest.learn(measured, name, value) || harvest.statement.timing.is_arithmetic {
             self.start(measured, name, value);
         }
     }
@@ -89,32 +58,52 @@ impl Timers {
     pub fn start(&mut self, measured: &mut Measured, name: &[u8], value: &Value) {
         if matches!(value, Value::Int(_) | Value::Float(_)) {
             measured.learn_number(name, value);
-            self.0.push((name.into(), value.clone()));
+            self.variables.push((name.into(), value.clone()));
         }
     }
 }
 
-/// Learns the numbers that look measured, of those that came into a value between two positions.
-pub fn learn_new(reader: &mut Reader<'_>, value: &Value, [before, now]: [Position; 2]) -> Result<()> {
-    let trace = reader.trace;
-    let (mut pending, mut budget) = (vec![(value.clone(), 0)], BREADTH);
-    while let Some((Value::Object(id), depth)) = pending.pop().filter(|_| budget > 0) {
-        let tail = |position| -> Result<_> {
-            let values = trace.object(id, position)?.values;
-            Ok(values[values.len().saturating_sub(BREADTH)..].to_vec())
-        };
-        let (old, new) = (if trace.birth(id)? <= before { tail(before)? } else { Vec::new() }, tail(now)?);
-        for (key, value) in [&Value::None].into_iter().chain(&new).zip(&new) {
-            let name = if let Value::Short(_, name) = key { &**name } else { b"" };
-            let looks_measured =
-                (matches!(value, Value::Float(_)) && Measured::is_distinctive(value)) || Noise::suggests_a_time(name);
-            match value {
-                Value::Object(_) if depth < DEPTH => pending.push((value.clone(), depth + 1)),
-                _ if looks_measured && !old.contains(value) => reader.measured.learn_number(name, value),
-                _ => {}
-            }
-        }
-        budget -= 1;
+impl Harvest<'_> {
+    pub fn names(&self, variable: &[u8]) -> bool {
+        self.statement.phrase.names().any(|name| name.as_bytes() == variable)
     }
-    Ok(())
+
+    /// Learns a value if the statement put a measurement under its name, and tells whether it did.
+    fn learn(&self, measured: &mut Measured, name: &[u8], value: &Value) -> bool {
+        let clause = self.clauses.iter().find(|(label, _)| label.as_bytes() == name).map(|&(_, it)| it);
+        match (value, clause) {
+            (Value::Short(TextKind::Str, text), Some(Yield::Anything)) => measured.learn_text(text),
+            (Value::Int(_) | Value::Float(_), _) if clause.is_some() || self.returned.as_ref() == Some(value) => {
+                measured.learn_number(name, value);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Learns what looks measured, of all that came into a value between two positions.
+    pub fn learn_new(&self, reader: &mut Reader<'_>, value: &Value, [before, now]: [Position; 2]) -> Result<()> {
+        let trace = reader.trace;
+        let (mut pending, mut budget) = (vec![(value.clone(), 0)], BREADTH);
+        while let Some((Value::Object(id), depth)) = pending.pop().filter(|_| budget > 0) {
+            let tail = |position| -> Result<_> {
+                let values = trace.object(id, position)?.values;
+                Ok(values[values.len().saturating_sub(BREADTH)..].to_vec())
+            };
+            let (old, new) = (if trace.birth(id)? <= before { tail(before)? } else { Vec::new() }, tail(now)?);
+            for (key, value) in [&Value::None].into_iter().chain(&new).zip(&new) {
+                let name = if let Value::Short(_, name) = key { &**name } else { b"" };
+                if let Value::Object(_) = value {
+                    pending.extend((depth < DEPTH).then(|| (value.clone(), depth + 1)));
+                } else if !old.contains(value) && !self.learn(&mut reader.measured, name, value) {
+                    let has_many_digits = matches!(value, Value::Float(_)) && Measured::is_distinctive(value);
+                    if has_many_digits || Noise::suggests_a_time(name) {
+                        reader.measured.learn_number(name, value);
+                    }
+                }
+            }
+            budget -= 1;
+        }
+        Ok(())
+    }
 }

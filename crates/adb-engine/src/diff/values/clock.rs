@@ -16,6 +16,8 @@ const ZONE_STEP: i64 = 900;
 pub struct Written {
     /// The year, the month and the day.
     pub date: Option<[i64; 3]>,
+    /// Of a time that has no date.
+    pub hour: Option<i64>,
     pub minute: i64,
     pub second: Option<i64>,
     pub has_fraction: bool,
@@ -40,22 +42,26 @@ impl Clock {
             && [1.0, 1e3, 1e6, 1e9].iter().any(|unit| self.0.iter().any(|it| is_near(it, (number / unit) as i64)))
     }
 
-    /// People give round times. So one counts if it has a fraction, or is of a recording's day and is not round, or
-    /// is the very minute and second of a recording.
+    /// People give round times, and stored ones are of other days. A time that was read, and perhaps moved by whole
+    /// hours or days, has the minute and second of its recording.
     pub fn has_read(&self, time: Written) -> bool {
         let (day, second) = (time.date.map(midnight), time.second.unwrap_or(0));
-        let is_of = |recording: &RangeInclusive<i64>| {
+        let is_odd = second != 0 || time.has_fraction;
+        self.0.iter().any(|recording| {
             let start = recording.start() - if time.second.is_none() { 59 } else { 0 };
-            let is_in_step = (time.minute * 60 + second - start).rem_euclid(ZONE_STEP) <= recording.end() - start;
-            match day {
-                Some(day) => {
-                    day.is_some_and(|day| (start - 2 * DAY..=recording.end() + DAY).contains(&day))
-                        && (is_in_step || second != 0)
+            let falls_in = |seconds: i64, period| (seconds - start).rem_euclid(period) <= recording.end() - start;
+            let is_in_step = falls_in(time.minute * 60 + second, ZONE_STEP);
+            match (day, time.hour) {
+                (Some(day), _) if day.is_some_and(|day| (start - 2 * DAY..=recording.end() + DAY).contains(&day)) => {
+                    is_in_step || is_odd
                 }
-                None => is_in_step && time.second.is_some(),
+                (Some(_), _) => is_in_step && is_odd,
+                (None, Some(hour)) if time.second.is_none() => {
+                    (is_in_step && time.minute % 5 != 0) || falls_in(hour * 3_600 + time.minute * 60, DAY / 2)
+                }
+                (None, _) => is_in_step || time.has_fraction,
             }
-        };
-        time.has_fraction || self.0.iter().any(is_of)
+        })
     }
 }
 

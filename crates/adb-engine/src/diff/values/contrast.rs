@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::digest::DEPTH;
 use super::form::{Form, Key, Whole};
-use super::{Effort, Reader};
+use super::{Effort, Reader, hash};
 use crate::Result;
 use crate::diff::align::{Bags, in_order};
 
@@ -43,6 +43,7 @@ pub struct Contrast<'a, 't> {
     readers: &'a mut [Reader<'t>; 2],
     positions: [Position; 2],
     limit: usize,
+    overlooks_races: bool,
     met: FxHashSet<[ObjectId; 2]>,
     depth: usize,
     pub found: Vec<Found>,
@@ -52,11 +53,41 @@ pub struct Contrast<'a, 't> {
 
 impl<'a, 't> Contrast<'a, 't> {
     /// Finds at most `limit` parts. `name` is what the values stand under.
-    pub fn of(readers: &'a mut [Reader<'t>; 2], [a, b]: [&Held; 2], name: &[u8], limit: usize) -> Result<Self> {
-        let (met, depth, found, doubt) = Default::default();
-        let mut contrast = Self { readers, positions: [a.position, b.position], limit, met, depth, found, doubt };
+    pub fn of(readers: &'a mut [Reader<'t>; 2], values: [&Held; 2], name: &[u8], limit: usize) -> Result<Self> {
+        Self::run(readers, values, name, limit, false)
+    }
+
+    /// The same for a variable, through which a task may see how far the others have come.
+    pub fn of_variable(
+        readers: &'a mut [Reader<'t>; 2],
+        values: [&Held; 2],
+        name: &[u8],
+        limit: usize,
+    ) -> Result<Self> {
+        let is_strict = readers[0].noise.is_strict;
+        Self::run(readers, values, name, limit, !is_strict)
+    }
+
+    fn run(
+        readers: &'a mut [Reader<'t>; 2],
+        [a, b]: [&Held; 2],
+        name: &[u8],
+        limit: usize,
+        overlooks_races: bool,
+    ) -> Result<Self> {
+        let ((met, depth, found, doubt), positions) = (Default::default(), [a.position, b.position]);
+        let mut contrast = Self { readers, positions, limit, overlooks_races, met, depth, found, doubt };
         contrast.compare([&a.value, &b.value], name, &|| Ok(String::new()))?;
         Ok(contrast)
+    }
+
+    fn is_raced_for(&mut self, wholes: [&Whole<'t>; 2]) -> Result<bool> {
+        for (side, &id) in (0..2).flat_map(|side| wholes[side].read.iter().map(move |id| (side, id))) {
+            if self.readers[side].is_raced_for(id)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn hash(&mut self, side: usize, value: &Value, name: &[u8]) -> Result<u64> {
@@ -76,8 +107,7 @@ impl<'a, 't> Contrast<'a, 't> {
         }
         match (a, b) {
             (&Value::Object(a), &Value::Object(b)) if !self.met.insert([a, b]) || self.depth >= DEPTH => return Ok(()),
-            // One trace may know for noise what the other does not.
-            (Value::Int(_) | Value::Float(_) | Value::Short(..), _) if a == b => return Ok(()),
+            _ if are_one_scalar(a, b) => return Ok(()),
             _ => {}
         }
         let ours = self.readers[0].form(a, self.positions[0], name)?;
@@ -85,6 +115,8 @@ impl<'a, 't> Contrast<'a, 't> {
             (Form::Doubtful(doubt), _) | (_, Form::Doubtful(doubt)) => self.doubt = self.doubt.or(Some(doubt)),
             (Form::Noise, Form::Noise) => {}
             (Form::Text(ours), Form::Text(theirs)) if ours == theirs || self.are_one_text([a, b])? => {}
+            (Form::Whole(ours), Form::Whole(theirs))
+                if self.overlooks_races && self.is_raced_for([&ours, &theirs])? => {}
             (Form::Whole(ours), Form::Whole(theirs)) if ours.class.short_name() == theirs.class.short_name() => {
                 let before = self.found.len();
                 self.depth += 1;
@@ -125,7 +157,9 @@ impl<'a, 't> Contrast<'a, 't> {
         }
         // Keys that are noise are all alike, so their values pair them first.
         let bags = Bags::of(keys).pair_by(|_, (key, value, ..)| Some((key, value)));
-        let bags = Bags::of(bags.rest).pair_by(|_, (key, ..)| Some(key));
+        let bags = Bags::of(bags.rest)
+            .pair_by(|_, (_, _, key, _)| if let Key::Entry(key) = key { scalar_key(key) } else { None })
+            .pair_by(|_, (key, ..)| Some(key));
         let (traces, positions) = (self.readers.each_ref().map(|reader| reader.trace), self.positions);
         let path_to = |side: usize, key: &Key<'_>| -> Result<String> {
             let heap = Heap::new(traces[side]);
@@ -155,6 +189,7 @@ impl<'a, 't> Contrast<'a, 't> {
         self.doubt = self.doubt.or(earlier_doubt);
         if wholes[0].is_set() {
             let bags = Bags::of(items.map(|items| Vec::from_iter(0..items.len())));
+            let bags = bags.pair_by(|side, index| scalar_key(&items[side][index]));
             let rest = bags.pair_by(|side, index| Some(hashes[side][index])).rest;
             let mut lone =
                 (0..2).filter(|_| !is_doubtful).flat_map(|side| rest[side].iter().map(move |&it| (side, it)));
@@ -162,7 +197,8 @@ impl<'a, 't> Contrast<'a, 't> {
         }
         let path_to = |index| Ok(format!("{}[{index}]", path()?));
         // An item that cannot be compared would seem to be dropped in one place and added in another.
-        let unequal = hashes[0].iter().zip(&hashes[1]).filter(|(ours, theirs)| ours != theirs).count();
+        let is_unequal = |&it: &usize| hashes[0][it] != hashes[1][it] && !are_one_scalar(&items[0][it], &items[1][it]);
+        let unequal = (0..items[0].len().min(items[1].len())).filter(is_unequal).count();
         if is_even && (is_doubtful || unequal * 2 <= items[0].len() || items[0].len() <= 2) {
             let mut indexes = 0..items[0].len();
             return indexes.try_for_each(|index| self.compare(items.map(|it| &it[index]), b"", &|| path_to(index)));
@@ -208,5 +244,19 @@ impl<'a, 't> Contrast<'a, 't> {
             self.found.push(Found { path: path()?, ..Found::whole(self.readers, sides)? });
         }
         Ok(())
+    }
+}
+
+/// Equal scalars can have unequal digests, since one trace may know for noise what the other does not.
+fn are_one_scalar(ours: &Value, theirs: &Value) -> bool {
+    scalar_key(ours).is_some() && ours == theirs
+}
+
+fn scalar_key(value: &Value) -> Option<u64> {
+    match value {
+        Value::Int(number) => Some(hash(number)),
+        Value::Float(number) => Some(hash((0_u8, number.to_bits()))),
+        Value::Short(kind, bytes) => Some(hash((kind, bytes))),
+        _ => None,
     }
 }

@@ -69,6 +69,7 @@ pub struct Reader<'t> {
     remembered: FxHashMap<ObjectId, Remembered>,
     /// The objects that the value being read is inside.
     around: FxHashSet<ObjectId>,
+    pub(super) raced_for: FxHashMap<ObjectId, bool>,
 }
 
 impl Digest {
@@ -89,7 +90,8 @@ fn mix(mut bits: u64) -> u64 {
 
 impl<'t> Reader<'t> {
     pub fn new(trace: &'t Trace, noise: &'t Noise, measured: Measured) -> Self {
-        Self { trace, noise, measured, remembered: FxHashMap::default(), around: FxHashSet::default() }
+        let (remembered, around, raced_for) = Default::default();
+        Self { trace, noise, measured, remembered, around, raced_for }
     }
 
     pub fn digest(&mut self, value: &Value, position: Position, name: &[u8], effort: Effort) -> Result<Digest> {

@@ -7,8 +7,9 @@ use super::clock::Written;
 use super::{Reader, hash};
 use crate::Result;
 
-/// What a provider says about a message, as opposed to what the message says.
-const ABOUT_A_MESSAGE: [&[u8]; 2] = [b"response_metadata", b"usage_metadata"];
+/// What a provider says about a message, as opposed to what the message says. Only why it ended counts.
+const ABOUT_A_MESSAGE: [&[u8]; 3] = [b"response_metadata", b"generation_info", b"llm_output"];
+const ENDINGS: [&[u8]; 3] = [b"finish_reason", b"stop_reason", b"done_reason"];
 
 /// Keys under which LangGraph's `config` counts steps, which an inserted node shifts for all that follow.
 const STEP_KEYS: [&[u8]; 3] = [b"langgraph_step", b"langgraph_triggers", b"langgraph_path"];
@@ -83,7 +84,7 @@ impl Whole<'_> {
             || self.class.name == "Interrupt"
             || self.named.len() <= 16
                 && ((has("content") && (has("role") || has("tool_calls") || has("additional_kwargs")))
-                    || (has("name") && (has("args") || has("arguments") || has("input")))
+                    || (has("name") && (has("args") || has("type") && (has("arguments") || has("input"))))
                     || (has("function") && has("type")))
     }
 }
@@ -109,7 +110,7 @@ impl<'t> Reader<'t> {
                 class if class.kind == Kind::Opaque => Form::Doubtful(Doubt::Opaque),
                 class => Form::Atom(hash(class.short_name())),
             },
-            Value::Object(id) => self.object(id, position)?,
+            Value::Object(id) => self.object(id, position, name)?,
             Value::Unbound => Form::Doubtful(Doubt::Opaque),
         })
     }
@@ -123,7 +124,7 @@ impl<'t> Reader<'t> {
         }
     }
 
-    fn object(&mut self, id: ObjectId, position: Position) -> Result<Form<'t>> {
+    fn object(&mut self, id: ObjectId, position: Position, name: &[u8]) -> Result<Form<'t>> {
         let (trace, object) = (self.trace, self.trace.object(id, position)?);
         let class = trace.class(object.class)?;
         if is_machinery(class) {
@@ -159,10 +160,10 @@ impl<'t> Reader<'t> {
             false => whole.items = items.to_vec(),
         }
         whole.named.retain(|(key, _)| !self.noise.ignores(key.name()) && !key.name().starts_with(b"__pregel_"));
-        Ok(if self.noise.is_strict { Form::Whole(whole) } else { self.without_noise(whole) })
+        Ok(if self.noise.is_strict { Form::Whole(whole) } else { self.without_noise(whole, name) })
     }
 
-    fn without_noise(&mut self, mut whole: Whole<'t>) -> Form<'t> {
+    fn without_noise(&mut self, mut whole: Whole<'t>, name: &[u8]) -> Form<'t> {
         let has_fraction = whole.number("microsecond").or(whole.number("microseconds")).is_some_and(|it| it != 0);
         match whole.class.kind {
             // The address of a socket, which a checkpointer turns into a list.
@@ -171,25 +172,38 @@ impl<'t> Reader<'t> {
                 return Form::Noise;
             }
             Kind::Uuid => return Form::Noise,
-            Kind::TimeDelta if has_fraction => return Form::Noise,
+            // Settings are in whole milliseconds.
+            Kind::TimeDelta if whole.number("microseconds").is_some_and(|it| it % 1_000 != 0) => return Form::Noise,
+            Kind::TimeDelta
+                if has_fraction && whole.number("days") == Some(0) && whole.number("seconds") == Some(0) =>
+            {
+                return Form::Noise;
+            }
             Kind::DateTime | Kind::Time => {
                 let [year, month, day, minute, second] =
                     ["year", "month", "day", "minute", "second"].map(|it| whole.number(it));
                 let date = year.zip(month).zip(day).map(|((year, month), day)| [year, month, day]);
-                if self.noise.clock.has_read(Written { date, minute: minute.unwrap_or(0), second, has_fraction }) {
+                let written = Written { date, hour: None, minute: minute.unwrap_or(0), second, has_fraction };
+                if self.noise.clock.has_read(written) {
                     return Form::Noise;
                 }
             }
             _ => {}
         }
         let has_made_up_id = !whole.named.is_empty() && whole.has_made_up_id();
-        whole.named.retain(|(key, value)| {
-            let name = key.name();
-            let is_id = matches!(name, b"tool_call_id" | b"tool_use_id") || (has_made_up_id && name == b"id");
-            if let (true, Value::Short(TextKind::Str, id)) = (is_id, value) {
-                self.measured.learn_id(id);
+        let is_about_a_message = ABOUT_A_MESSAGE.contains(&name);
+        whole.named.retain(|(key, value)| match (key.name(), value) {
+            (key, _) if is_about_a_message => ENDINGS.contains(&key),
+            (b"id", Value::Int(_)) => true,
+            (b"id", _) if !has_made_up_id => true,
+            (b"id" | b"tool_call_id" | b"tool_use_id", id) => {
+                if let Value::Short(TextKind::Str, id) = id {
+                    self.measured.learn_id(id);
+                }
+                false
             }
-            !(is_id || STEP_KEYS.contains(&name) || has_made_up_id && ABOUT_A_MESSAGE.contains(&name))
+            (b"system_fingerprint" | b"usage_metadata", _) => false,
+            (key, _) => !STEP_KEYS.contains(&key),
         });
         Form::Whole(whole)
     }

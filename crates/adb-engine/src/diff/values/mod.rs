@@ -8,6 +8,7 @@ mod contrast;
 mod digest;
 mod form;
 mod noise;
+mod races;
 mod words;
 
 pub use self::contrast::{Contrast, Found, Held};

@@ -17,23 +17,29 @@ const MASK: &[u8] = b"\xff";
 /// A float with so many digits was measured or computed, and two are not equal by chance.
 const MEASURED_DIGITS: usize = 9;
 
-/// An id that is shorter is looked for only as a whole text.
+/// A shorter id or measured text is not looked for inside other texts, and a still shorter one not at all.
 const SHORTEST_ID_IN_TEXT: usize = 8;
+const SHORTEST_TEXT: usize = 4;
 
-const TIMING: &str = "elapsed|latency|took|duration|runtime|uptime";
+const TIMING: &str = "elapsed|latency|took|duration|runtime";
 
 static ALWAYS: LazyLock<Regex> = LazyLock::new(|| {
     built_in(&[
         r"[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}",
         r"[0-9a-f]{12}[147][0-9a-f]{3}[89ab][0-9a-f]{15}\b",
-        r"\b(?:call|toolu|tooluse|srvtoolu|chatcmpl|cmpl|msg|resp|req|fc|rs)[-_][[:alnum:]]{16,}",
+        r"\b(?:call|toolu|tooluse|srvtoolu|chatcmpl|cmpl|msg|resp|req|fc|rs)[-_](?:[[:alnum:]]{24,}|[[:alpha:]]*\d[[:alnum:]]{12,})",
         r"\b0x[[:xdigit:]]{9,16}\b",
         r"(?:\b127\.0\.0\.1|\blocalhost|\[::1\]|\b0\.0\.0\.0)(?::|', )\d{4,5}\b",
         r"[/\\](?:tmp[a-z0-9_]{8}|pytest-\d+)\b",
-        r"\b\d+\.\d+(?:e-\d+)? ?(?:s|secs?|seconds|milliseconds)\b",
-        r"\b\d+(?:\.\d+)? ?(?:ms|us|ns|\xc2\xb5s)\b",
         r"\b\d+:\d\d:\d\d\.\d{6}\b",
-        &format!(r#"(?i:{TIMING})\w*['"]?[:= ]+\d+\.\d{{2,}}(?:e-\d+)?"#),
+    ])
+});
+
+static DURATIONS: LazyLock<Regex> = LazyLock::new(|| {
+    built_in(&[
+        r"\b(\d+\.\d+(?:e-\d+)?)( ?(?:s|secs?|seconds|milliseconds))\b",
+        r"\b(\d+(?:\.\d+)?)( ?ms|us| ?ns| ?\xc2\xb5s)\b",
+        &format!(r#"(?i:{TIMING})\w*['"]?[:= ]+(\d+\.\d{{2,}}(?:e-\d+)?)()"#),
     ])
 });
 
@@ -41,7 +47,7 @@ static TIMES: LazyLock<Regex> = LazyLock::new(|| {
     let date = r"(?<year>20\d\d)[-/]?(?<month>[01]\d)[-/]?(?<day>[0-3]\d)[T _-]";
     let in_words = r"(?:[A-Z][a-z]{2},? +(?:\d\d? [A-Z][a-z]{2} \d{4}|[A-Z][a-z]{2} +\d\d?) )?";
     let time = r"[:-]?(?<minute>[0-5]\d)(?:[:-]?(?<second>[0-5]\d)(?<fraction>[.,]\d{3,9})?)?";
-    built_in(&[&format!(r"(?:{date}[0-2]\d|{in_words}\b[0-2]?\d:){time}(?:Z|[+-]\d\d:?\d\d| [AP]M)?")])
+    built_in(&[&format!(r"(?:{date}[0-2]\d|{in_words}\b(?<hour>[0-2]?\d):){time}(?:Z|[+-]\d\d:?\d\d| [AP]M)?")])
 });
 
 static LONG_NUMBERS: LazyLock<Regex> = LazyLock::new(|| built_in(&[r"\d+\.\d{3,}(?:e-\d+)?", r"\d{10,}"]));
@@ -82,8 +88,16 @@ impl Measured {
     }
 
     pub fn learn_id(&mut self, id: &[u8]) {
-        if id.len() >= SHORTEST_ID_IN_TEXT && !ALWAYS.is_match(id) && self.ids.insert(id.into()) {
-            self.has_long_id = true;
+        if id.len() >= SHORTEST_ID_IN_TEXT && !ALWAYS.is_match(id) {
+            self.has_long_id |= self.ids.insert(id.into());
+        }
+    }
+
+    /// Takes in a text that was made of measurements alone. One without a digit is a choice, such as "slow".
+    pub fn learn_text(&mut self, text: &[u8]) {
+        if text.len() >= SHORTEST_TEXT && text.iter().any(u8::is_ascii_digit) {
+            self.learn_id(text);
+            self.ids.insert(text.into());
         }
     }
 
@@ -151,27 +165,31 @@ impl Noise {
             Value::Float(number) => (number, &TIMING_NAMES),
             _ => return false,
         };
+        // A setting such as `timeout=2.5` is round.
         let is_named = || {
-            let unit = match name.last_chunk() {
-                Some(b"ms") => 1e3,
-                Some(b"us") => 1.0,
-                Some(b"ns") => 1e-3,
-                _ => 1e6,
-            };
-            // A setting such as `timeout=2.5` is round, and a duration is no longer than its recording.
-            let is_whole_name = WHOLE_TIMING_NAMES.is_match(name);
-            let is_measured = Measured::is_distinctive(value);
-            (is_whole_name || is_measured)
-                && number >= 0.0
-                && (is_whole_name || number * unit <= self.longest_micros as f64)
+            (WHOLE_TIMING_NAMES.is_match(name) || Measured::is_distinctive(value)) && self.can_have_passed(number, name)
         };
         self.clock.is_epoch(number)
             || measured.has_number(name, value)
             || (name.len() >= 4 && names.is_match(name) && is_named())
     }
 
+    /// Whether so much time fits into a recording, in the unit that a text ends in or else in milliseconds.
+    pub fn can_have_passed(&self, amount: f64, unit: &[u8]) -> bool {
+        let micros = match unit {
+            [.., b'u' | 0xb5, b's'] => 1.0,
+            [.., b'n', b's'] => 1e-3,
+            b"s" | b"sec" | b"secs" | b"seconds" => 1e6,
+            _ => 1e3,
+        };
+        (0.0..=self.longest_micros as f64).contains(&(amount * micros))
+    }
+
     /// A text with a mask wherever it has noise.
     pub fn mask<'t>(&self, measured: &Measured, text: &'t [u8]) -> Cow<'t, [u8]> {
+        if !self.is_strict && !measured.ids.is_empty() && measured.ids.contains(text) {
+            return MASK.into();
+        }
         let mut text = Cow::Borrowed(text);
         let mut apply = |pattern: &Regex, is_noise: &dyn Fn(&Captures<'_>) -> bool| {
             if pattern.is_match(&text) {
@@ -186,6 +204,10 @@ impl Noise {
             }
             apply(&TIMES, &|time| self.clock.has_read(written(time)));
             apply(&ALWAYS, &|_| true);
+            apply(&DURATIONS, &|duration| {
+                let (_, [amount, unit]) = duration.extract();
+                parse(amount).is_some_and(|amount| self.can_have_passed(amount, unit.trim_ascii()))
+            });
             apply(&LONG_NUMBERS, &|digits| {
                 let number = parse::<f64>(&digits[0]).unwrap_or(0.0);
                 let value = parse(&digits[0]).map_or(Value::Float(number), Value::Int);
@@ -201,6 +223,7 @@ fn written(time: &Captures<'_>) -> Written {
     let fraction = time.name("fraction").map_or(&[][..], |fraction| &fraction.as_bytes()[1..]);
     Written {
         date: number("year").zip(number("month")).zip(number("day")).map(|((year, month), day)| [year, month, day]),
+        hour: number("hour"),
         minute: number("minute").unwrap_or(0),
         second: number("second"),
         has_fraction: fraction.iter().any(|&digit| digit != b'0'),
@@ -238,7 +261,9 @@ mod tests {
             "12 ms",
             "2026-03-01T12:07:31Z",
             "2026-03-01 17:37",
-            "2031-01-01T00:00:00.123456+00:00",
+            "2031-01-01T00:07:33.123456+00:00",
+            "12:07",
+            "17:37",
             "20260301_120733",
             "Sun, 01 Mar 2026 12:07:35",
             "13:07:35",
@@ -257,6 +282,10 @@ mod tests {
             "2019-05-06 07:08:09",
             "at 10:30",
             "wait 5 seconds",
+            "2024-03-01T10:00:00.123Z",
+            "95000 ms",
+            "50 us states",
+            "call_deleteCustomerAccount",
             "0.125",
             "5551234567",
             "0xdeadbeef",
@@ -271,6 +300,7 @@ mod tests {
         assert!(is_time("created", Value::Int(1_772_366_851)) && is_time("latency_ms", Value::Int(12)));
         assert!(is_time("duration", Value::Float(0.012_345_678_912)));
         assert!(!is_time("duration", Value::Int(30)) && !is_time("timeout", Value::Float(2.5)));
+        assert!(!is_time("duration_ms", Value::Int(180_000)));
         assert!(!is_time("score", Value::Float(0.012_345_678_912)));
     }
 }

@@ -16,7 +16,7 @@ function comparison(diff, traces, go) {
       ".sheet",
       h(".pair", traces.map(run)),
       cause && section("First difference", h("article.cause", h("h2", heading(cause)), differenceBody(cause, go))),
-      diff.count === 0 && h("article.cause.same", h("h2", icon("done"), "The runs do not differ.")),
+      diff.count === 0 && h("article.cause.same", h("h2", icon("done"), diff.if_alike)),
       consequences.length > 0 && section(["What followed", h("span.length", diff.count - 1)], h(".consequences", consequences.map(consequence))),
       unlisted > 0 && h("p.notice.budget", prose(`To stay within ${contents.size}, this page leaves out ${count(unlisted, "difference")}. \`adb diff\` lists them.`)),
       diff.totals != null && section("Totals", totals(items[diff.totals])),
@@ -27,13 +27,14 @@ function comparison(diff, traces, go) {
 
 const sideTag = (side) => h(`span.tag.side-${side}`, SIDES[side]);
 
-function differenceBody({ a, b, path, certain, position_a, position_b, node, steps, locations, parts, because }, go) {
+function differenceBody({ kind, a, b, path, certain, position_a, position_b, node, steps, locations, parts, because }, go) {
   const side = (value, index) => {
     const [{ short_file: file, line, source }, position] = [locations[index], [position_a, position_b][index]];
     const where = [node, steps[index] != null && `step ${steps[index]}`, file && `${file}:${line}`].filter(Boolean).join(" · ");
     const link = h("button.link", { onclick: () => go(index, position) }, `Open at @${position}`);
+    const label = path ? `${path}: ` : parts.length === 0 && { branch: "then ran ", code: "ran ", route: "went to " }[kind];
     const had = () => [
-      h("pre.had", path && h("span.faint", `${path}: `), value),
+      h("pre.had", label && h("span.faint", label), value),
       !certain && h("span.doubt", { title: "That the two differ is certain." }, "≈ not whole, or uncertain"),
     ];
     return h(
@@ -43,7 +44,7 @@ function differenceBody({ a, b, path, certain, position_a, position_b, node, ste
       value == null ? (a ?? b) != null && h(".faint", "(nothing)") : parts.length > 0 ? folded("The whole value", had) : had(),
     );
   };
-  return h(".difference", parts.map(differingPart), h(".pair", [a, b].map(side)), because.length > 0 && section("Already different on that line", because.map(differingPart)));
+  return h(".difference", parts.map(differingPart), h(".pair", [a, b].map(side)), because.length > 0 && section("What already differed", because.map(differingPart)));
 }
 
 function differingPart({ path, a, b, words }) {
