@@ -107,6 +107,7 @@ class Reader:
         """Yields the step from which each record holds, and applies the record when resumed."""
         structure = Stream(data.read(data.number()))
         number, subjects, references, step = structure.number, Ids(), Ids(), 0
+        self.recent = [0] * 8
 
         def values():
             return [self.read_value(structure, data, references) for _ in range(number())]
@@ -133,6 +134,9 @@ class Reader:
                     self.texts[subject] = (text_kind, self.blob(data.read(32)))
                 case 5:
                     number()
+                case 6:
+                    index = number()
+                    self.objects[subject][1][index] = self.read_value(structure, data, references)
         yield float("inf")
 
     def read_value(self, structure, data, references):
@@ -140,8 +144,11 @@ class Reader:
             case 0 | 1 | 2 | 3:
                 return (UNBOUND, None, False, True)[tag]
             case 4:
-                number = data.number()
-                return (number >> 1) ^ -(number & 1)
+                return self.read_int(data, 0)
+            case _ if 16 <= tag < 24:
+                return self.recent[tag - 16]
+            case _ if 24 <= tag < 32:
+                return self.read_int(data, self.recent[tag - 24])
             case 5:
                 return struct.unpack("<d", data.read(8))[0]
             case 6 | 7:
@@ -151,6 +158,13 @@ class Reader:
             case 9:
                 return self.classes[structure.number()]["name"], data.number()
         return decode_text(tag - 10, data.read(structure.number()))
+
+    def read_int(self, data, base):
+        coded = data.number()
+        number = (base + ((coded >> 1) ^ -(coded & 1)) + 2**63) % 2**64 - 2**63
+        if abs(number) > 127:
+            self.recent = [number, *self.recent[:7]]
+        return number
 
     def build(self, value):
         """Plain data as itself, and any other object as a dict of its fields."""

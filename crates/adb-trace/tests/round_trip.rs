@@ -34,6 +34,9 @@ fn values() -> impl Strategy<Value = Vec<Value>> {
         Just(Value::None),
         any::<bool>().prop_map(Value::Bool),
         any::<i64>().prop_map(Value::Int),
+        // Near to one another, so that they are written as differences, also across the ends of the range.
+        (prop::sample::select(&[0, 1 << 20, i64::MAX][..]), -200..200_i64)
+            .prop_map(|(base, offset)| Value::Int(base.wrapping_add(offset))),
         any::<f64>().prop_map(Value::Float),
         any::<String>().prop_map(|text| Value::str(&text)),
         any::<Vec<u8>>().prop_map(|bytes| Value::Short(TextKind::Bytes, bytes.into())),

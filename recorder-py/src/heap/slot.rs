@@ -92,12 +92,11 @@ impl Slot {
 
     #[inline]
     pub(super) fn write(&self, shadows: &slab::Slab<super::Shadow>, out: &mut Values) {
-        if let Self::Scalar(scalar) = self
-            && let Some(text) = scalar.raw_text()
-        {
-            return out.push_short(text.kind, &text.encode());
+        match if let Self::Scalar(scalar) = self { scalar.as_scalar() } else { None } {
+            Some(Scalar::Int(number)) => out.push_int(number),
+            Some(Scalar::Text(text)) => out.push_short(text.kind, &text.encode()),
+            _ => out.push(&self.to_value(|handle| shadows[handle.index()].identity())),
         }
-        out.push(&self.to_value(|handle| shadows[handle.index()].identity()));
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::numbers::{IdCodec, Input, put_unsigned, unzigzag, zigzag};
+use super::numbers::{IdCodec, Input, RecentInts, put_unsigned, unzigzag, zigzag};
 use crate::error::Fault;
 use crate::store::limits;
 use crate::{Bytes, ClassId, ObjectId, Position, TextKind, Value};
@@ -16,6 +16,8 @@ mod record {
     pub const TEXT: u8 = 3;
     pub const BLOB: u8 = 4;
     pub const DOUBT: u8 = 5;
+    /// A splice of one value for one.
+    pub const SET: u8 = 6;
 }
 
 mod tag {
@@ -31,6 +33,10 @@ mod tag {
     pub const OPAQUE: u8 = 9;
     /// Plus the kind of text.
     pub const SHORT: u8 = 10;
+    /// These two are plus the age of a recent `int`.
+    pub const SAME_INT: u8 = 16;
+    pub const NEAR_INT: u8 = SAME_INT + super::RecentInts::COUNT;
+    pub const END: u8 = NEAR_INT + super::RecentInts::COUNT;
 }
 
 /// Takes the values of a heap record. Exactly as many must be given as the record announced.
@@ -39,6 +45,8 @@ pub struct Values {
     structure: Vec<u8>,
     data: Vec<u8>,
     references: IdCodec,
+    ints: RecentInts,
+    has_text: bool,
 }
 
 impl Values {
@@ -49,10 +57,7 @@ impl Values {
             Value::Unbound => self.structure.push(tag::UNBOUND),
             Value::None => self.structure.push(tag::NONE),
             Value::Bool(truth) => self.structure.push(if truth { tag::TRUE } else { tag::FALSE }),
-            Value::Int(number) => {
-                self.structure.push(tag::INT);
-                put_unsigned(&mut self.data, zigzag(number));
-            }
+            Value::Int(number) => self.push_int(number),
             Value::Float(number) => {
                 self.structure.push(tag::FLOAT);
                 self.data.extend(number.to_le_bytes());
@@ -70,6 +75,19 @@ impl Values {
                 put_unsigned(&mut self.data, address);
             }
         }
+    }
+
+    /// Adds a [`Value::Int`] without building one.
+    #[inline]
+    pub fn push_int(&mut self, number: i64) {
+        let (tag, operand) = match self.ints.find(number) {
+            Some((age, 0)) => return self.structure.push(tag::SAME_INT + age),
+            Some((age, difference)) => (tag::NEAR_INT + age, difference),
+            None => (tag::INT, number),
+        };
+        self.structure.push(tag);
+        put_unsigned(&mut self.data, zigzag(operand));
+        self.ints.remember(number);
     }
 
     /// Adds a [`Value::Short`] without building one.
@@ -92,6 +110,7 @@ impl Values {
     fn bytes(&mut self, bytes: &[u8]) {
         self.number(bytes.len() as u64);
         self.data.extend_from_slice(bytes);
+        self.has_text = true;
     }
 }
 
@@ -110,7 +129,11 @@ impl HeapEncoder {
         self.out.structure.len() + self.out.data.len()
     }
 
-    #[inline]
+    pub fn has_text(&self) -> bool {
+        self.out.has_text
+    }
+
+    #[inline(always)]
     fn record(&mut self, kind: u8, (object, step): Subject, numbers: &[u64]) -> &mut Values {
         self.out.structure.push(kind);
         self.out.number((step - self.step).into());
@@ -131,7 +154,10 @@ impl HeapEncoder {
 
     #[inline]
     pub fn splice(&mut self, subject: Subject, replaced: Range<usize>, count: usize) -> &mut Values {
-        self.record(record::SPLICE, subject, &[replaced.start as u64, replaced.len() as u64, count as u64])
+        match (replaced.start as u64, replaced.len() as u64, count as u64) {
+            (index, 1, 1) => self.record(record::SET, subject, &[index]),
+            (start, removed, count) => self.record(record::SPLICE, subject, &[start, removed, count]),
+        }
     }
 
     pub fn text(&mut self, subject: Subject, kind: TextKind, base: Option<ObjectId>, tail: &[u8]) {
@@ -182,7 +208,8 @@ pub fn decode(bytes: &[u8], first_position: Position) -> Result<Records, Fault> 
     let mut data = Input(bytes);
     let length = data.usize()?;
     let structure = Input(data.take(length)?);
-    let mut decoder = Decoder { structure, data, references: IdCodec::default(), values: Vec::new() };
+    let (references, ints, values) = Default::default();
+    let mut decoder = Decoder { structure, data, references, ints, values };
     let (mut records, mut subjects, mut position) = (Vec::new(), IdCodec::default(), first_position);
     while let Ok(kind) = decoder.structure.byte() {
         limits::RECORDS.check(records.len() + 1)?;
@@ -197,6 +224,7 @@ struct Decoder<'a> {
     structure: Input<'a>,
     data: Input<'a>,
     references: IdCodec,
+    ints: RecentInts,
     values: Vec<Value>,
 }
 
@@ -212,6 +240,7 @@ impl Decoder<'_> {
             record::SPLICE => {
                 Body::Splice { start: self.structure.u32()?, removed: self.structure.u32()?, values: self.values()? }
             }
+            record::SET => Body::Splice { start: self.structure.u32()?, removed: 1, values: self.so_many_values(1)? },
             record::TEXT => {
                 Body::Text { kind: text_kind(self.structure.byte()?)?, base: self.base(object)?, tail: self.bytes()? }
             }
@@ -236,7 +265,12 @@ impl Decoder<'_> {
     }
 
     fn values(&mut self) -> Result<Range<u32>, Fault> {
-        let (start, count) = (self.values.len(), self.structure.u32()? as usize);
+        let count = self.structure.u32()?;
+        self.so_many_values(count as usize)
+    }
+
+    fn so_many_values(&mut self, count: usize) -> Result<Range<u32>, Fault> {
+        let start = self.values.len();
         limits::VALUES.check(start + count)?;
         // Each value takes a byte at least.
         self.values.reserve(count.min(self.structure.0.len()));
@@ -248,13 +282,22 @@ impl Decoder<'_> {
     }
 
     #[inline]
+    fn int_from(&mut self, base: i64) -> Result<Value, Fault> {
+        let number = base.wrapping_add(unzigzag(self.data.unsigned()?));
+        self.ints.remember(number);
+        Ok(Value::Int(number))
+    }
+
+    #[inline]
     fn value(&mut self) -> Result<Value, Fault> {
         Ok(match self.structure.byte()? {
             tag::UNBOUND => Value::Unbound,
             tag::NONE => Value::None,
             tag::FALSE => Value::Bool(false),
             tag::TRUE => Value::Bool(true),
-            tag::INT => Value::Int(unzigzag(self.data.unsigned()?)),
+            tag::INT => self.int_from(0)?,
+            same @ tag::SAME_INT..tag::NEAR_INT => Value::Int(self.ints.get(same - tag::SAME_INT)),
+            near @ tag::NEAR_INT..tag::END => self.int_from(self.ints.get(near - tag::NEAR_INT))?,
             tag::FLOAT => Value::Float(f64::from_le_bytes(self.data.array()?)),
             tag::LONG => Value::Long(self.references.get(&mut self.structure)?),
             tag::OBJECT => Value::Object(self.references.get(&mut self.structure)?),

@@ -114,3 +114,40 @@ impl IdCodec {
         self.previous = id;
     }
 }
+
+/// The latest large ints. Most ints were passed or returned just before, or count on from one that was.
+#[derive(Default)]
+pub struct RecentInts {
+    ring: [i64; Self::COUNT as usize],
+    latest: u8,
+}
+
+impl RecentInts {
+    pub const COUNT: u8 = 8;
+
+    /// Up to this size an int, or a difference, takes two bytes at most.
+    const SMALL: u64 = 127;
+
+    /// The age of the latest one that is near to a large number, and what must be added to it.
+    #[inline]
+    pub fn find(&self, number: i64) -> Option<(u8, i64)> {
+        if number.unsigned_abs() <= Self::SMALL {
+            return None;
+        }
+        let mut differences = (0..Self::COUNT).map(|age| (age, number.wrapping_sub(self.get(age))));
+        differences.find(|(_, difference)| difference.unsigned_abs() <= Self::SMALL)
+    }
+
+    #[inline]
+    pub fn get(&self, age: u8) -> i64 {
+        self.ring[usize::from(self.latest.wrapping_sub(age) % Self::COUNT)]
+    }
+
+    #[inline]
+    pub fn remember(&mut self, number: i64) {
+        if number.unsigned_abs() > Self::SMALL {
+            self.latest = self.latest.wrapping_add(1);
+            self.ring[usize::from(self.latest % Self::COUNT)] = number;
+        }
+    }
+}

@@ -47,6 +47,8 @@ pub struct Columns {
     pub events: Vec<u8>,
     /// Whether it is all lines in quick succession, with no event and no text that continues another.
     pub is_hot: bool,
+    /// Whether its heap records have any text.
+    pub has_text: bool,
 }
 
 pub struct SourceFile {

@@ -67,7 +67,8 @@ impl Censor {
         if let Some(chunk) = &contents.chunk {
             self.hot.push(chunk.is_hot);
             self.chunks.define(&chunk.summary.classes);
-            let needs_look = !chunk.is_hot || !contents.blobs.is_empty() || redactor.may_have_secret(&chunk.heap);
+            let is_suspect = || chunk.has_text && redactor.may_have_secret(&chunk.heap);
+            let needs_look = !chunk.is_hot || !contents.blobs.is_empty() || is_suspect();
             opened = needs_look.then(|| Opened::new(&chunk.summary, [&chunk.heap, &chunk.events])).transpose()?;
             opened.iter_mut().for_each(|opened| opened.study(redactor, &mut self.chunks));
         }

@@ -120,6 +120,7 @@ impl OpenChunk {
         Ok(Columns {
             summary,
             steps: self.steps.bytes,
+            has_text: self.heap.has_text(),
             heap: self.heap.finish(),
             events: rmp_serde::to_vec(&self.events)?,
             is_hot,
