@@ -99,8 +99,32 @@ def test_an_edit_that_ran_is_the_cause(base, variant):
         ("local", "amount", "60", "70"),
         ("state", "amount", "60", "70"),
     ]
+    assert marked(rows[0]["parts"][0]) == "amount += [-10-]{+20+}"
     longer = variant(REFUNDS.replace("amount += 10", "amount += 20\n        amount += 0"))
     assert [row["because"] for row in differences(base, longer) if row["kind"] == "local"] == [[]]
+
+
+def test_a_renamed_node_is_compared_with_its_old_self(base, variant):
+    renamed = REFUNDS.replace("add_node(price)", 'add_node("price", price)').replace('"price"', '"cost"')
+    result = adb("diff", base, variant(renamed))
+    assert (result.returncode, "The node `price` is `cost` in B." in result.stdout) == (0, True), result.stdout
+    assert kinds(differences(base, variant(renamed.replace("+= 10", "+= 20"))))[0] == ("code", "price")
+
+
+def test_a_pause_is_named(base, variant):
+    rows = differences(base, variant(REFUNDS.replace("compile()", 'compile(interrupt_before=["price"])')))
+    assert [row["message"] for row in rows][:2] == [
+        "`LangGraph` succeeded in A and was interrupted in B.",
+        "B paused where A went on to `price`, `pay`, in its steps 5 to 6.",
+    ]
+
+
+def test_a_crash_outside_the_graph_has_its_exception(base, variant):
+    early, other = (variant(f"import {module}\n{REFUNDS}", status=1) for module in ("absent", "missing"))
+    (row,) = differences(base, early)
+    assert (row["kind"], row["a"], row["locations"][1]["source"]) == ("error", None, "import absent")
+    assert "No module named 'absent'" in row["b"]
+    assert "No module named 'missing'" in differences(early, other)[0]["b"]
 
 
 def test_an_edited_default_is_code(variant):

@@ -160,6 +160,60 @@ def test_what_the_caller_does_is_input(tmp_path):
     assert rows[0] == differences(a, b)[0]
 
 
+@pytest.mark.any_backend
+def test_what_a_task_returns_is_a_result(tmp_path):
+    program = """
+        import os
+        from langgraph.func import entrypoint, task
+
+        @task
+        def price(item):
+            return int(os.environ["PRICE"])
+
+        @entrypoint()
+        def flow(item):
+            price(item).result()
+
+        flow.invoke("mug")
+    """
+    a, b = (record_as(tmp_path, it, textwrap.dedent(program), PRICE=it) for it in "23")
+    assert brief(differences(a, b)) == [("result", "price", "2", "3")]
+
+
+def test_what_a_formatter_does_is_no_difference(tmp_path):
+    compact = """
+        def clean(text):
+            return text.strip()
+
+        def work(state):
+            texts = [clean(text) for text in ("a ", "b") if text]
+            if len(texts) > 1 and texts[0]:
+                return {"said": f"one and {texts}"}
+    """
+    wrapped = """
+        def clean(text):
+            return text.strip()
+
+        def work(state):
+            texts = [
+                clean(text)
+                for text in ("a ", "b")
+                if text
+            ]
+            if (
+                len(texts) > 1
+                and texts[0]
+            ):
+                return {
+                    'said': (
+                        'one '
+                        f'and {texts}'
+                    ),
+                }
+    """
+    assert differences(record_as(tmp_path, "a", one_node(compact)), record_as(tmp_path, "b", one_node(wrapped))) == []
+
+
 def test_what_is_redacted_or_not_recorded_is_counted_and_never_told(tmp_path):
     a, b = pair(
         tmp_path,
@@ -218,4 +272,6 @@ def test_a_killed_run_differs_in_its_ending_alone(tmp_path):
             os.kill(os.getpid(), 9 * B)
             later = 1
         """
-    assert kinds(differences(*pair(tmp_path, source, status=-9))) == [("error", "exit")]
+    (row,) = differences(*pair(tmp_path, source, status=-9))
+    assert (*kinds([row]), row["node"]) == (("error", "exit"), "work")
+    assert [location["source"].strip() for location in row["locations"]] == ["time.sleep(1.5 * B)"] * 2

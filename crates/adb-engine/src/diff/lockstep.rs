@@ -28,7 +28,7 @@ pub struct PairedVariable {
     pub name: String,
     /// Its value where it has one.
     pub values: [Option<Shown>; 2],
-    /// Whether both have one, and those certainly differ.
+    /// Whether both have one at places that belong together, and those certainly differ.
     pub differs: bool,
 }
 
@@ -55,10 +55,12 @@ impl Comparison {
     pub fn standpoint(&self) -> Result<Standpoint> {
         let positions = self.sessions.each_ref().map(Session::position);
         let situations = [self.sessions[0].situation(positions[0])?, self.sessions[1].situation(positions[1])?];
-        Ok(Standpoint {
-            situations,
-            is_paired: (0..2).any(|side| self.links.last_by(side, positions[side]) == positions),
-        })
+        Ok(Standpoint { situations, is_paired: self.is_paired() })
+    }
+
+    fn is_paired(&self) -> bool {
+        let positions = self.sessions.each_ref().map(Session::position);
+        (0..2).any(|side| self.links.last_by(side, positions[side]) == positions)
     }
 
     /// The locals at the cursors, and then the state.
@@ -66,13 +68,13 @@ impl Comparison {
         let [ours, theirs] = take(&mut self.measured);
         let traces = self.sessions.each_ref().map(|session| &session.timeline.trace);
         let mut readers = [Reader::new(traces[0], &self.noise, ours), Reader::new(traces[1], &self.noise, theirs)];
-        let rows = paired(&self.sessions, &mut readers);
+        let rows = paired(&self.sessions, &mut readers, self.is_paired());
         self.measured = readers.map(|reader| reader.measured);
         rows
     }
 }
 
-fn paired(sessions: &[Session; 2], readers: &mut [Reader<'_>; 2]) -> Result<Vec<PairedVariable>> {
+fn paired(sessions: &[Session; 2], readers: &mut [Reader<'_>; 2], compares: bool) -> Result<Vec<PairedVariable>> {
     let all = [bindings(&sessions[0])?, bindings(&sessions[1])?];
     let find = |side: usize, name: &str| all[side].iter().find(|binding| binding.name == name);
     let names = all[0].iter().chain(all[1].iter().filter(|it| find(0, &it.name).is_none())).map(|it| &it.name);
@@ -85,7 +87,7 @@ fn paired(sessions: &[Session; 2], readers: &mut [Reader<'_>; 2]) -> Result<Vec<
         };
         let key = name.strip_prefix("$state.").unwrap_or(name).as_bytes();
         let differs = match (held(0), held(1)) {
-            (Some(ours), Some(theirs)) if !readers[0].noise.ignores(key) => {
+            (Some(ours), Some(theirs)) if compares && !readers[0].noise.ignores(key) => {
                 !Contrast::of(readers, [&ours, &theirs], key, 1)?.found.is_empty()
             }
             _ => false,

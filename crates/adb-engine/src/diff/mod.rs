@@ -83,7 +83,7 @@ impl Comparison {
             && inlines_comprehensions(metadata[0]) == inlines_comprehensions(metadata[1]);
         let outside = options.outside && metadata.iter().all(|it| it.dropped.all_but_runs.is_empty());
         let scope = Scope { lines, outside, source: sources.iter().all(|it| it.is_whole) };
-        let notes = notes::notes(traces, &sources, scope)?;
+        let mut notes = notes::notes(traces, &sources, scope)?;
 
         let mut scripts = scan_both(sessions.each_mut().map(|session| &mut session.timeline), &sources, &noise, scope)?;
         let measured = scripts.each_mut().map(|script| take(&mut script.measured));
@@ -93,9 +93,11 @@ impl Comparison {
             Ok(Side { session, trace, routes: session.routes()?, source: &sources[side], script: &scripts[side] })
         };
         let (sides, [ours, theirs]) = ([side(0)?, side(1)?], measured);
-        let Pairing { suspects, links, uncompared, tasks, statements, .. } = Pairing::of(sides)?;
+        let Pairing { suspects, links, uncompared, renames, tasks, statements, .. } = Pairing::of(sides)?;
+        notes.extend(renames.iter().map(|[ours, theirs]| format!("The node `{ours}` is `{theirs}` in B.")));
+        let links = Links::new(links);
         let mut readers = [Reader::new(sides[0].trace, &noise, ours), Reader::new(sides[1].trace, &noise, theirs)];
-        let (differences, has_more) = explain::explain(sides, &mut readers, scope, suspects, options.limit)?;
+        let (differences, has_more) = explain::explain(sides, &mut readers, scope, &links, suspects, options.limit)?;
         let (measured, (totals, total)) = (readers.map(|reader| reader.measured), totals::totals(sessions.each_ref())?);
         let report = Report {
             differences,
@@ -108,7 +110,7 @@ impl Comparison {
             totals,
             total,
         };
-        Ok(Self { sessions, report, links: Links::new(links), noise, measured })
+        Ok(Self { sessions, report, links, noise, measured })
     }
 
     /// What was found.

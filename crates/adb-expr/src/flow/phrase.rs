@@ -14,7 +14,8 @@ pub struct Phrase {
     pub lines: RangeInclusive<u32>,
     /// How many blocks it is in.
     pub depth: usize,
-    /// Its tokens. Comments and trailing commas are left out, and strings are all quoted alike.
+    /// Its tokens. Comments, trailing commas and brackets that only wrap are left out. Strings that touch are
+    /// one, and all are quoted alike.
     pub words: Vec<String>,
 }
 
@@ -37,11 +38,15 @@ impl Phrase {
                     phrase.lines = *phrase.lines.start()..=last;
                     let closes = matches!(kind, TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace);
                     phrase.words.pop_if(|word| closes && word == ",");
-                    phrase.words.push(word(kind, source.get(bytes).unwrap_or_default()));
+                    match (phrase.words.last_mut(), word(kind, source.get(bytes).unwrap_or_default())) {
+                        (Some(text), more) if text.starts_with('\'') && more.starts_with('\'') => *text += &more[1..],
+                        (_, word) => phrase.words.push(word),
+                    }
                 }
             }
         }
         phrases.extend(open);
+        phrases.iter_mut().for_each(|phrase| drop_wrapping(&mut phrase.words));
         phrases
     }
 
@@ -85,9 +90,37 @@ impl Phrase {
     }
 }
 
+/// Drops the parentheses around a whole value, condition or argument, which a formatter adds to break its line.
+fn drop_wrapping(words: &mut Vec<String>) {
+    const ASSIGNING: [&str; 5] = ["=", "+=", "-=", "*=", "|="];
+    const LEADING: [&str; 9] = ["return", "if", "elif", "while", "assert", ":", ",", "(", "["];
+    // Each open bracket's index, and whether it has a comma.
+    let (mut open, mut is_dropped) = (Vec::<(usize, bool)>::new(), vec![false; words.len()]);
+    for (index, word) in words.iter().enumerate() {
+        match word.as_str() {
+            "(" | "[" | "{" => open.push((index, false)),
+            "," => open.last_mut().into_iter().for_each(|bracket| bracket.1 = true),
+            ")" | "]" | "}" => {
+                let Some((start @ 1.., has_comma)) = open.pop().filter(|_| word == ")") else { continue };
+                let (before, after) = (words[start - 1].as_str(), words.get(index + 1).map(String::as_str));
+                let is_led = ASSIGNING.contains(&before) || LEADING.contains(&before);
+                let wraps = match has_comma {
+                    true => after.is_none() && (before == "=" || before == "return"),
+                    false => is_led && index > start + 1 && matches!(after, None | Some(":" | "," | ")" | "]" | "}")),
+                };
+                (is_dropped[start], is_dropped[index]) = (wraps, wraps);
+            }
+            _ => {}
+        }
+    }
+    let mut is_dropped = is_dropped.into_iter();
+    words.retain(|_| is_dropped.next() != Some(true));
+}
+
 fn word(kind: TokenKind, text: &str) -> String {
     match kind {
-        TokenKind::String | TokenKind::FStringStart | TokenKind::FStringEnd => {
+        TokenKind::FStringStart | TokenKind::FStringEnd => "'".into(),
+        TokenKind::String => {
             let (prefix, quoted) = text.split_at(text.find(['"', '\'']).unwrap_or(0));
             let width = if quoted.starts_with("\"\"\"") || quoted.starts_with("'''") { 3 } else { 1 };
             format!("{prefix}'{}", quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or_default())
@@ -110,12 +143,15 @@ mod tests {
         let formatted = "# why\nx = f(\n    \"a\",  # first\n    f\"{b}\",\n)\n";
         assert_eq!(words(formatted), words("x=f('a',f'{b}')"));
         assert_eq!(Phrase::all_of(formatted)[0].lines, 2..=5);
+        assert_eq!(words("if (\n a and b\n): x = (\n 'a '\n f'b{c}'\n)"), words("if a and b: x = f'a b{c}'"));
+        assert_ne!(words("x = (a + b) * c"), words("x = a + b * c"));
+        assert_ne!(words("f((a, b))"), words("f(a, b)"));
         assert_ne!(words("x = 'a b'"), words("x = 'a  b'"));
     }
 
     #[test]
     fn calls_and_names_are_told_apart() {
-        let phrase = Phrase::all_of("return (time.time() - start, 'x')").remove(0);
+        let phrase = Phrase::all_of("return [time.time() - start, 'x']").remove(0);
         assert_eq!(
             (Vec::from_iter(phrase.calls()), Vec::from_iter(phrase.names())),
             (vec!["time"], vec!["time", "start"])

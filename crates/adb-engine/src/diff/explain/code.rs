@@ -3,12 +3,12 @@
 use adb_trace::{Code, Position};
 
 use super::{Explainer, LETTERS, PARTS};
-use crate::Result;
-use crate::diff::DifferenceKind;
 use crate::diff::align::in_order;
 use crate::diff::pairing::{Edge, Suspect, What, paired_statements};
 use crate::diff::script::{Item, Sort, Statement, Variables};
-use crate::diff::values::{Contrast, Found, Held, hash};
+use crate::diff::values::{Contrast, Found, Held, hash, word_diff};
+use crate::diff::{Difference, DifferenceKind, Part};
+use crate::{Change, Result, Shown};
 
 impl<'a> Explainer<'a, '_> {
     fn code_of(&self, side: usize, calls: [usize; 2]) -> Result<&'a Code> {
@@ -127,13 +127,13 @@ impl<'a> Explainer<'a, '_> {
             [false, false] => {
                 let message = format!("`{function}` went another way.");
                 let draft = self.draft(suspect, DifferenceKind::Branch, function, message)?;
-                crate::diff::Difference { because: self.reasons(suspect.sites)?, ..draft }
+                Difference { because: self.reasons(suspect.sites)?, ..draft }
             }
             _ => {
                 let message = match is_edited {
                     [true, true] => format!("`{function}` was edited, and ran another statement."),
                     [_, is_in_b] => format!(
-                        "`{function}` was edited, and ran a statement that only {} has.",
+                        "`{function}` was edited, and ran a statement that only {} has at that place.",
                         LETTERS[usize::from(is_in_b)]
                     ),
                 };
@@ -151,6 +151,12 @@ impl<'a> Explainer<'a, '_> {
             is_told(0).then(|| self.quoted(&doings[0])).transpose()?,
             is_told(1).then(|| self.quoted(&doings[1])).transpose()?,
         ];
+        if let (Some(ours), Some(theirs), [true, true]) = (&draft.a, &draft.b, is_edited) {
+            let [a, b] = [ours, theirs].map(|repr| Some(Shown { repr: repr.clone(), certainty: None.into() }));
+            let words = word_diff([&doings[0], &doings[1]], |_, word| word.to_owned());
+            let is_reworded = words.iter().any(|stretch| stretch.change.is_some());
+            draft.parts.extend(is_reworded.then(|| Part { path: String::new(), change: Change::Changed, a, b, words }));
+        }
         self.differences.push(draft);
         Ok(())
     }

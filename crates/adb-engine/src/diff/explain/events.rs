@@ -46,11 +46,13 @@ impl<'a> Explainer<'a, '_> {
         }
         let is_sure = self.sides[0].script.digests.get(&span.start).is_some_and(|digest| digest.doubt.is_none());
         let same = |words| if is_sure && !self.given_otherwise.contains(&suspect.units[0]) { words } else { "" };
+        let outer = span.parent.and_then(|parent| self.sides[0].session.timeline.strands.task(parent));
+        let under = outer.map(|task| format!(" under `{}`", self.sides[0].span(task).name)).unwrap_or_default();
         let (kind, message) = match (events[0].kind, field) {
             (_, "error") => (Kind::Error, format!("`{name}` raised another exception.")),
             (_, "interrupts") => (Kind::Error, format!("`{name}` paused with another value.")),
-            (RunStart, _) => (Kind::Input, format!("The graph `{name}` was given another input.")),
-            (Resume, _) => (Kind::Input, format!("The graph `{name}` was resumed with another value.")),
+            (RunStart, _) => (Kind::Input, format!("The graph `{name}`{under} was given another input.")),
+            (Resume, _) => (Kind::Input, format!("The graph `{name}`{under} was resumed with another value.")),
             (UpdateState, "values") => (Kind::Input, "`update_state` was given other values.".into()),
             (UpdateState, _) => (Kind::Input, "`update_state` wrote as another node.".into()),
             (CustomStream, _) => (Kind::Output, format!("`{}` wrote something else to the custom stream.", span.name)),

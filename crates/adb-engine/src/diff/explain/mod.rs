@@ -8,6 +8,7 @@ mod values;
 use adb_trace::{CodeId, Position, SpanId};
 use rustc_hash::FxHashSet;
 
+use super::links::Links;
 use super::pairing::{Side, Suspect, What};
 use super::values::{Contrast, Found, Held, Reader};
 use super::{Difference, DifferenceKind, Scope};
@@ -21,6 +22,7 @@ pub struct Explainer<'a, 'r> {
     sides: [Side<'a>; 2],
     readers: &'r mut [Reader<'a>; 2],
     scope: Scope,
+    links: &'r Links,
     differences: Vec<Difference>,
     /// The ways in which parts have been found to differ. A value that only passes one of them on is no news.
     signatures: FxHashSet<[u64; 2]>,
@@ -38,12 +40,13 @@ pub fn explain<'a>(
     sides: [Side<'a>; 2],
     readers: &mut [Reader<'a>; 2],
     scope: Scope,
+    links: &Links,
     mut suspects: Vec<Suspect<'a>>,
     limit: usize,
 ) -> Result<(Vec<Difference>, bool)> {
     let (differences, signatures, variables, partings, keys, given_otherwise) = Default::default();
     let mut explainer =
-        Explainer { sides, readers, scope, differences, signatures, variables, partings, keys, given_otherwise };
+        Explainer { sides, readers, scope, links, differences, signatures, variables, partings, keys, given_otherwise };
     suspects.sort_by_key(|suspect| (suspect.positions, matches!(suspect.what, What::Turns { .. })));
     for suspect in suspects {
         if explainer.differences.len() > limit {

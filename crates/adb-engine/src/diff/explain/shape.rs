@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use adb_expr::Datum;
-use adb_trace::{Event, EventKind, Position, SpanId, SpanKind, Status};
+use adb_trace::{Event, EventKind, Outcome, Position, SpanId, SpanKind, Status};
 
 use super::{Explainer, LETTERS};
 use crate::Result;
@@ -94,7 +94,13 @@ impl<'a> Explainer<'a, '_> {
         let nodes = Vec::from_iter(turns.iter().map(|turn| turn.node.as_str()));
         let (first, last) = (turns[0].step, turns[turns.len() - 1].step);
         let steps = if first == last { format!("step {first}") } else { format!("steps {first} to {last}") };
-        let message = format!("Only {} ran {}, in its {steps}.", LETTERS[side], in_words(&nodes, ", "));
+        let (other, ran) = (self.sides[1 - side].span(suspect.units[1 - side]), in_words(&nodes, ", "));
+        let message = match (other.outcome, other.end == Some(suspect.positions[1 - side])) {
+            (Some(Outcome::Interrupted), true) => {
+                format!("{} paused where {} went on to {ran}, in its {steps}.", LETTERS[1 - side], LETTERS[side])
+            }
+            _ => format!("Only {} ran {ran}, in its {steps}.", LETTERS[side]),
+        };
         let mut draft = self.insertion(suspect, side, nodes[0], message, self.list(&nodes)?)?;
         draft.steps[side] = Some(first);
         self.differences.push(draft);

@@ -4,9 +4,10 @@
 
 mod inner;
 mod lines;
+mod renames;
 mod steps;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use adb_expr::Doubt;
@@ -90,6 +91,7 @@ pub struct Pairing<'a> {
     pub suspects: Vec<Suspect<'a>>,
     pub links: Vec<Link>,
     pub uncompared: BTreeMap<Doubt, u64>,
+    pub renames: BTreeSet<[&'a str; 2]>,
     pub tasks: u64,
     pub statements: u64,
     /// The pair of units at hand, and the first of its links.
@@ -133,7 +135,7 @@ impl<'a> Side<'a> {
 
 impl<'a> Pairing<'a> {
     pub fn of(sides: [Side<'a>; 2]) -> Result<Self> {
-        let (suspects, links, uncompared, tasks, statements, units, first_link, mishaps, early_end) =
+        let (suspects, links, uncompared, renames, tasks, statements, units, first_link, mishaps, early_end) =
             Default::default();
         let pending = vec![[SpanId::PROCESS; 2]];
         let mut pairing = Self {
@@ -141,6 +143,7 @@ impl<'a> Pairing<'a> {
             suspects,
             links,
             uncompared,
+            renames,
             tasks,
             statements,
             units,
@@ -214,6 +217,9 @@ impl<'a> Pairing<'a> {
     fn pair_endings(&mut self) {
         let (ends, spans) = (self.both(Side::end_of), self.both(Side::span));
         let (is_cut_short, early_end) = (self.both(Side::is_cut_short), self.early_end.take());
+        // Code that takes a reply token by token sees it differ long before it ends.
+        let is_streamed = self.both(|side, unit| side.unit(unit).is_streamed).contains(&true);
+        let outcomes = if is_streamed { spans.map(|span| span.start) } else { ends };
         if self.units[0] == SpanId::PROCESS {
             let endings = self.both(|side, _| (side.trace.metadata().status, side.trace.metadata().exit_code));
             self.link(ends);
@@ -223,15 +229,13 @@ impl<'a> Pairing<'a> {
                 self.suspect(ends, ends, What::Ending);
             }
         } else if spans[0].outcome == spans[1].outcome {
-            // Code that takes a reply token by token sees it differ long before it ends.
-            let is_streamed = self.both(|side, unit| side.unit(unit).is_streamed).contains(&true);
-            self.compare_events_as_of(if is_streamed { spans.map(|span| span.start) } else { ends }, ends);
+            self.compare_events_as_of(outcomes, ends);
         } else if is_cut_short == [false; 2]
             || (spans[0].kind == SpanKind::Run && spans.iter().all(|it| it.outcome.is_some()))
         {
             self.link(ends);
             self.mishaps.push(ends);
-            self.suspect(early_end.unwrap_or(ends), ends, What::Ending);
+            self.suspect(early_end.unwrap_or(outcomes), ends, What::Ending);
         }
     }
 

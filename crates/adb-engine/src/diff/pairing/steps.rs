@@ -6,6 +6,7 @@ use std::ops::Range;
 use adb_trace::{EventKind, Outcome, Position, SpanId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::renames::Renames;
 use super::{Pairing, Side, What};
 use crate::diff::align::{Bags, rejoin};
 use crate::diff::script::Sort;
@@ -24,16 +25,16 @@ struct Step<'a> {
     writes: u64,
 }
 
-fn steps_of(side: Side<'_>, run: SpanId) -> Vec<Step<'_>> {
+fn steps_of<'a>(side: Side<'a>, run: SpanId, names: &Renames<'a>) -> Vec<Step<'a>> {
     let (routes, mut steps) = (side.routes, Vec::<Step<'_>>::new());
     for ids in routes.runs.get(&run).into_iter().flat_map(|run| routes.steps(run)) {
         let mut turns = Vec::from_iter(ids.iter().map(|&id| &routes[id]));
         let positions = turns[0].position..side.end_of(run);
         steps.last_mut().into_iter().for_each(|last| last.positions.end = positions.start);
         turns.sort_by_key(|turn| {
-            (&turn.node, turn.task.and_then(|task| crate::routes::send_index(side.span(task).path.as_ref()?)))
+            (names.of(&turn.node), turn.task.and_then(|task| crate::routes::send_index(side.span(task).path.as_ref()?)))
         });
-        let nodes = hash(BTreeSet::from_iter(turns.iter().map(|turn| &turn.node)));
+        let nodes = hash(BTreeSet::from_iter(turns.iter().map(|turn| names.of(&turn.node))));
         let writes = turns.iter().fold(nodes, |sum, turn| sum.wrapping_add(written(side, turn)));
         steps.push(Step { turns, positions, nodes, writes });
     }
@@ -67,7 +68,9 @@ fn align(steps: [&[Step<'_>]; 2]) -> Vec<[usize; 2]> {
 
 impl<'a> Pairing<'a> {
     pub(super) fn pair_steps(&mut self) {
-        let (sides, steps) = (self.sides, self.both(steps_of));
+        let names = Renames::between(self.both(|side, run| side.routes.runs.get(&run).map(|run| &*run.topology)));
+        self.renames.extend(names.pairs());
+        let (sides, steps) = (self.sides, self.both(|side, run| steps_of(side, run, &names)));
         let pairs = align([&steps[0], &steps[1]]);
         let checkpoints = self.both(|side, run| Vec::from_iter(side.unit(run).positions_of(EventKind::Checkpoint)));
         let roots = self.both(|side, run| &side.unit(run).roots[..]);
@@ -83,13 +86,13 @@ impl<'a> Pairing<'a> {
             ours.iter().zip(theirs).for_each(|(&ours, &theirs)| self.compare_events([ours, theirs]));
         }
 
-        let (turns, lone) = pair_turns(sides, &steps, &pairs);
+        let (turns, lone) = pair_turns(sides, &steps, &pairs, &names);
         let inserted = lone.each_ref().map(|turns| FxHashSet::from_iter(turns.iter().map(|turn| turn.node.as_str())));
-        turns.into_iter().for_each(|turns| self.compare_turns(turns, &inserted));
+        turns.into_iter().for_each(|turns| self.compare_turns(turns, &inserted, &names));
         (0..2).for_each(|side| self.report_lone_turns(side, &lone[side], &steps, &pairs));
     }
 
-    fn compare_turns(&mut self, turns: [&'a Turn; 2], inserted: &[FxHashSet<&str>; 2]) {
+    fn compare_turns(&mut self, turns: [&'a Turn; 2], inserted: &[FxHashSet<&str>; 2], names: &Renames<'a>) {
         let sides = self.sides;
         let tasks = turns[0].task.zip(turns[1].task).map(<[_; 2]>::from);
         self.pending.extend(tasks);
@@ -103,7 +106,7 @@ impl<'a> Pairing<'a> {
         if self.are_suspicious([sides[0].script.writes.get(&ours), sides[1].script.writes.get(&theirs)]) {
             self.suspect(returns, self.last_statements(returns), What::Writes([ours, theirs]));
         }
-        let mut targets = turns.map(|turn| Vec::from_iter(turn.departures.iter().map(|it| (it.to.as_str(), it.way))));
+        let mut targets = turns.map(|turn| Vec::from_iter(turn.departures.iter().map(|it| (names.of(&it.to), it.way))));
         targets.iter_mut().for_each(|targets| targets.sort_by_key(|&(to, _)| to));
         let is_fixed = |(_, way): &(_, _)| matches!(way, Way::Edge | Way::Join(_));
         let leads_to_an_insertion = |side: usize| targets[side].iter().any(|(to, _)| inserted[side].contains(to));
@@ -159,13 +162,14 @@ fn pair_turns<'a>(
     sides: [Side<'a>; 2],
     steps: &[Vec<Step<'a>>; 2],
     pairs: &[[usize; 2]],
+    names: &Renames<'a>,
 ) -> (Vec<[&'a Turn; 2]>, [Vec<&'a Turn>; 2]) {
     let mut rest = steps.each_ref().map(|steps| Vec::from_iter(steps.iter().map(|step| step.turns.clone())));
     let mut turns = Vec::new();
     for pair in pairs {
         let bags = Bags::of([0, 1].map(|side| std::mem::take(&mut rest[side][pair[side]])))
-            .pair_by(|side, turn| Some((&turn.node, sides[side].hash_at(turn.position))))
-            .pair_by(|_, turn| Some(&turn.node));
+            .pair_by(|side, turn| Some((names.of(&turn.node), sides[side].hash_at(turn.position))))
+            .pair_by(|_, turn| Some(names.of(&turn.node)));
         turns.extend(bags.pairs);
         [rest[0][pair[0]], rest[1][pair[1]]] = bags.rest;
     }

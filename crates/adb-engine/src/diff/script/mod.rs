@@ -110,7 +110,7 @@ pub fn compared_fields(kind: EventKind) -> &'static [&'static str] {
         LlmStart => &["messages", "prompts", "tools", "structured_output", "parameters"],
         ToolStart => &["args"],
         RetrieverStart => &["query"],
-        LlmEnd | ToolEnd | RetrieverEnd => &["output"],
+        LlmEnd | ToolEnd | RetrieverEnd | NodeReturn => &["output"],
         RunEnd | LlmError | ToolError | RetrieverError => &["error"],
         StoreRead => &["namespace", "key", "query", "filter", "output"],
         StoreWrite => &["namespace", "key", "value"],

@@ -1,6 +1,7 @@
 //! The pass that makes a script.
 
 use std::mem::swap;
+use std::ptr;
 
 use adb_trace::{Code, Event, EventKind, Frame, ObjectId, Place, Position, SpanId, SpanKind, Step, StepKind, Value};
 use rustc_hash::FxHashMap;
@@ -99,12 +100,14 @@ impl<'t> Scan<'t> {
         if let Some(writes) = event.field("writes") {
             self.script.writes.insert(event.position, self.reader.digest(writes, event.position, b"", Effort::Whole)?);
         }
-        // Any other task is given the state, which is compared where it is committed.
-        let is_sent = || {
-            self.reader.trace.span(event.span).is_ok_and(|it| it.path.as_ref().is_some_and(|path| path.ends_with(']')))
+        // A node is given the state and writes to it, and both are compared there.
+        let (trace, fields) = (self.reader.trace, compared_fields(event.kind));
+        let is_covered = match event.kind {
+            NodeStart => !trace.span(event.span)?.path.as_ref().is_some_and(|path| path.ends_with(']')),
+            NodeReturn => trace.span(trace.span(event.span)?.parent.unwrap_or_default())?.kind == SpanKind::Run,
+            _ => fields.is_empty(),
         };
-        let fields = compared_fields(event.kind);
-        if fields.is_empty() || (event.kind == NodeStart && !is_sent()) {
+        if is_covered {
             return Ok(());
         }
         let mut digest = Digest::default();
@@ -184,7 +187,7 @@ impl<'t> Scan<'t> {
         Ok(running)
     }
 
-    /// The item for coming to a line or to the end. The lines of one statement are one item while nothing changes.
+    /// The item for coming to a line or to the end. A statement is one item, however its lines are broken.
     fn arrive(
         &mut self,
         running: &mut Running<'t>,
@@ -193,17 +196,20 @@ impl<'t> Scan<'t> {
         code: &Code,
         line: Option<u32>,
     ) -> Result<Option<Item>> {
+        let statement = line.and_then(|line| self.source.statement(code, line));
+        if self.scope.source && statement.zip(running.statement).is_some_and(|(now, before)| ptr::eq(now, before)) {
+            return Ok(None);
+        }
         let mut variables = std::mem::take(&mut self.variables);
         variables.read(self.reader.trace, frame, code, position)?;
         self.follow_timers(running, &variables, code, position, line.is_none().then(|| frame.result()))?;
-        let statement = line.and_then(|line| self.source.statement(code, line));
         let key = line.map(|line| match statement.filter(|_| self.scope.source) {
             Some(statement) => statement.key_in(code),
             None => line.wrapping_sub(code.first_line).into(),
         });
         let mut changed = variables.since(code, key.map(|_| &running.variables)).peekable();
         let item = match key {
-            Some(_) if key == running.key && changed.peek().is_none() => None,
+            Some(_) if !self.scope.source && key == running.key && changed.peek().is_none() => None,
             Some(key) => Some(Item::new(position, Sort::Statement, key, self.digest(&mut changed, position, false)?)),
             None => Some(Item::new(position, Sort::Edge, 1, self.digest(&mut changed, position, running.is_root)?)),
         };
