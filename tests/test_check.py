@@ -7,7 +7,7 @@ import sys
 from dataclasses import replace
 
 import pytest
-from driver import PROGRAMS, ROOT, Recording, adb, json_lines, run
+from driver import ADB, PROGRAMS, ROOT, Recording, adb, json_lines, run
 from terminal import Terminal
 
 pytestmark = pytest.mark.any_backend
@@ -155,3 +155,21 @@ def test_the_manual_lists_the_kinds_that_the_rules_have():
     rows = re.findall(r"^\| `([a-z-]+)` \| (problem|hint) \| (.*) \|$", manual, re.MULTILINE)
     assert len(rows) == 16
     assert " ".join(map(" ".join, rows)).split() == listed.split()
+
+
+@pytest.mark.parametrize(
+    ("program", "line"),
+    [
+        ("import atexit\n@atexit.register\ndef bye():\n  try: 1 / 0\n  except Exception: pass\n{}['key']", 6),
+        ("import asyncio\nasync def main():\n  {}['key']\nasyncio.run(main())", 3),
+        ("import adb\ndef main():\n  with adb.record('trace.adb'):\n    {}['key']\nmain()", 4),
+        ("try: {}['key']\nexcept KeyError: raise SystemExit(1)", None),
+    ],
+)
+def test_an_exception_that_ends_the_program_is_a_crash(program, line, tmp_path):
+    (tmp_path / "program.py").write_text(program)
+    command = [sys.executable] if "adb.record" in program else [*ADB, "record"]
+    assert run(*command, "program.py", cwd=tmp_path).returncode == 1
+    findings = json_lines(adb("check", tmp_path / "trace.adb", "--json"))
+    found = [(it["kind"], it["line"], it["message"].partition(" ")[0]) for it in findings]
+    assert found == ([("crash", line, "KeyError('key')")] if line else [])

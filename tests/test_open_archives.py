@@ -4,6 +4,7 @@ import gzip
 import io
 import sqlite3
 import struct
+import tarfile
 import zipfile
 from contextlib import closing
 
@@ -38,6 +39,12 @@ def run_on(folder, contents, *command):
     return result
 
 
+def tarred(mode):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode=mode) as archive:
+        archive.add(TRACE, "trace.adb")
+    return packed.getvalue()
+
+
 GOOD = {
     "gzip": lambda: gzip.compress(BYTES),
     "stored": lambda: zipped({"bug": BYTES}, zipfile.ZIP_STORED),
@@ -56,6 +63,8 @@ BAD = {
     "cut zip": (lambda: zipped({"trace.adb": BYTES})[:-100], "get a fresh copy"),
     "cut gzip": (lambda: gzip.compress(BYTES)[:-100], "get a fresh copy"),
     "cut trace": (lambda: gzip.compress(BYTES[:-5000]), "attachment is truncated"),
+    "tar": (lambda: tarred("w"), "a tar file, which adb does not read; unpack it"),
+    "tar.gz": (lambda: tarred("w:gz"), "a tar file, which adb does not read; unpack it"),
     "bzip2": (lambda: zipped({"trace.adb": BYTES}, zipfile.ZIP_BZIP2), "unpack it yourself"),
     "gzip bomb": (lambda: gzip.compress(BYTES + bytes(100 << 20), 1), "unpacks to over"),
     "zip bomb": (bomb, "unpacks to over|cannot be unpacked"),

@@ -6,12 +6,14 @@ import shlex
 import signal
 import sqlite3
 import subprocess
+import textwrap
 import time
 import zipfile
 from contextlib import closing
 
 import pytest
 from driver import ADB, ENVIRONMENT, ROOT, Recording, adb, json_lines, record
+from exports import export
 from screen import ENTER, Screen
 from trace_reader import Reader, row_hash
 from zstandard import decompress
@@ -191,6 +193,103 @@ def test_without_messages_no_copy_of_one_is_left(clinic, tmp_path):
         assert re.fullmatch(r"\[dropped:\d+\]", messages[0]["text"])
 
 
+NAMED = """
+    import logging, threading, types
+    from langchain_core.callbacks import dispatch_custom_event
+    from langchain_core.language_models import FakeListChatModel
+    from langchain_core.runnables import RunnableLambda
+    from langchain_core.tools import StructuredTool
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.graph import START, MessagesState, StateGraph
+    from langgraph.types import Send
+
+    question = input()
+    who, ailment = question.split()[-2:]
+
+    def triage(state):
+        model = FakeListChatModel(responses=["fine"]).with_config(run_name="answer: " + question, tags=[question])
+        model.invoke(state["messages"])
+        RunnableLambda(len).invoke("", {"run_name": who})
+        StructuredTool.from_function(lambda: 1, name=f"find_{who}", description="Finds.").invoke({})
+        dispatch_custom_event(ailment, 1)
+        logging.getLogger(who).warning("seen")
+        thread = threading.Thread(target=lambda: 1, name=question)
+        thread.start()
+        thread.join()
+        kept = {"__typename": 1, who: 2}, types.SimpleNamespace(**{question: 3}), f"__{ailment}__"
+
+    def idle(state):
+        return None
+
+    graph = StateGraph(MessagesState).add_node(triage).add_edge(START, "triage")
+    inner = StateGraph(MessagesState).add_node(idle).add_edge(START, "idle").compile(name=who)
+    graph.add_node(question, inner).add_node(who, idle).add_node(f"{who}/{ailment}", idle).add_edge("triage", question)
+    graph.add_conditional_edges("triage", lambda state: [Send(who, state)])
+    graph.add_edge([question, who], f"{who}/{ailment}")
+    config = {"run_name": question, "metadata": {who: question}, "configurable": {"thread_id": who}}
+    graph.compile(InMemorySaver()).invoke({"messages": [question]}, config)
+"""
+
+
+def test_without_messages_no_name_that_was_made_of_one_is_left(tmp_path):
+    (script := tmp_path / "program.py").write_text(textwrap.dedent(NAMED))
+    result = adb("record", script.name, cwd=tmp_path, stdin="Please triage poor Wilhelmina psoriasis")
+    assert result.returncode == 0, result.stderr
+    original, said = Recording(script, tmp_path / "trace.adb", result), ["Please", "Wilhelmina", "psoriasis"]
+    copy = Shared(tmp_path, original, "--no-messages")
+    assert (found_in(original.trace, said), copy.leaks(*said)) == (said, [])
+    assert "done: `triage` → `[dropped:" in copy.result.stdout
+
+    def ways(trace):
+        runs = export(trace, "report")
+        return [[(it["kind"], it["position"]) for it in run["edges_processed"]] + [run["total_nodes"]] for run in runs]
+
+    assert ways(copy.trace) == ways(original.trace)
+    assert {"path": "/graph_type", "doubt": "redacted"} in export(copy.trace, "report")[0]["doubts"]
+
+
+def test_a_pattern_that_may_not_do_what_was_meant_is_warned_of(tmp_path):
+    flags = ["--redact", "東京", "--redact", r"zz\d", "--redact", "items"]
+    notes = re.findall(r"--redact `(.*?)` (\w+)", Shared(tmp_path, frozen(DESK), *flags).result.stderr)
+    assert notes == [(r"zz\d", "matched"), ("items", "was")]
+
+
+def test_one_run_is_exported_under_the_ids_that_it_has_in_the_whole(clinic, tmp_path):
+    def ids(trace):
+        return {(event["event_id"], event["position"]) for event in export(trace, "events")}
+
+    assert set() < ids(Shared(tmp_path, clinic, "--run", "2").trace) < ids(clinic.trace)
+
+
+def test_a_crash_outside_any_graph_is_in_the_report(tmp_path):
+    original = record(tmp_path, "def pick(result):\n    return result['answer']\npick({})", status=1)
+    report = Shared(tmp_path, original).result.stdout
+    assert "KeyError('answer') was raised in `pick` at program.py:2" in report
+    assert "program.py:2 in pick" in original.shown("goto " + re.search(r"--at (\d+)", report)[1])
+    assert "traceback of `KeyError: 'answer'`" in Shared(tmp_path, original, "--no-lines").result.stdout
+
+
+def test_the_files_of_other_processes_are_named(tmp_path):
+    program = "import os\nif not os.fork():\n    child = 1\nelse:\n    os.wait()"
+    (tmp_path / "trace.pid1.adb").write_bytes(DESK.read_bytes())
+    original = record(tmp_path, program)
+    (child,) = set(tmp_path.glob("trace.pid*.adb")) - {tmp_path / "trace.pid1.adb"}
+    shared = Shared(tmp_path, original, "--no-source").result
+    assert re.findall("adb share (.*)", shared.stderr) == [f"{child} --no-source"], "an earlier recording's is not one"
+    assert "The recording has 1 other file" in shared.stdout
+    assert f"adb export {child} --format events" in adb("export", original.trace, "--format", "events").stderr
+
+
+def test_only_its_own_zip_is_replaced(tmp_path):
+    Shared(tmp_path, frozen(DESK))
+    zipped = Shared(tmp_path, frozen(TRACES / "format-1-heap.adb")).trace
+    assert "may hold an adb trace" in adb("export", DESK, "--format", "report", "-o", zipped).stderr
+    with zipfile.ZipFile(zipped, "w") as archive:
+        archive.write(DESK, "bug.adb")
+    before, result = zipped.read_bytes(), adb("share", DESK, "-o", zipped)
+    assert (result.returncode, zipped.read_bytes()) == (2, before)
+
+
 def test_further_patterns_are_redacted_in_values_streams_and_notes(clinic, tmp_path):
     flags = ["--redact", "email", "--redact", "psoria[a-z]+", "--bookmark", "5=ask zoë@example.net"]
     copy = Shared(tmp_path, clinic, *flags)
@@ -343,5 +442,6 @@ def test_a_killed_recording_stays_unfinished(tmp_path):
     original = frozen(tmp_path / "trace.adb")
     copy, looks = Shared(tmp_path, original), ["end", "reverse-step", "print items"]
     assert copy.info()["status"] == "unfinished"
+    assert re.search(r"breaks off at position (\d+), `program.py:4`\..*--at \1\n", copy.result.stdout, re.S)
     assert replies(copy.trace, looks) == replies(original.trace, looks)
     assert json.dumps(replies(copy.trace, looks)).count("[1, [2]]") == 1

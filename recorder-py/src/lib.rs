@@ -24,7 +24,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::api::control::{RecordError, leave_parent, main, save, start, stop, unmatched_includes};
+    use crate::api::control::{RecordError, leave_parent, main, note_packages, save, start, stop, unmatched_includes};
     #[pymodule_export]
     use crate::api::events::{
         Handover, adopt, begin, end, event, file_number, follow_config, gap, hand_over, note_secrets, note_task,

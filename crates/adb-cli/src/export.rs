@@ -7,13 +7,14 @@ use adb_engine::{Info, Session};
 use adb_export::otlp::{self, Endpoint};
 use adb_text::units::count;
 use anyhow::bail;
+use clap::ValueEnum;
 
 use crate::html::Html;
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::reading::Ceiling;
 use crate::summary::command_on;
-use crate::{FOUND_SOMETHING, SUCCESS, console, diff};
+use crate::{FOUND_SOMETHING, SUCCESS, console, diff, siblings};
 
 /// Write a trace as a web page or in a format that other programs read, or send it to a tracing back end
 #[derive(clap::Args)]
@@ -39,7 +40,7 @@ pub struct Arguments {
     otlp: Otlp,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
     /// One web page that needs nothing else, with the graph, the prompts, the findings and line stepping
     Html,
@@ -85,6 +86,8 @@ impl Arguments {
         let info = session.info();
         console::warn_about(&info);
         self.warn_if_empty(&info);
+        let format = self.format.to_possible_value().map(|format| format!(" --format {}", format.get_name()));
+        siblings::mention(&siblings::of(path, &info), "export", &format.unwrap_or_default());
         if let Some(endpoint) = endpoint {
             return send(&session, &self.otlp.options(path)?, &endpoint);
         }

@@ -15,6 +15,7 @@ mod record;
 mod replay;
 pub mod settings;
 mod share;
+mod siblings;
 mod summary;
 
 use std::ffi::OsString;

@@ -24,6 +24,11 @@ pub struct Output {
 impl Output {
     /// Opens `path`, or standard output for `-`. None of the `inputs` and no other trace is ever replaced.
     pub fn create(path: &Path, inputs: &[&Path]) -> anyhow::Result<Self> {
+        Self::replacing(path, inputs, |_| false)
+    }
+
+    /// The same, but it does replace an archive of a trace that `is_own` knows for the command's earlier product.
+    pub fn replacing(path: &Path, inputs: &[&Path], is_own: fn(&Path) -> bool) -> anyhow::Result<Self> {
         let is_dash = path == Path::new("-");
         let name = if is_dash { "standard output".into() } else { path.display().to_string() };
         let unwritable = |cause| unwritable(&name, &cause);
@@ -42,6 +47,9 @@ impl Output {
         }
         if !is_dash && matches!(adb_trace::format_of(path), Ok(Some(_))) {
             bail!("{name} is an adb trace, so it was left alone; choose another output path");
+        }
+        if !is_dash && !is_own(path) && adb_trace::may_hold_a_trace(path) {
+            bail!("{name} is an archive that may hold an adb trace, so it was left alone; choose another output path");
         }
 
         // `/dev/stdout` may lead to a file that the shell opened, which must be written where the shell left off.

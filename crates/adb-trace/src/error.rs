@@ -67,6 +67,9 @@ pub enum Error {
     #[error("{} is encrypted, or packed by a method other than deflate; unpack it yourself", path.display())]
     UnknownArchive { path: PathBuf },
 
+    #[error("{} is or holds a tar file, which adb does not read; unpack it, and give the trace in it", path.display())]
+    Tar { path: PathBuf },
+
     #[error("cannot unpack {}: {cause}; set TMPDIR to a writable folder with room for the trace", path.display())]
     NotUnpacked { path: PathBuf, cause: io::Error },
 

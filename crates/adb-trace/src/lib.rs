@@ -19,7 +19,7 @@ pub use error::{Error, Result};
 pub use model::*;
 pub use read::*;
 pub use redact::{Lookout, Memory, Naming, Redactor, Secrecy, placeholder};
-pub use share::{Plan, zip};
+pub use share::{Plan, is_shared_zip, zip};
 pub use store::{FORMAT, format_of, private_folder};
 pub use visible::{is_hidden, visible};
 pub use write::{KeyframeDebt, Log, SourceText, make_room, record_exit, recover, spawn_quietly};

@@ -35,6 +35,9 @@ def start(
 def stop(*, failed: bool | None, packages: dict[str, str]) -> str | None:
     """Closes the trace, and returns its path, or nothing if it could not be written."""
 
+def note_packages(packages: dict[str, str]) -> None:
+    """Gives the versions that are known so far, for a trace that is never closed."""
+
 def save() -> None:
     """Waits until all that has been recorded is in the file."""
 

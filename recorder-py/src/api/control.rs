@@ -159,6 +159,11 @@ pub fn stop(py: Python<'_>, failed: Option<bool>, packages: BTreeMap<String, Str
 }
 
 #[pyfunction]
+pub fn note_packages(packages: BTreeMap<String, String>) {
+    active::tell(|recorder| recorder.heap.log.metadata().packages = packages);
+}
+
+#[pyfunction]
 pub fn save() {
     active::tell(Recorder::save);
 }

@@ -60,6 +60,11 @@ impl Member {
     }
 }
 
+/// All that have such a name, whichever recording wrote them.
+pub fn beside(trace: &Path) -> Vec<Member> {
+    Family { trace: trace.into(), earlier: HashSet::new() }.newcomers()
+}
+
 fn members(trace: &Path) -> impl Iterator<Item = (Member, Identity)> {
     fs::read_dir(trace.with_file_name(".")).into_iter().flatten().filter_map(|entry| {
         let member = Member::parse(trace, trace.with_file_name(entry.ok()?.file_name()))?;

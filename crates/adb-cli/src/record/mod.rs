@@ -4,7 +4,7 @@ mod bootstrap;
 mod child;
 mod claim;
 mod closing;
-mod family;
+pub mod family;
 mod program;
 mod reports;
 mod scratch;

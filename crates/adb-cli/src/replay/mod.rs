@@ -29,7 +29,7 @@ pub struct Arguments {
     trace: Reading,
     #[command(flatten)]
     silencing: Silencing,
-    /// Open at this position [default on a full screen: the first problem, or else the first node]
+    /// Open at this position [default on a full screen: the first problem, where it breaks off, or the first node]
     #[arg(long, value_name = "POSITION", value_parser = parse_position)]
     at: Option<u64>,
     /// Give a line-by-line prompt instead of the full screen

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use adb_engine::{Finding, Findings, Info, Itinerary};
+use adb_engine::{Finding, Findings, Info, Itinerary, Location, Severity, Stop};
 use adb_text::{on_one_line, overview, units};
 
 use crate::summary::command_on;
@@ -19,14 +19,29 @@ const TEXT_LENGTH: usize = 600;
 /// The packages whose versions a maintainer asks for.
 const PACKAGES: [&str; 5] = ["langgraph", "langchain", "pydantic", "openai", "anthropic"];
 
-/// `zip` is the attachment's name.
-pub fn report(zip: &str, info: &Info, runs: &[Itinerary], findings: &Findings) -> String {
-    let first = findings.findings.first().map(|finding| finding.position).or(info.bookmarks.keys().next().copied());
+/// `zip` is the attachment's name, and `stop` is where an unfinished trace breaks off.
+pub fn report(
+    zip: &str,
+    info: &Info,
+    runs: &[Itinerary],
+    findings: &Findings,
+    stop: Option<&Stop>,
+    siblings: usize,
+) -> String {
+    let first = |level| findings.findings.iter().find(|it| it.level == level).map(|it| it.position);
+    let first = first(Severity::Problem).or(stop.map(|stop| stop.position)).or(first(Severity::Hint));
+    let first = first.or(info.bookmarks.keys().next().copied());
     let at = first.map(|position| format!(" --at {position}")).unwrap_or_default();
     let command = on_one_line(&command_on("replay", Path::new(zip))).into_owned() + &at;
     let fence = fence(&command, 3);
     let mut opening = format!("{} holds {}; {}.", text(zip), overview::contents(info), overview::status(info));
     opening.extend(overview::dropped(info).map(|dropped| format!(" Dropped from it: {dropped}.")));
+    opening.extend(stop.map(|stop| {
+        format!(" It breaks off at position {}{}.", stop.position, place(&stop.location, stop.node.as_deref()))
+    }));
+    let others = units::count(siblings, "other file");
+    opening
+        .extend((siblings > 0).then(|| format!(" The recording has {others}, of other processes or earlier parts.")));
     let notes = info.bookmarks.iter().map(|(position, note)| match note.is_empty() {
         true => format!("Position {position}"),
         false => format!("Position {position}: {}", text(note)),
@@ -90,16 +105,15 @@ fn found(all: &Findings) -> String {
 fn finding(finding: &Finding) -> String {
     let Finding { kind, level, position, location, count, .. } = finding;
     let mut line = format!("**{}** {} at position {position}", level.as_str(), name(kind));
-    line.extend(
-        location
-            .short_file
-            .as_ref()
-            .zip(location.line)
-            .map(|(file, at)| format!(", {}", text(&format!("{file}:{at}")))),
-    );
-    line.extend(finding.node.as_ref().map(|node| format!(", in node {}", name(node))));
+    line += &place(location, finding.node.as_deref());
     line.extend((*count > 1).then(|| format!(", {count} times")));
     format!("{line}: {}{}", text(&finding.message), adb_text::mark(finding.certainty))
+}
+
+fn place(location: &Location, node: Option<&str>) -> String {
+    let line = location.short_file.as_ref().zip(location.line).map(|(file, line)| text(&format!("{file}:{line}")));
+    let node = node.map(|node| format!("in node {}", name(node)));
+    line.into_iter().chain(node).flat_map(|part| [", ".into(), part]).collect()
 }
 
 fn list(mut items: impl Iterator<Item = String>, most: usize) -> String {

@@ -1,6 +1,7 @@
 //! `adb share`.
 
 mod markdown;
+mod patterns;
 mod workshop;
 
 use std::collections::BTreeMap;
@@ -12,19 +13,18 @@ use adb_text::{overview, units};
 use adb_trace::Position;
 use anyhow::ensure;
 
+use self::patterns::Pattern;
 use self::workshop::Workshop;
 use crate::check::Silencing;
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::reading::Reading;
 use crate::replay::{parse_position, state_folder};
-use crate::settings::{Settings, folders_near, parse_pattern};
-use crate::{SUCCESS, console};
+use crate::settings::{Settings, folders_near};
+use crate::{SUCCESS, console, siblings};
 
 /// The largest attachment that GitHub takes.
 const ATTACHMENT_BYTES: u64 = 25_000_000;
-
-const EMAIL: &str = r"[\w.%+-]+@[\w-]+(?:\.[\w-]+)*\.\p{L}{2,}";
 
 /// Make a zip of a trace to attach to a bug report, and print Markdown for the report
 #[derive(clap::Args)]
@@ -51,8 +51,8 @@ pub struct Arguments {
     #[arg(long)]
     no_messages: bool,
     /// Also redact `email` addresses, or what this regular expression matches; may be given several times
-    #[arg(long = "redact", value_name = "PATTERN", value_parser = parse_redaction)]
-    patterns: Vec<String>,
+    #[arg(long = "redact", value_name = "PATTERN", value_parser = Pattern::parse)]
+    patterns: Vec<Pattern>,
     /// Add a bookmark to those set on the full screen; may be given several times
     #[arg(long = "bookmark", value_name = "POSITION[=NOTE]", value_parser = parse_bookmark)]
     bookmarks: Vec<(Position, String)>,
@@ -68,11 +68,13 @@ impl Arguments {
         let path = self.trace.begin()?;
         let mut original = Session::open(path)?;
         let zip = self.output.clone().unwrap_or_else(|| path.with_added_extension("zip"));
-        let mut output = Output::create(&zip, &[path])?;
+        let mut output = Output::replacing(&zip, &[path], adb_trace::is_shared_zip)?;
         ensure!(output.is_file(), "{} is no ordinary file; give -o a name such as bug.zip", zip.display());
 
         let (workshop, before) = (Workshop::new()?, original.info());
-        let redactor = Settings::find(&folders_near(Path::new("."), Some(path)))?.redactor_with(&self.patterns)?;
+        let patterns = Vec::from_iter(self.patterns.iter().map(|pattern| pattern.expression.clone()));
+        let redactor = Settings::find(&folders_near(Path::new("."), Some(path)))?.redactor_with(&patterns)?;
+        let (matched, siblings) = (redactor.matched(), siblings::of(path, &before));
         let progress = Progress::show("copying", original.progress(), before.end);
         original.share(&workshop.trace(), self.sharing(&before)?, redactor)?;
         drop(original);
@@ -85,14 +87,25 @@ impl Arguments {
         }
         copy.ignore_findings(self.silencing.with_settings(path)?);
         let name = zip.file_name().unwrap_or_default().to_string_lossy();
-        let report = markdown::report(&name, &info, &copy.itineraries()?, copy.findings()?);
+        let (runs, stop) = (copy.itineraries()?, copy.last_stop()?);
+        let report = markdown::report(&name, &info, &runs, copy.findings()?, stop.as_ref(), siblings.len());
         adb_trace::zip(&workshop.trace(), &format!("{}.adb", stem(&name)), &mut output)?;
         output.finish()?;
         drop(progress);
 
         tell(&zip, zip.metadata()?.len(), &before, &info);
+        patterns::warn(&self.patterns, &matched);
+        siblings::mention(&siblings, "share", &self.cuts());
         io::stdout().write_all(report.as_bytes())?;
         Ok(SUCCESS)
+    }
+
+    /// The flags that keep things private, as they are typed. Another file of the recording needs them as much.
+    fn cuts(&self) -> String {
+        let flags =
+            [(self.no_lines, " --no-lines"), (self.no_source, " --no-source"), (self.no_messages, " --no-messages")];
+        let patterns = self.patterns.iter().map(|pattern| format!(" --redact={}", units::shell_word(&pattern.typed)));
+        flags.into_iter().filter(|&(is_given, _)| is_given).map(|(_, flag)| flag.to_owned()).chain(patterns).collect()
     }
 
     fn sharing(&self, info: &Info) -> anyhow::Result<Sharing> {
@@ -157,10 +170,6 @@ fn tell(zip: &Path, bytes: u64, before: &Info, info: &Info) {
 /// A zip's name without what says that it is a zipped trace.
 fn stem(name: &str) -> &str {
     name.trim_end_matches(".zip").trim_end_matches(".gz").trim_end_matches(".adb")
-}
-
-fn parse_redaction(text: &str) -> anyhow::Result<String> {
-    parse_pattern(if ["email", "emails", "e-mail"].contains(&text) { EMAIL } else { text })
 }
 
 fn parse_bookmark(text: &str) -> Result<(Position, String), &'static str> {

@@ -7,6 +7,7 @@
 pub mod album;
 mod authors;
 mod calls;
+mod ending;
 mod graphs;
 mod messages;
 mod outline;

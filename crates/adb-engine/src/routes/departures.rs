@@ -76,9 +76,13 @@ pub fn departures(
 
 /// The edge that a channel such as `join:a+b:c` stands for.
 fn join<'a>(topology: &'a Topology, channel: &str) -> Option<(usize, &'a String)> {
-    let (sources, target) = channel.strip_prefix("join:")?.rsplit_once(':')?;
+    let ends = channel.strip_prefix("join:")?;
+    // A placeholder has a colon of its own, so the name is not split at one.
+    let sources_to = |target: &str| ends.strip_suffix(target)?.strip_suffix(':');
     let mut joins = topology.joins.iter().enumerate();
-    joins.find(|(_, join)| join.1 == target && join.0.join("+") == sources).map(|(index, join)| (index, &join.1))
+    joins
+        .find(|(_, join)| sources_to(&join.1).is_some_and(|sources| join.0.join("+") == sources))
+        .map(|(index, join)| (index, &join.1))
 }
 
 /// Where the `Command`s and `Send`s that a node returned lead.

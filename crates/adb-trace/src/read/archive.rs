@@ -34,6 +34,7 @@ pub fn unpack(path: &Path, mut archive: Archive, stored: u64) -> Result<Unpacked
         match archive {
             Archive::Gzip => job.write(MultiGzDecoder::new(packed), &file)?,
             Archive::Zip => job.unzip(packed, &file)?,
+            Archive::Tar => break,
         }
         match Header::of(&file).map_err(|cause| job.no_room(cause))? {
             Header::Archive(inner) => (archive, outer) = (inner, file),
@@ -41,7 +42,13 @@ pub fn unpack(path: &Path, mut archive: Archive, stored: u64) -> Result<Unpacked
             Header::Trace { .. } | Header::Cut => return Ok(Unpacked { file, _folder: folder }),
         }
     }
-    Err(job.empty())
+    Err(if matches!(archive, Archive::Tar) { Error::Tar { path: path.into() } } else { job.empty() })
+}
+
+/// Whether a file is an archive with a trace in it, or one that cannot be shown to have none.
+pub fn may_hold_a_trace(path: &Path) -> bool {
+    let (Ok(Header::Archive(archive)), Ok(file)) = (Header::of(path), path.metadata()) else { return false };
+    !matches!(unpack(path, archive, file.len()), Err(Error::NotATrace { .. }))
 }
 
 struct Job<'a> {

@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+pub use self::archive::may_hold_a_trace;
 use self::cache::Cache;
 use self::catalog::Catalog;
 use self::database::Database;

@@ -20,6 +20,7 @@ mod streams;
 mod tests;
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use regex::bytes::{Regex, RegexBuilder};
@@ -51,6 +52,8 @@ pub struct Redactor {
     /// Every text in which a built-in rule can find something has a match of this.
     hints: Regex,
     patterns: Vec<Regex>,
+    /// For each of them, whether it has matched.
+    matched: Arc<[AtomicBool]>,
     known: Known,
     numbers: Numbers,
     has_news: bool,
@@ -75,11 +78,17 @@ impl Redactor {
             hints: RegexBuilder::new(&format!("{}|{}", shapes::beginnings(), names.stems())).unicode(false).build()?,
             names: Arc::new(names),
             patterns: patterns.iter().map(|pattern| Regex::new(pattern)).collect::<Result<_, _>>()?,
+            matched: patterns.iter().map(|_| AtomicBool::new(false)).collect(),
             known: Known::default(),
             numbers: Numbers::default(),
             has_news: false,
             memory: None,
         })
+    }
+
+    /// For each of the user's patterns, whether it has matched anything. It can be read after the redactor has gone.
+    pub fn matched(&self) -> Arc<[AtomicBool]> {
+        self.matched.clone()
     }
 
     /// Starts from what a memory has, and leaves there what it knows in the end.
@@ -142,7 +151,10 @@ impl Redactor {
     }
 
     fn recognise(&self, text: &[u8], prose: Prose) -> Vec<Range<usize>> {
-        let mut found: Vec<_> = self.patterns.iter().flat_map(|pattern| shapes::matches(pattern, text)).collect();
+        let mut found = Vec::new();
+        for (pattern, matched) in self.patterns.iter().zip(&*self.matched) {
+            found.extend(shapes::matches(pattern, text).inspect(|_| matched.store(true, Ordering::Relaxed)));
+        }
         if text.len() >= MATCHED_BY_VALUE - 2 && self.hints.is_match(text) {
             found.extend(shapes::find(text));
             found.extend(assignments::find(&self.names, text, prose));

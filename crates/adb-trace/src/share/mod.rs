@@ -5,6 +5,7 @@
 
 mod definitions;
 mod messages;
+mod names;
 mod objects;
 mod secrets;
 mod selection;
@@ -18,8 +19,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ::zip::ZipWriter;
 use ::zip::write::SimpleFileOptions;
+use ::zip::{ZipArchive, ZipWriter};
 use rustc_hash::FxHashMap;
 
 use self::definitions::Definitions;
@@ -69,12 +70,22 @@ impl Trace {
     }
 }
 
+/// Tells the zips that [`zip`] wrote from those in which someone keeps a trace.
+const SIGNATURE: &str = "adb share";
+
+/// Whether a file is one that [`zip`] wrote.
+pub fn is_shared_zip(path: &Path) -> bool {
+    let zip = path.is_file().then(|| ZipArchive::new(File::open(path).ok()?).ok()).flatten();
+    zip.is_some_and(|zip| zip.len() == 1 && zip.comment() == SIGNATURE.as_bytes())
+}
+
 /// Writes a zip that holds one trace, under a name.
 pub fn zip(trace: &Path, name: &str, output: impl Write) -> io::Result<()> {
     let mut trace = File::open(trace)?;
     // Deflate can make a file a little larger.
     let is_large = trace.metadata()?.len() > u64::from(u32::MAX / 2);
     let mut zip = ZipWriter::new_stream(output);
+    zip.set_comment(SIGNATURE)?;
     zip.start_file(name, SimpleFileOptions::default().large_file(is_large).unix_permissions(0o600))?;
     io::copy(&mut trace, &mut zip)?;
     Ok(zip.finish().map(drop)?)
@@ -145,8 +156,13 @@ impl Copier<'_> {
     }
 
     fn event(&mut self, event: &Event) -> Result<Event> {
+        use EventKind::{Callback, Output, StoreRead, StoreSnapshot, StoreWrite};
         let mut event = Event { span: self.selection.span(event.span), ..event.clone() };
-        let lacks_writes = event.kind == EventKind::StoreSnapshot && self.selection.drops_writes_after(event.position);
+        let lacks_writes = event.kind == StoreSnapshot && self.selection.drops_writes_after(event.position);
+        // These have names that adb gave.
+        if !matches!(event.kind, Output | Callback | StoreSnapshot | StoreRead | StoreWrite) {
+            self.texts.drop_name(&mut event.name);
+        }
         for (name, value) in &mut event.fields {
             *value = if lacks_writes && name == "complete" { Value::Bool(false) } else { self.value(value)? };
         }
@@ -167,6 +183,7 @@ impl Copier<'_> {
     fn write_spans(&mut self) {
         for (id, mut span) in self.selection.spans(self.trace) {
             span.caller = span.caller.and_then(|site| Some(CallSite { frame: self.objects.id(site.frame)?, ..site }));
+            span.path.iter_mut().chain([&mut span.name]).for_each(|name| self.texts.drop_name(name));
             self.log.update_span(id, span);
         }
     }

@@ -10,6 +10,8 @@ pub struct Slot<'a> {
     pub owner: ObjectId,
     pub kind: Kind,
     pub naming: Naming,
+    /// Its place among the owner's values.
+    pub index: usize,
     pub name: Name<'a>,
     pub value: &'a Value,
 }
@@ -76,7 +78,7 @@ pub fn visit(trace: &Trace, mut visit: impl FnMut(Slot<'_>) -> Result<()>) -> Re
                     if let Some(Value::Short(_, key)) = &key { Name::Key(key) } else { Name::None }
                 }
             };
-            visit(Slot { position, owner, kind: class.kind, naming: layout.naming, name, value })?;
+            visit(Slot { position, owner, kind: class.kind, naming: layout.naming, index, name, value })?;
         }
         Ok(())
     })

@@ -33,7 +33,26 @@ impl Texts {
 
     /// What replaces a text, if it is dropped.
     pub fn stand_in(&mut self, kind: TextKind, text: &[u8]) -> Option<Value> {
-        self.drops(kind, text).then(|| Value::Short(kind, self.placeholder(text).into_bytes().into()))
+        self.drops(kind, text).then(|| Value::Short(kind, self.replacement(text).into()))
+    }
+
+    /// Replaces the name or the path of a span, or the name of an event, as it would be replaced in a value.
+    pub fn drop_name(&mut self, name: &mut String) {
+        if self.drops(TextKind::Str, name.as_bytes()) {
+            *name = String::from_utf8_lossy(&self.replacement(name.as_bytes())).into();
+        }
+    }
+
+    fn replacement(&mut self, text: &[u8]) -> Vec<u8> {
+        let Some(parts) = self.messages.as_ref().and_then(|messages| messages.in_address(text)) else {
+            return self.placeholder(text).into_bytes();
+        };
+        let (mut replaced, mut done) = (Vec::new(), 0);
+        for part in parts {
+            replaced.extend(&text[std::mem::replace(&mut done, part.end)..part.start]);
+            replaced.extend(self.placeholder(&text[part]).into_bytes());
+        }
+        [&replaced, &text[done..]].concat()
     }
 
     pub fn long(&mut self, trace: &Trace, log: &mut Log, id: ObjectId) -> Result<Value> {

@@ -2,12 +2,16 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use super::APPLICATION_ID;
 
 const MAGIC: &[u8] = b"SQLite format 3\0";
 const LENGTH: usize = 100;
+
+/// Where a tar file says that it is one.
+const TAR_MAGIC: Range<usize> = 257..262;
 
 /// What a file is.
 pub enum Header {
@@ -30,6 +34,8 @@ pub enum Header {
 pub enum Archive {
     Zip,
     Gzip,
+    /// It is recognised only to say what to do with it.
+    Tar,
 }
 
 impl Header {
@@ -44,11 +50,12 @@ impl Header {
 
     pub fn read(file: impl Read) -> io::Result<Self> {
         let mut start = Vec::new();
-        file.take(LENGTH as u64).read_to_end(&mut start)?;
+        file.take(TAR_MAGIC.end as u64).read_to_end(&mut start)?;
         Ok(match start[..] {
             [] => Self::Foreign("it is empty"),
             [0x1f, 0x8b, ..] => Self::Archive(Archive::Gzip),
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Self::Archive(Archive::Zip),
+            _ if !start.starts_with(MAGIC) && start.get(TAR_MAGIC) == Some(b"ustar") => Self::Archive(Archive::Tar),
             [b'<', ..] => Self::Foreign("it looks like a web page"),
             _ if !start.starts_with(MAGIC) && !MAGIC.starts_with(&start) => Self::Foreign("it is no SQLite database"),
             _ => start.first_chunk().map_or(Self::Cut, Self::of_database),

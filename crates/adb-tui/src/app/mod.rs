@@ -142,7 +142,8 @@ impl App {
         preview(&mut app);
         app.check();
         let problem = app.board.findings().iter().find(|finding| finding.level == Severity::Problem);
-        if let Some(position) = problem.map(|finding| finding.position).filter(|_| options.at.is_none()) {
+        let last = || Some(app.session.last_stop().ok()??.position);
+        if let Some(position) = problem.map(|finding| finding.position).or_else(last).filter(|_| options.at.is_none()) {
             app.step(&format!("goto {position}"));
         }
         app.session.forget_previous_stop();

@@ -5,7 +5,8 @@ Each is put in place when the program imports its subject, and taken out when th
 
 from __future__ import annotations
 
-from adb._installation import STANDARD_LIBRARY
+from adb import _native
+from adb._installation import STANDARD_LIBRARY, imported_packages
 from adb._taps import exits, logs, marks, output, secrets, threads
 from adb._taps.faults import report
 from adb._taps.imports import ImportWatcher
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
     Tap = Callable[[Patches, ModuleType], None]
 
+# A program that is killed never closes its trace, so the versions are noted as soon as they are of interest.
+_VERSIONS_NOTED_AT = ("langchain_core.language_models.chat_models", "langgraph.pregel")
+
 
 def install() -> Patches:
     """Taps what is imported already, and the rest as it comes."""
@@ -27,6 +31,8 @@ def install() -> Patches:
         try:
             if patches.active:
                 _TAPS[name](patches, module)
+                if name in _VERSIONS_NOTED_AT:
+                    _native.note_packages(imported_packages())
         except Exception as error:
             report(f"what {name} does", error)
 

@@ -1,10 +1,11 @@
-//! `crash`: an exception ended a run, and nothing around the run made up for it.
+//! `crash`: an exception ended a run, and nothing around the run made up for it; or one ended the program.
 
 use adb_trace::{EventKind, ObjectId, Outcome, SpanId, SpanKind, Value};
 use rustc_hash::FxHashSet;
 
 use super::case::{Case, examine};
 use super::faults::{Fault, faults};
+use super::uncaught;
 use super::writes::calling_task;
 use crate::findings::raises::Raises;
 use crate::findings::words::{self, capitalized, listed};
@@ -15,14 +16,14 @@ use crate::{Result, Session, Severity};
 pub const RULE: Rule = Rule {
     kind: "crash",
     level: Severity::Problem,
-    summary: "An exception ended a run.",
+    summary: "An exception ended a run or the program.",
     fix: "Look at the values where it was raised, and at any other finding of the same run. For a fault that passes, \
           such as a timeout, give the node a `retry_policy`.",
     find,
 };
 
 /// These stop a program because someone wants it to stop.
-const REQUESTS_TO_STOP: [&str; 2] = ["KeyboardInterrupt", "SystemExit"];
+pub const REQUESTS_TO_STOP: [&str; 2] = ["KeyboardInterrupt", "SystemExit"];
 
 fn find(session: &Session) -> Result<Vec<Sighting>> {
     let (recovered, mut fatal) = (recovered_by_chains(session)?, Vec::new());
@@ -32,7 +33,10 @@ fn find(session: &Session) -> Result<Vec<Sighting>> {
         }
     }
     let raises = if fatal.is_empty() { Raises::default() } else { Raises::new(session)? };
-    examine(session, &fatal, |case, fault| judge(case, fault, &raises))
+    let mut sightings = examine(session, &fatal, |case, fault| judge(case, fault, &raises))?;
+    let told = Vec::from_iter(fatal.iter().map(|fault| fault.exception));
+    sightings.extend(examine(session, [&told], |case, told| uncaught::judge(case, told))?);
+    Ok(sightings)
 }
 
 /// It is not if work around the run went on, as a retry or a handler does, or if that failed in another way.

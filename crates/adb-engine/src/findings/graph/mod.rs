@@ -13,6 +13,7 @@ mod mutations;
 mod overlap;
 mod reading;
 mod state_mutated;
+mod uncaught;
 mod write_conflict;
 mod writes;
 
