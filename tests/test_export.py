@@ -1,8 +1,10 @@
 """`adb export` to a file: the report, the events and the spans."""
 
+import gzip
 import json
 import os
 import pty
+import re
 import resource
 import signal
 import subprocess
@@ -269,7 +271,37 @@ def test_a_crash_has_its_traceback_and_no_state_after(recording, events):
         cause, effect = error["traceback"].split("The above exception was the direct cause")
         assert "ZeroDivisionError" in cause
         assert f'program.py", line {recording.line("raised")}, in divide\n    raise ValueError(' in effect
-        assert effect.endswith("\nValueError: nothing to share")
+        assert re.search(r"\nValueError: nothing to share(\nDuring task with name .*)+$", effect)
+
+
+def test_a_task_has_its_arguments_and_a_traceback_its_context_and_notes(tmp_path, routes):
+    program = """
+        from langgraph.func import entrypoint, task
+
+        @task
+        def look(key, *more, table):
+            key += "s"
+            try:
+                return table[key]
+            except KeyError:
+                error = RuntimeError("no such thing")
+                error.add_note("a note")
+                raise error
+
+        @entrypoint()
+        def flow(key):
+            return look(key, 2, table={}).result()
+
+        flow.invoke("lamp")
+    """
+    node = only(export(record(tmp_path, program, status=1).trace, "events"), node_name="look")
+    context, effect = node["error"]["traceback"].split("\n\nDuring handling of the above exception")
+    assert context.endswith("KeyError: 'lamps'")
+    assert "\nRuntimeError: no such thing\na note" in effect
+    (run,) = export(tmp_path / "trace.adb", "report")
+    assert only(run["nodes"], node_id="look")["inputs"] == {"key": "lamp", "table": {}, "more": [2]}
+    lineless = only(export(routes.trace, "report")[6]["nodes"], node_id="double")["inputs"]
+    assert (len(lineless.pop("args")), lineless) == (1, {"kwargs": {}})
 
 
 def test_calls_outside_any_graph_are_exported(events, spans):
@@ -298,7 +330,7 @@ def test_spans_follow_the_genai_conventions(spans, report):
         "gen_ai.request.model": "gpt-test",
         "gen_ai.request.temperature": 0.0,
         "gen_ai.response.model": "gpt-test-1",
-        "gen_ai.response.id": report[0]["nodes"][2]["outputs"]["messages"][0]["id"],
+        "gen_ai.response.id": "chatcmpl-2",
         "gen_ai.response.finish_reasons": ["stop"],
         "gen_ai.usage.input_tokens": 11,
         "gen_ai.usage.output_tokens": 3,
@@ -311,6 +343,8 @@ def test_spans_follow_the_genai_conventions(spans, report):
     ]
     assert json.loads(first["gen_ai.output.messages"])[0]["parts"] == [request]
     assert (tool["gen_ai.tool.call.id"], tool["gen_ai.tool.call.arguments"]) == ("call-1", '{"item":"lamp"}')
+    assert tool["gen_ai.tool.call.result"] == '"40"'
+    assert "gen_ai.response.id" not in first, "its provider gave none"
 
 
 def test_a_span_tells_of_errors_and_retries(spans):
@@ -321,6 +355,13 @@ def test_a_span_tells_of_errors_and_retries(spans):
     assert "in divide" in attributes(only(divide["events"], name="exception"))["exception.stacktrace"]
     retries = only(spans, name="flaky")["events"]
     assert [attributes(retry)["exception.message"] for retry in retries] == ["attempt 1", "attempt 2"]
+
+
+def test_a_span_says_that_its_error_was_redacted(recording, tmp_path):
+    assert adb("share", recording.trace, "--redact", "nothing to", "-o", tmp_path / "copy.zip").returncode == 0
+    divide = only(spans_in(export(tmp_path / "copy.zip", "otlp")), name="divide")
+    assert divide["adb.doubts"] == ["redacted /status/message"]
+    assert "redacted /exception.message" in attributes(only(divide["events"], name="exception"))["adb.doubts"]
 
 
 def test_a_span_leads_to_its_line(recording, spans):
@@ -346,6 +387,7 @@ def test_spans_hold_no_content_unless_asked(recording):
 def test_an_unfinished_trace_is_exported_as_far_as_it_goes(killed):
     (run,) = export(killed.trace, "report")
     grow, die = run["nodes"]
+    assert "langgraph" in killed.info()["packages"]
     assert (run["status"], run["end_time"], run["total_duration_ms"]) == ("unfinished", None, None)
     assert (die["extra_info"]["status"], die["internal_variables"]["last"]) == ("unfinished", "words")
     assert grow["outputs"]["after"] == "kept", "a value that doubles at every level leaves room for the next"
@@ -398,7 +440,9 @@ def test_the_output_may_be_a_file_a_link_a_pipe_or_standard_output(recording, tm
 def test_no_trace_is_overwritten(recording, routes, tmp_path):
     before = [recording.trace.read_bytes(), routes.trace.read_bytes()]
     (tmp_path / "link").symlink_to(recording.trace)
+    (tmp_path / "packed").write_bytes(gzip.compress(before[1]))
     for output, cause in [
+        (tmp_path / "packed", "may hold an adb trace"),
         (recording.trace, "is the trace that is being read"),
         (tmp_path / "link", "is the trace that is being read"),
         (routes.trace, "is an adb trace"),
@@ -408,6 +452,7 @@ def test_no_trace_is_overwritten(recording, routes, tmp_path):
         result = adb("export", recording.trace, "--format", "report", "-o", output)
         assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
     assert [recording.trace.read_bytes(), routes.trace.read_bytes()] == before
+    assert gzip.decompress((tmp_path / "packed").read_bytes()) == before[1]
 
 
 def test_a_failed_export_leaves_the_old_file(recording, tmp_path):

@@ -38,7 +38,8 @@ def reply(text, reason, **fields):
 
 
 request = {"name": "price", "args": {"item": "lamp"}, "id": "call-1"}
-model = ChatOpenAI(messages=iter([reply("", "tool_calls", tool_calls=[request]), reply("It costs 40.", "stop")]))
+script = [reply("", "tool_calls", tool_calls=[request]), reply("It costs 40.", "stop", id="chatcmpl-2")]
+model = ChatOpenAI(messages=iter(script))
 
 
 @tool  # tool

@@ -73,7 +73,7 @@ impl<'s> Events<'s> {
         let facts = self.chronicle.run_facts(run)?;
         let own = fields! {
             "status": "started",
-            "agent_name": run.name,
+            "agent_name": self.chronicle.name(run),
             "thread_id": facts.thread_id,
             "resumed": facts.is_resumed,
             "previous_execution_id": facts.previous.map(|previous| self.ids.text(previous)),
@@ -89,7 +89,7 @@ impl<'s> Events<'s> {
             "timestamp": run.end_micros.map(record::time),
             "position": run.end,
             "error": self.error(run)?,
-            "agent_name": run.name,
+            "agent_name": self.chronicle.name(run),
             "total_duration_ms": record::milliseconds(run),
             "interrupts": self.chronicle.interrupts(run)?,
             "output": self.chronicle.output(run)?,
@@ -103,7 +103,7 @@ impl<'s> Events<'s> {
         let step = chronicle.state_step(node)?;
         let own = fields! {
             "error": self.error(node)?,
-            "node_name": node.name,
+            "node_name": self.chronicle.name(node),
             "function_name": function.as_ref().map(|function| function.site.function),
             "module": function.and_then(|function| function.module),
             "step": node.step,
@@ -129,7 +129,7 @@ impl<'s> Events<'s> {
         let facts = self.chronicle.model_facts(call)?;
         let own = fields! {
             "error": self.error(call)?,
-            "name": call.name,
+            "name": self.chronicle.name(call),
             "model": facts.model.or(facts.response_model),
             "duration_ms": record::milliseconds(call),
             "input_tokens": facts.input_tokens,
@@ -145,7 +145,7 @@ impl<'s> Events<'s> {
     fn tool_call(&self, call: &Activity) -> Result<Fields> {
         let own = fields! {
             "error": self.error(call)?,
-            "tool_name": call.name,
+            "tool_name": self.chronicle.name(call),
             "tool_type": if call.kind == ActivityKind::Retriever { "retriever" } else { "tool" },
             "tool_call_id": self.chronicle.tool_facts(call)?.call_id,
             "duration_ms": record::milliseconds(call),

@@ -16,7 +16,7 @@ pub(crate) use fields;
 
 pub type Fields = Vec<(&'static str, Json)>;
 
-/// Ids that are the same in every export of a trace, and differ from those of any other.
+/// Ids that are the same in every export of a trace or of a copy of it, and differ from those of any other.
 pub struct Ids(blake3::Hasher);
 
 impl Ids {
@@ -42,7 +42,11 @@ impl Ids {
 
     fn derive(&self, activity: ActivityId, purpose: &[u8]) -> [u8; 16] {
         let (mut hasher, mut bytes) = (self.0.clone(), [0; 16]);
-        hasher.update(&(activity.number() as u64).to_le_bytes()).update(purpose).finalize_xof().fill(&mut bytes);
+        hasher
+            .update(activity.key().map(u64::to_le_bytes).as_flattened())
+            .update(purpose)
+            .finalize_xof()
+            .fill(&mut bytes);
         (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x80, bytes[8] & 0x3f | 0x80);
         bytes
     }
@@ -83,8 +87,12 @@ pub fn error(raised: &Raised) -> Json {
 /// As Python prints it, causes first.
 pub fn traceback(raised: &Raised) -> Json {
     let chain = Vec::from_iter(std::iter::successors(Some(raised), |raised| raised.cause.as_deref()));
-    let texts = Vec::from_iter(chain.iter().rev().map(|raised| own_traceback(raised)));
-    let text = texts.join("\n\nThe above exception was the direct cause of the following exception:\n\n");
+    let link = |raised: &Raised| match (&raised.cause, raised.is_caused) {
+        (None, _) => "",
+        (_, true) => "\n\nThe above exception was the direct cause of the following exception:\n\n",
+        (_, false) => "\n\nDuring handling of the above exception, another exception occurred:\n\n",
+    };
+    let text = String::from_iter(chain.iter().rev().flat_map(|raised| [link(raised).into(), own_traceback(raised)]));
     let of_message = |raised: &Raised| raised.message.doubts().first().map(|&(_, doubt)| doubt);
     Json::from(text).doubted(chain.iter().flat_map(|raised| [raised.doubt, of_message(raised)]).flatten().min())
 }
@@ -96,10 +104,10 @@ fn own_traceback(raised: &Raised) -> String {
         let _ = writeln!(text, "  File \"{}\", line {}, in {}", entry.file, entry.line, entry.function);
         text.extend(entry.source.iter().flat_map(|source| ["    ", source.trim(), "\n"]));
     }
-    match raised.message.as_str().unwrap_or_default() {
-        "" => text + &raised.class,
-        message => text + &raised.class + ": " + message,
-    }
+    text += &raised.class;
+    text.extend(raised.message.as_str().filter(|message| !message.is_empty()).iter().flat_map(|it| [": ", it]));
+    text.extend(raised.notes.iter().flat_map(|note| ["\n", note]));
+    text
 }
 
 /// LangGraph's nodes have no ports, so the handles say what chose an edge and which channel carried it.

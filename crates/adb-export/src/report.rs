@@ -50,7 +50,7 @@ impl Report<'_> {
         let facts = chronicle.run_facts(run)?;
         Ok(fields! {
             "execution_id": ids.text(run.id),
-            "graph_type": run.name,
+            "graph_type": chronicle.name(run),
             "status": run.ending.as_str(),
             "start_time": record::time(run.start_micros),
             "end_time": run.end_micros.map(record::time),
@@ -74,7 +74,7 @@ impl Report<'_> {
         let chronicle = &self.chronicle;
         let function = chronicle.function(node)?;
         Ok(fields! {
-            "node_id": node.name,
+            "node_id": chronicle.name(node),
             "node_type": <&str>::from(chronicle.node_kind(node)),
             "node_class": self.class(node, function.as_ref())?,
             "start_time": record::time(node.start_micros),
@@ -99,7 +99,7 @@ impl Report<'_> {
         Ok(match first.kind {
             ActivityKind::Model => self.chronicle.model_facts(first)?.class,
             ActivityKind::Tool => self.chronicle.tool_facts(first)?.class,
-            ActivityKind::Run | ActivityKind::Retriever => first.name.into(),
+            ActivityKind::Run | ActivityKind::Retriever => self.chronicle.name(first),
             ActivityKind::Node => Json::Null,
         })
     }
@@ -110,7 +110,7 @@ impl Report<'_> {
         let model_call = |call: &Activity| -> Result<Json> {
             let facts = chronicle.model_facts(call)?;
             Ok(Json::object(fields! {
-                "name": call.name,
+                "name": chronicle.name(call),
                 "model": facts.model.or(facts.response_model),
                 "input_tokens": facts.input_tokens,
                 "output_tokens": facts.output_tokens,
@@ -118,7 +118,9 @@ impl Report<'_> {
             }))
         };
         let tool_call = |call: &Activity| {
-            Json::object(fields! { "name": call.name, "status": call.ending.as_str(), "position": call.position })
+            Json::object(
+                fields! { "name": chronicle.name(call), "status": call.ending.as_str(), "position": call.position },
+            )
         };
         let tools = children(ActivityKind::Tool).chain(children(ActivityKind::Retriever));
         Ok(fields! {

@@ -20,7 +20,7 @@ pub struct ModelFacts {
     pub parameters: Json,
     /// The model that answered.
     pub response_model: Json,
-    /// The reply's id.
+    /// The id that the provider gave the reply.
     pub response_id: Json,
     /// Why it stopped, in its provider's word.
     pub finish_reason: Json,
@@ -96,7 +96,7 @@ impl Chronicle<'_> {
             model: model_in(&parameters),
             parameters,
             response_model: model_in(&metadata),
-            response_id: metadata.get("id").or(of_reply("id")?),
+            response_id: metadata.get("id").or(Some(of_reply("id")?).filter(|id| !is_made_up(id)).into()),
             finish_reason,
             input_tokens: counted(tokens.input),
             output_tokens: counted(tokens.output),
@@ -121,10 +121,22 @@ impl Chronicle<'_> {
         Ok(ToolFacts { class: field("class")?, call_id: field("tool_call_id")? })
     }
 
+    /// What a tool returned, without the message that LangChain wraps it in for a model.
+    pub fn tool_result(&self, activity: &Activity) -> Result<Json> {
+        let output = self.output(activity)?;
+        let is_wrapped = output.get("type").as_str() == Some("tool") && !output.get("tool_call_id").is_null();
+        Ok(if is_wrapped { output.get("content") } else { output })
+    }
+
     fn model_call(&self, activity: &Activity) -> Result<Option<ModelCall>> {
         self.session.timeline.pass(activity.position)?;
         activity.span.map_or(Ok(None), |span| self.session.timeline.model_call(span))
     }
+}
+
+/// LangChain names a reply after its own run if the provider gave no id.
+fn is_made_up(id: &Json) -> bool {
+    id.as_str().is_some_and(|id| id.starts_with("lc_run-") || id.starts_with("run-"))
 }
 
 /// Providers differ in what they call it.

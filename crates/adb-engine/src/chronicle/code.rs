@@ -54,10 +54,31 @@ impl<'s> Chronicle<'s> {
 
     /// A function's variables as it ended.
     pub fn locals(&self, function: &Function) -> Result<Json> {
+        self.variables(function.position, function.entry, |_| true)
+    }
+
+    /// What the parameters of an activity's function were as it first began, if the trace has that.
+    pub(super) fn arguments(&self, activity: &Activity) -> Result<Option<Json>> {
+        let timeline = &self.session.timeline;
+        let Some((function, span)) = self.function(activity)?.zip(activity.span) else { return Ok(None) };
+        let Some(Place { code, .. }) = function.entry.place() else { return Ok(None) };
+        let is_own = |other| timeline.strands.task(other) == Some(span);
+        let call = timeline.find_step(
+            activity.position..function.position + 1,
+            Direction::Forward,
+            |chunk: Chunk<'_>| chunk.summary().spans.iter().copied().any(is_own),
+            |_, step| step.kind == StepKind::Call && is_own(step.span) && step.place.is_some_and(|it| it.code == code),
+        )?;
+        let code = timeline.trace.code(code)?;
+        let parameters = FxHashSet::from_iter(code.variables.iter().take(code.parameters as usize).map(String::as_str));
+        call.map(|(position, step)| self.variables(position, step.into(), |name| parameters.contains(name))).transpose()
+    }
+
+    fn variables(&self, position: Position, entry: Entry, is_wanted: impl Fn(&str) -> bool) -> Result<Json> {
         let (heap, mut seen) = (self.session.heap(), FxHashSet::default());
-        let locals = View::new(&self.session.timeline, function.position, function.entry).locals(&heap)?;
+        let locals = View::new(&self.session.timeline, position, entry).locals(&heap)?;
         // An inlined comprehension's variable can share its name with a closure variable.
-        let locals = locals.iter().filter(|local| seen.insert(&local.name));
+        let locals = locals.iter().filter(|local| is_wanted(&local.name) && seen.insert(&local.name));
         let locals = locals.map(|local| Ok((local.name.as_str(), state::json(&heap, local)?)));
         Ok(Json::object(locals.collect::<Result<Vec<_>>>()?))
     }

@@ -19,8 +19,12 @@ pub struct Raised {
     pub message: Json,
     /// The frames that it went through, outermost first.
     pub traceback: Vec<TracebackEntry>,
-    /// The exception that it was raised `from`.
+    /// What `add_note` added to it.
+    pub notes: Vec<String>,
+    /// The exception that it was raised `from`, or else the one that was being handled then.
     pub cause: Option<Box<Raised>>,
+    /// Whether that is the former.
+    pub is_caused: bool,
     /// The event that reports it.
     pub position: Position,
     /// When that was, in microseconds since the Unix epoch.
@@ -55,13 +59,19 @@ impl Chronicle<'_> {
             Err(error) if error.is_about_a_value() => Json::from(failure.exception.repr).doubted(Some(Doubt::Opaque)),
             Err(error) => return Err(error),
         };
+        let notes = part(&heap, error, "__notes__")?.map(|notes| heap.items(&notes)).transpose()?.flatten();
+        let notes = notes.iter().flatten().filter_map(|note| heap.as_text(note).transpose());
+        let notes = notes.collect::<Result<_, _>>()?;
         let cause = part(&heap, error, "__cause__")?;
+        let (is_caused, cause) = (cause.is_some(), cause.or(part(&heap, error, "__context__")?));
         let is_cut = cause.is_some() && causes == 0;
         let cause = cause.filter(|_| !is_cut).map(|cause| self.raised(event, &cause, causes - 1));
         Ok(Raised {
             class: heap.type_name(error)?,
             message,
             traceback: failure.traceback,
+            notes,
+            is_caused,
             cause: cause.transpose()?.map(Box::new),
             position: event.position,
             micros: self.since_epoch(event.micros),

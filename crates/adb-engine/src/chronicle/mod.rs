@@ -22,9 +22,9 @@ pub use self::code::{Function, Site};
 pub use self::errors::Raised;
 pub use self::graph::{Edge, NodeKind, RunFacts, Transition};
 pub use self::state::{KeyChange, StateDiff, StateStep};
-use crate::routes::{Routes, Turn};
+use crate::routes::{Routes, Turn, Way};
 use crate::scope::field;
-use crate::{Result, Session};
+use crate::{Doubt, Result, Session};
 
 /// Everything that a trace's graphs, models and tools did.
 pub struct Chronicle<'s> {
@@ -42,7 +42,12 @@ pub struct Chronicle<'s> {
 
 /// Names an activity of one [`Chronicle`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ActivityId(usize);
+pub struct ActivityId {
+    index: usize,
+    position: Position,
+    /// How many earlier ones begin there too, as those may that go on from an earlier file.
+    rank: u64,
+}
 
 /// A run, one execution of a node, or a call.
 pub struct Activity<'s> {
@@ -128,9 +133,9 @@ impl Activity<'_> {
 }
 
 impl ActivityId {
-    /// A number that is the same whenever the same trace is read.
-    pub fn number(self) -> usize {
-        self.0
+    /// Numbers that tell it from the others, and are the same in every copy of the trace that has it.
+    pub fn key(self) -> [u64; 2] {
+        [self.position, self.rank]
     }
 }
 
@@ -146,7 +151,7 @@ impl<'s> Index<ActivityId> for Chronicle<'s> {
     type Output = Activity<'s>;
 
     fn index(&self, id: ActivityId) -> &Activity<'s> {
-        &self.activities[id.0]
+        &self.activities[id.index]
     }
 }
 
@@ -156,13 +161,22 @@ impl<'s> Chronicle<'s> {
         &self.activities
     }
 
-    /// What it was given: a run's or a node's input, a model's prompt, a tool's arguments or a retriever's query.
+    /// Its name, which may have had a secret or a message in it.
+    pub fn name(&self, activity: &Activity) -> Json {
+        let is_redacted = self.session.timeline.trace.metadata().is_redacted(activity.name.as_bytes());
+        Json::from(activity.name).doubted(is_redacted.then_some(Doubt::Redacted))
+    }
+
+    /// What it was given: a run's or a node's input, a model's prompt, the arguments of a tool or a `@task`, or a
+    /// retriever's query.
     pub fn input(&self, activity: &Activity) -> Result<Json> {
         let start = self.start_event(activity)?;
         let name = ["input", "messages", "prompts", "args", "query"]
             .into_iter()
             .find(|name| start.as_ref().is_some_and(|start| start.field(name).is_some()));
-        name.map_or(Ok(Json::Null), |name| self.field(start.as_ref(), name))
+        let input = name.map_or(Ok(Json::Null), |name| self.field(start.as_ref(), name))?;
+        let is_called = activity.turn.is_some_and(|turn| turn.arrivals.iter().any(|it| it.way == Way::Call));
+        if is_called { Ok(self.arguments(activity)?.unwrap_or_else(|| as_call(input))) } else { Ok(input) }
     }
 
     /// What it returned; for a cached node, what it wrote to the state.
@@ -199,5 +213,14 @@ impl<'s> Chronicle<'s> {
 
     fn since_epoch(&self, micros: u64) -> u64 {
         self.session.timeline.trace.metadata().started_micros.saturating_add(micros)
+    }
+}
+
+/// Names the halves of a `@task`'s input.
+fn as_call(input: Json) -> Json {
+    match input {
+        Json::Doubtful(doubt, input) => as_call(Json::clone(&input)).doubted(Some(doubt)),
+        Json::Array(halves) if halves.len() == 2 => Json::object(["args", "kwargs"].into_iter().zip(halves.to_vec())),
+        other => other,
     }
 }

@@ -78,9 +78,10 @@ impl<'s> Chronicle<'s> {
         position: Position,
         micros: u64,
     ) -> Activity<'s> {
-        let id = ActivityId(self.activities.len());
+        let twin = self.activities.last().filter(|previous| previous.position == position);
+        let id = ActivityId { index: self.activities.len(), position, rank: twin.map_or(0, |twin| twin.id.rank + 1) };
         if let Some(parent) = parent {
-            self.activities[parent.0].children.push(id);
+            self.activities[parent.index].children.push(id);
         }
         let (outer, own_run) = (parent.map(|parent| &self[parent]), (kind == ActivityKind::Run).then_some(id));
         let outer_run = outer.and_then(|outer| outer.run);

@@ -28,6 +28,11 @@ const DOCUMENTS: [&str; 6] = [
 
 /// The attributes that are not `null`, each cut to the limit, and then `adb.doubts` if there are any.
 pub fn encode<K: Into<Rc<str>>>(fields: impl IntoIterator<Item = (K, Json)>) -> Vec<KeyValue> {
+    encode_beside(fields, &Json::Null)
+}
+
+/// The same for an owner that has recorded text outside its attributes. Only the doubts about `rest` are told.
+pub fn encode_beside<K: Into<Rc<str>>>(fields: impl IntoIterator<Item = (K, Json)>, rest: &Json) -> Vec<KeyValue> {
     let fields = fields.into_iter().filter(|(_, value)| !value.is_null());
     let mut fields = Vec::from_iter(fields.map(|(key, value)| (key.into(), clip(&value, &mut { LIMIT }))));
     let mut doubts = Json::object(fields.clone()).doubts();
@@ -36,6 +41,7 @@ pub fn encode<K: Into<Rc<str>>>(fields: impl IntoIterator<Item = (K, Json)>) -> 
         doubts.sort_unstable();
         doubts.dedup();
     }
+    doubts.extend(rest.doubts());
     if !doubts.is_empty() {
         let doubts = doubts.iter().map(|(path, doubt)| format!("{} {path}", doubt.as_str()));
         fields.push(("adb.doubts".into(), doubts.collect()));

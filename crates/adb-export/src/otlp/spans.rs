@@ -45,6 +45,8 @@ impl<'s> Spans<'s> {
         let (error, retries) = (chronicle.error(activity)?, chronicle.retries(activity)?);
         let error = error.filter(|_| activity.ending != Ending::Ended(Outcome::Cancelled));
         fields.extend(error.iter().map(|error| ("error.type", error.class.as_str().into())));
+        let message = Json::object(fields! { "message": error.as_ref().map(|error| error.message.clone()) });
+        let rest = Json::object(fields! { "name": chronicle.name(activity), "status": message });
         let dropped = retries.len().saturating_sub(RETRY_LIMIT);
         let events = retries[dropped..].iter().map(|retry| exception("adb.retry", retry));
         let previous = match activity.kind {
@@ -65,7 +67,7 @@ impl<'s> Spans<'s> {
             .into(),
             start_time_unix_nano: nanos(activity.start_micros),
             end_time_unix_nano: nanos(activity.end_micros.unwrap_or(last_known).max(activity.start_micros)),
-            attributes: attributes::encode(fields),
+            attributes: attributes::encode_beside(fields, &rest),
             events: events.chain(error.iter().map(|error| exception("exception", error))).collect(),
             dropped_events_count: dropped.try_into().unwrap_or(u32::MAX),
             links: Vec::from_iter(previous.map(|run| self.link(run))),
@@ -79,6 +81,9 @@ impl<'s> Spans<'s> {
         let (chronicle, name) = (&self.chronicle, activity.name);
         let content = |input, output| -> Result<Fields> {
             Ok(match self.options.content {
+                true if activity.kind == ActivityKind::Tool => {
+                    vec![(input, chronicle.input(activity)?), (output, chronicle.tool_result(activity)?)]
+                }
                 true => vec![(input, chronicle.input(activity)?), (output, chronicle.output(activity)?)],
                 false => Vec::new(),
             })
@@ -91,7 +96,8 @@ impl<'s> Spans<'s> {
                 return Ok((name.into(), [own, content("adb.input", "adb.output")?].concat()));
             }
             ActivityKind::Run => {
-                let own = fields! { "gen_ai.provider.name": "langgraph", "gen_ai.agent.name": name };
+                let own =
+                    fields! { "gen_ai.provider.name": "langgraph", "gen_ai.agent.name": chronicle.name(activity) };
                 ("invoke_agent", name.into(), own, content("adb.input", "adb.output")?)
             }
             ActivityKind::Model => {
@@ -103,12 +109,11 @@ impl<'s> Spans<'s> {
             }
             ActivityKind::Tool => {
                 let id = chronicle.tool_facts(activity)?.call_id;
-                let own =
-                    fields! { "gen_ai.tool.name": name, "gen_ai.tool.type": "function", "gen_ai.tool.call.id": id };
+                let own = fields! { "gen_ai.tool.name": chronicle.name(activity), "gen_ai.tool.type": "function", "gen_ai.tool.call.id": id };
                 ("execute_tool", name.into(), own, content("gen_ai.tool.call.arguments", "gen_ai.tool.call.result")?)
             }
             ActivityKind::Retriever => {
-                let own = fields! { "gen_ai.data_source.id": name };
+                let own = fields! { "gen_ai.data_source.id": chronicle.name(activity) };
                 ("retrieval", name.into(), own, content("gen_ai.retrieval.query.text", "adb.output")?)
             }
         };
