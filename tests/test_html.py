@@ -189,6 +189,8 @@ def test_it_opens_at_the_first_problem_and_tells_the_story(browser, desk):
         assert page.locator(".line.current code").inner_text() == problem["source"]
         assert page.locator(".line .k").first.inner_text() == "import"
 
+        name = page.locator(".work .brief").first
+        assert name.evaluate("(it) => it.clientWidth >= Math.min(it.scrollWidth, 90)")
         page.locator(".work", has_text="It is in 東京.").click()
         details = tab(page, "Details")
         assert details.locator(".message .text").first.inner_text() == "It is in 東京."
@@ -308,6 +310,63 @@ def test_past_its_budget_a_page_keeps_what_matters_and_says_so(browser, tmp_path
         assert assert_locals_agree(page, recording, [*range(crash - 60, crash), *range(start, start + 20)])
         page.goto(f"{file.as_uri()}#at={crash // 2}")
         page.get_by_text(f"Position {crash // 2} is left out of this page").wait_for()
+
+
+def test_large_values_give_way_to_positions(browser, tmp_path):
+    program = """
+        import random
+        def main():
+            texts = [random.randbytes(10_000).hex() for _ in range(60)]
+            table = [list(map(random.getrandbits, [200] * 200)) for _ in range(60)]
+            print("".join(texts))
+            return len(texts) / 0
+        main()
+    """
+    recording, file = record(tmp_path, program, status=1), tmp_path / "page.html"
+    result = export(recording.trace, "--max-size", "400kB", to=file)
+    assert "all but the first 160 characters of each text; most parts of large containers" in result.stderr
+    with opened(browser, file) as page:
+        assert "ZeroDivisionError" in page.locator(".banner").inner_text()
+        assert "/ 0" in page.locator(".line.current code").inner_text()
+        assert "… cut" in tab(page, "Variables").locator(".row", has_text="texts").first.inner_text()
+        assert "left out" in tab(page, "Output").inner_text()
+
+
+def test_what_is_left_out_is_hatched_and_never_called_absent(browser, desk, tmp_path):
+    def keeping(moments):
+        source = desk.page.read_text(encoding="utf-8")
+        listed = re.search(r'"moments":(\[.*?\])', source)
+        kept = source.replace(listed[0], f'"moments":{json.loads(listed[1])[moments]}')
+        (file := tmp_path / "page.html").write_text(kept, encoding="utf-8")
+        return opened(browser, file)
+
+    with keeping(slice(50, 60)) as page:
+        assert page.locator(".hole").count() == 2
+    with keeping(slice(0)) as page:
+        panes = [tab(page, name).inner_text() for name in ("Details", "Messages", "State", "Stack", "Variables")]
+        panes += [page.locator(f"{pane} .scroll").inner_text() for pane in (".graph", ".source")]
+        assert set(panes) == {"This position is left out of this page."}
+
+
+def test_a_killed_run_opens_where_it_hung_and_a_bookmark_is_on_the_timeline(browser, tmp_path):
+    program = """
+        import asyncio, os
+        from langgraph.graph import START, StateGraph
+        async def fast(state):
+            await asyncio.sleep(0.05)
+        async def slow(state):
+            asyncio.get_running_loop().call_later(1.5, os.kill, os.getpid(), 9)
+            await asyncio.sleep(60)
+        graph = StateGraph(dict).add_node(fast).add_node(slow).add_edge(START, "fast").add_edge(START, "slow")
+        asyncio.run(graph.compile().ainvoke({}))
+    """
+    trace, copy = record(tmp_path, program, status=-9).trace, tmp_path / "copy.zip"
+    report = adb("share", trace, "--bookmark", "3=look here", "-o", copy).stdout
+    export(copy, to=(file := tmp_path / "page.html"))
+    with opened(browser, file) as page:
+        assert f"breaks off at position {position(page)}, `program.py:8`, in node `slow`" in report
+        page.get_by_title("look here").click()
+        assert position(page) == 3
 
 
 def test_traces_of_every_sort_open(browser, tmp_path):

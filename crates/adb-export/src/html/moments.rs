@@ -47,6 +47,12 @@ pub struct Moments {
 }
 
 impl Moments {
+    /// Forgets what its positions borrow from one another, after the store has taken some of that back.
+    pub fn forget(&mut self) {
+        (self.graphs, self.moves, self.latest) = Default::default();
+        self.sources.forget();
+    }
+
     pub fn add(
         &mut self,
         session: &mut Session,

@@ -8,7 +8,7 @@ use adb_text::{Page, findings, overview, units};
 use adb_trace::{Position, Status};
 use serde::Serialize;
 
-/// How many findings and warnings are listed.
+/// How many findings, warnings and bookmarks are listed.
 const MOST: usize = 100;
 
 #[derive(Serialize)]
@@ -24,6 +24,7 @@ pub struct Overview {
     verdict: Option<String>,
     /// Each with the piece of work that it is in.
     findings: Vec<(Finding, Option<usize>)>,
+    bookmarks: Vec<(Position, String)>,
     /// Why the trace, or the list of findings, is less than the whole truth.
     warnings: Vec<String>,
 }
@@ -68,6 +69,7 @@ impl Overview {
             lines: info.lines,
             verdict: findings::totals(found),
             findings: findings.collect::<adb_engine::Result<_>>()?,
+            bookmarks: bookmarks(&info).map(|(position, note)| (position, note.into())).collect(),
             warnings,
             about: text(|page| overview::info(page, &Info { gaps: Vec::new(), ..info })),
         })
@@ -88,6 +90,10 @@ impl<'a> WorkRow<'a> {
             took: work.duration_micros.map(units::duration),
         }
     }
+}
+
+pub fn bookmarks(info: &Info) -> impl Iterator<Item = (Position, &str)> {
+    info.bookmarks.iter().take(MOST).map(|(&position, note)| (position, note.as_str()))
 }
 
 pub fn text(write: impl FnOnce(&mut Page)) -> String {

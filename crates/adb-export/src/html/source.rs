@@ -3,7 +3,7 @@
 use adb_engine::WordClass;
 use adb_engine::browse::album::{Halt, Pool, Ref};
 use adb_engine::browse::{SourceFile, SourceView};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::store::Store;
@@ -42,11 +42,15 @@ struct Place<'a> {
 #[derive(Default)]
 pub struct Sources {
     files: FxHashMap<String, Ref>,
-    /// The names of those whose text had no room.
-    pub left_out: Vec<String>,
+    /// The paths of those whose text had no room.
+    pub left_out: FxHashSet<String>,
 }
 
 impl Sources {
+    pub fn forget(&mut self) {
+        self.files.clear();
+    }
+
     pub fn put(&mut self, store: &mut Store, view: &SourceView) -> Result<Ref, Halt> {
         let file = self.files.get(&view.file.path).copied().map_or_else(|| self.put_file(store, &view.file), Ok)?;
         let (skipped, names) = (store.put(&view.skipped())?, store.put(&view.names())?);
@@ -58,7 +62,7 @@ impl Sources {
         let lines = Some((1..).take(file.count()).map(|line| pieces(file, line)).collect());
         let whole = File { path: &file.path, name: &file.short_name, modified: file.modified, lines };
         let put = store.put(&whole).or_else(|_| {
-            store.put(&File { lines: None, ..whole }).inspect(|_| self.left_out.push(file.short_name.clone()))
+            store.put(&File { lines: None, ..whole }).inspect(|_| _ = self.left_out.insert(file.path.clone()))
         })?;
         self.files.insert(file.path.clone(), put);
         Ok(put)

@@ -24,7 +24,26 @@ pub struct Store {
     limit: (usize, usize),
 }
 
+/// How much a store held at some time.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    json: usize,
+    items: usize,
+    reserved: usize,
+}
+
 impl Store {
+    pub fn extent(&self) -> Extent {
+        Extent { json: self.json.len(), items: self.refs.len(), reserved: self.reserved }
+    }
+
+    /// Takes back all that was added since. Whoever has a reference to any of that must forget it.
+    pub fn shrink_to(&mut self, extent: Extent) {
+        self.json.truncate(extent.json);
+        self.refs.retain(|_, item| (item.0 as usize) < extent.items);
+        self.reserved = extent.reserved;
+    }
+
     pub fn bytes(&self) -> usize {
         self.json.len() + self.reserved
     }

@@ -1,8 +1,9 @@
 //! One trace's share of a page. What matters most goes in first, and each stage leaves room for those after it.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use adb_engine::browse::album::{Album, Choice, Halt, Pool, Ref};
+use adb_engine::browse::album::{Album, Choice, Grain, Halt, Pool, Ref};
 use adb_engine::browse::{Outline, WorkKind};
 use adb_engine::{Session, Severity};
 use adb_text::units::{count, grouped};
@@ -10,7 +11,7 @@ use adb_trace::Position;
 use serde::Serialize;
 
 use super::moments::Moments;
-use super::overview::{Overview, WorkRow};
+use super::overview::{Overview, WorkRow, bookmarks};
 use super::store::Store;
 use super::{PROGRESS, fitted};
 use crate::Result;
@@ -21,6 +22,13 @@ const BYTES_PER_WORK: usize = 1_000;
 
 /// No text gets more than this part of the room.
 const TEXT_SHARE: usize = 16;
+
+/// Texts over this length give way to positions once they take this part of the room.
+const LARGE_TEXT: usize = 4_000;
+const LARGE_SHARE: usize = 8;
+
+/// How many items that have no room a stage passes over, in case the next is smaller.
+const MISSES: usize = 3;
 
 /// How much is shown of an exception, and of a value that a step changed.
 const ERROR_LENGTH: usize = 4_000;
@@ -71,6 +79,14 @@ struct Packer<'a> {
     progress: &'a dyn Fn(u64),
 }
 
+/// What came of packing a trace at one grain.
+struct Attempt {
+    index: Index,
+    album: Album,
+    has_landmarks: bool,
+    has_all_wanted: bool,
+}
+
 /// Adds a trace to a store in some bytes, with the positions around its findings and any other landmarks.
 /// None if not even its overview fits.
 pub fn pack(
@@ -84,28 +100,51 @@ pub fn pack(
     store.allow(base + room);
     let Some(overview) = fitted(store.put(&Overview::of(session, &found)?))? else { return Ok(None) };
     let problem = found.findings.iter().find(|it| it.level == Severity::Problem).map(|it| it.position);
-    let opening = landmarks.first().copied().or(problem).map_or_else(|| session.first_stop(), Ok)?;
+    let notable = landmarks.first().copied().or(problem).or(session.last_stop()?.map(|stop| stop.position));
+    let opening = notable.map_or_else(|| session.first_stop(), Ok)?;
     let findings = found.findings.iter().map(|finding| finding.position);
-    let landmarks = Vec::from_iter([opening].into_iter().chain(landmarks.iter().copied()).chain(findings));
+    let landmarks = [opening].into_iter().chain(landmarks.iter().copied()).chain(findings);
+    let landmarks = Vec::from_iter(landmarks.chain(bookmarks(&session.info()).map(|(position, _)| position)));
     let choice = session.choose(&landmarks, room / BYTES_PER_WORK, room / BYTES_PER_POSITION)?;
 
-    let (works, details, changes, output, moments, left_out) = Default::default();
-    let index = Index { overview, opening, works, details, changes, output, moments, left_out };
-    let (album, moments, (reached, traces)) = (Album::new(room / TEXT_SHARE), Moments::default(), progress);
+    let (reached, traces) = progress;
     let before = reached.load(Ordering::Relaxed);
-    let progress = &|percent| reached.store(before + PROGRESS * percent / 100 / traces, Ordering::Relaxed);
-    Packer { session, store, outline: &outline, album, moments, index, base, room, progress }.run(choice).map(Some)
+    let progress = &|percent| _ = reached.fetch_max(before + PROGRESS * percent / 100 / traces, Ordering::Relaxed);
+    let (start, finest) = (store.extent(), Grain::finest(room / TEXT_SHARE));
+    let mut grain = finest;
+    // Positions matter more than the far ends of large values, and only packing shows what those take.
+    loop {
+        let (works, details, changes, output, moments, left_out) = Default::default();
+        let index = Index { overview, opening, works, details, changes, output, moments, left_out };
+        let (album, moments) = (Album::new(grain), Moments::default());
+        let packer = Packer { session, store, outline: &outline, album, moments, index, base, room, progress };
+        let Attempt { mut index, album, has_landmarks, has_all_wanted } = packer.run(&choice)?;
+        let texts = album.long_texts();
+        let large: usize = texts.iter().filter(|&&length| length > LARGE_TEXT).sum();
+        let is_crowded = !has_landmarks || !has_all_wanted && large > room / LARGE_SHARE;
+        if let Some(coarser) = grain.coarser(texts.iter().copied().max().unwrap_or(0)).filter(|_| is_crowded) {
+            store.shrink_to(start);
+            grain = coarser;
+            continue;
+        }
+        let (has_cut_texts, has_cut_parts) = (grain.text < finest.text, grain.parts < finest.parts && album.has_gaps());
+        index.left_out.extend(
+            has_cut_texts.then(|| format!("all but the first {} characters of each text", grouped(grain.text))),
+        );
+        index.left_out.extend(has_cut_parts.then(|| "most parts of large containers".into()));
+        return Ok(Some(index));
+    }
 }
 
 impl Packer<'_> {
-    fn run(mut self, Choice { works, works_at_landmarks, mut near_landmarks, others }: Choice) -> Result<Index> {
-        let listed = self.stage(20, 0..5, &works, Self::add_work)?;
-        let (marked, unmarked) = works[..listed].split_at(works_at_landmarks.min(listed));
-        let near = self.stage(35, 5..10, &near_landmarks, Self::add_moment)?;
+    fn run(mut self, Choice { works, works_at_landmarks, near_landmarks, others }: &Choice) -> Result<Attempt> {
+        let listed = self.stage(20, 0..5, works, Self::add_work)?;
+        let (marked, unmarked) = works[..listed].split_at(listed.min(*works_at_landmarks));
+        let near = self.pick(35, 5..10, near_landmarks, Self::add_moment)?;
         // In order of time, so that each message is read once.
         let mut unmarked = unmarked.to_vec();
         unmarked.sort_unstable();
-        let detailed = self.stage(65, 10..25, &[marked, &unmarked].concat(), Self::add_details)?;
+        let detailed = listed - self.pick(65, 10..25, &[marked, &unmarked].concat(), Self::add_details)?.len();
         let runs =
             Vec::from_iter(works[..listed].iter().copied().filter(|&it| self.outline.all[it].kind == WorkKind::Run));
         let compared = self.stage(72, 25..35, &runs, Self::add_changes)?;
@@ -117,10 +156,10 @@ impl Packer<'_> {
             packer.index.output.push(packer.store.put_listed(&printed.item(packer.session, index)?)?);
             Ok(())
         })?;
-        let rest = Vec::from_iter(near_landmarks.drain(near..).chain(others));
-        self.stage(100, 37..100, &rest, Self::add_moment)?;
+        let has_landmarks = self.pick(100, 37..40, &near, Self::add_moment)?.is_empty();
+        let has_all_wanted = self.pick(100, 40..100, others, Self::add_moment)?.is_empty();
 
-        let Self { mut index, moments: Moments { all: mut moments, sources, .. }, outline, .. } = self;
+        let Self { mut index, moments: Moments { all: mut moments, sources, .. }, outline, album, .. } = self;
         for (prefix, kept, all, noun) in [
             ("", moments.len() as u64, end + 1, "position"),
             ("", listed as u64, outline.all.len() as u64, "run tree row"),
@@ -136,14 +175,38 @@ impl Packer<'_> {
         index.left_out.extend((files > 0).then(|| format!("the text of {}", count(files, "source file"))));
         moments.sort_unstable_by_key(|&(position, _)| position);
         index.moments = moments.into_iter().map(|(_, moment)| moment).collect();
-        Ok(index)
+        Ok(Attempt { index, album, has_landmarks, has_all_wanted })
+    }
+
+    /// Like a stage, for items that go in whole or not at all. It gives those that did not.
+    fn pick<T: Copy>(
+        &mut self,
+        percent: usize,
+        progress: Range<u64>,
+        items: &[T],
+        add: impl Fn(&mut Self, T) -> Result<(), Halt>,
+    ) -> Result<Vec<T>> {
+        let add_whole = |packer: &mut Self, item| {
+            let extent = packer.store.extent();
+            add(packer, item).inspect_err(|_| {
+                packer.store.shrink_to(extent);
+                packer.album.forget();
+                packer.moments.forget();
+            })
+        };
+        let (mut missed, mut rest) = (Vec::new(), items);
+        while !rest.is_empty() && missed.len() <= MISSES {
+            rest = &rest[self.stage(percent, progress.clone(), rest, add_whole)?..];
+            missed.extend(rest.split_off_first());
+        }
+        Ok([&missed, rest].concat())
     }
 
     /// Adds items until some percentage of the room is taken, and tells how many went in.
     fn stage<T: Copy>(
         &mut self,
         percent: usize,
-        progress: std::ops::Range<u64>,
+        progress: Range<u64>,
         items: &[T],
         add: impl Fn(&mut Self, T) -> Result<(), Halt>,
     ) -> Result<usize> {

@@ -13,17 +13,10 @@ use crate::scope::is_definition;
 use crate::{Error, Result, Session};
 
 /// How many characters of a `repr` stand in a value's row.
-const PREVIEW: usize = 160;
+pub(super) const PREVIEW: usize = 160;
 
 /// How many levels of a value can be unfolded.
 const DEPTH: usize = 10;
-
-/// How many of a container's first and last parts are kept.
-const FIRST: usize = 400;
-const LAST: usize = 100;
-
-/// How many parts are read for one variable, after which the rest of it stays folded.
-const PARTS: usize = 20_000;
 
 /// How many numbers and texts are remembered. A text is kept alive meanwhile, so a long one counts as many.
 const LEAVES: usize = 1 << 16;
@@ -135,7 +128,7 @@ impl Album {
         value: &Datum,
         doubt: Option<Doubt>,
     ) -> Result<Row, Halt> {
-        let mut walk = Walk { album: self, session, pool, around: Vec::new(), parts_left: PARTS };
+        let mut walk = Walk { parts_left: self.grain.parts, album: self, session, pool, around: Vec::new() };
         let value = walk.value(value, DEPTH)?.0.value;
         Ok(doubt.map_or_else(|| Row::Named(label.into(), value), |doubt| Row::Doubted(label.into(), value, doubt)))
     }
@@ -220,8 +213,8 @@ impl<P: Pool> Walk<'_, P> {
         value.definition = is_definition(&heap, datum)?;
         let all = if is_object && !value.definition { heap.parts(datum)? } else { None };
         if let Some(all) = all.filter(|all| all.count() > 0) {
-            let count = all.count();
-            let gap = if depth == 0 { 0..count } else { FIRST.min(count)..count.saturating_sub(LAST).max(FIRST) };
+            let (count, (first, last)) = (all.count(), self.album.grain.ends());
+            let gap = if depth == 0 { 0..count } else { first.min(count)..count.saturating_sub(last).max(first) };
             for index in (0..gap.start).chain(gap.end..count) {
                 let (key, part) = all.get(&heap, index)?.ok_or_else(|| Error::NotFound("a part is gone".into()))?;
                 let label = (!matches!(key, Key::Index(_))).then(|| part_label(&heap, &key, &part));
@@ -229,8 +222,9 @@ impl<P: Pool> Walk<'_, P> {
             }
             value.length = all.are_contents().then_some(count);
             value.gap = (gap.end.min(count) > gap.start).then(|| [gap.start, gap.len()]);
+            self.album.has_gaps.update(|has_gaps| has_gaps || value.gap.is_some());
         } else if repr.ends_with('…') || matches!(datum, Datum::Str(_)) && repr.contains("\\n") {
-            let longest = self.album.longest_text + 1;
+            let longest = self.album.grain.text + 1;
             let whole = text.insert(heap.as_text(datum)?.map_or_else(|| heap.preview(datum, longest), Ok)?);
             if self.album.cut(whole) {
                 heap.note(Doubt::Cut);

@@ -36,6 +36,11 @@ class Trace {
     }
   }
 
+  /** What to say of an empty list. It may be empty only here, if the page leaves out some such `things`. */
+  none(things, absence) {
+    return empty(this.leftOut.some((it) => /^\d/.test(it) && it.includes(things)) ? "What belongs here is left out of this page." : absence);
+  }
+
   /** The pieces of work of some kinds, in order of start. */
   worksOf(...kinds) {
     return this.works.filter((work) => kinds.includes(work.kind)).sort((a, b) => a.start - b.start);

@@ -57,6 +57,7 @@ const ICONS = {
   problem: "M8 2.5l6 10.5H2zM8 6.5v3M8 11.2v.1",
   hint: "M8 2a6 6 0 100 12A6 6 0 008 2M8 7.5V11M8 5.2v.1",
   differs: "M8 2.5L13.5 8 8 13.5 2.5 8z",
+  bookmark: "M4.5 2.5h7v11L8 10.8l-3.5 2.7z",
   fold: "M6 4l4 4-4 4",
   back: "M10 4L6 8l4 4",
   start: "M4 3.5v9M12 4L7.5 8l4.5 4",
@@ -76,6 +77,7 @@ const grouped = (number) => number.toLocaleString("en");
 const count = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? "" : ".");
 const empty = (...text) => h("p.empty", ...text);
+const LEFT_OUT = "This position is left out of this page.";
 
 /** The engine's sentences have code between backticks. */
 function prose(text) {

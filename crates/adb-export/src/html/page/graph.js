@@ -13,7 +13,7 @@ class GraphPane {
     if (moment.graphs === this.graphs) return;
     this.graphs = moment.graphs;
     const all = moment.isMissing ? [] : list(moment.graphs).map((ref) => items[ref]);
-    replace(this.body, all.map((graph) => this.figure(graph, all.length > 1)), all.length === 0 && empty("No graph ran."));
+    replace(this.body, all.map((graph) => this.figure(graph, all.length > 1)), all.length === 0 && empty(moment.isMissing ? LEFT_OUT : "No graph ran."));
     this.reveal();
   }
 

@@ -29,9 +29,10 @@ class Inspector extends Tabs {
     return h("button.link", { onclick: () => this.viewer.go(position) }, label);
   }
 
-  details({ position, conversation }) {
+  details({ position, conversation, isMissing }) {
     const { work } = this.viewer;
-    if (this.trace.works.length === 0) return empty("No graph, model or tool ran.");
+    if (this.trace.works.length === 0) return this.trace.none("run tree row", "No graph, model or tool ran.");
+    if (!work && isMissing) return empty(LEFT_OUT);
     if (!work) return empty("No graph, model or tool is running here. Choose one under Run, or press ", h("kbd", "."), " for the next node.");
     const details = this.trace.details.get(work.index);
     const later = work.end > position && h("span.later", "comes at ", this.link(work.end));
@@ -72,8 +73,8 @@ class Inspector extends Tabs {
     );
   }
 
-  messages({ conversation }) {
-    if (conversation == null) return empty("The state holds no messages here.");
+  messages({ conversation, isMissing }) {
+    if (conversation == null) return empty(isMissing ? LEFT_OUT : "The state holds no messages here.");
     const { source, doubt, messages } = items[conversation];
     return h(".padded", h("p.facts", h("code", source), ` has ${count(list(messages).length, "message")}`, mark(doubt)), this.talk(conversation, 30));
   }
@@ -83,9 +84,9 @@ class Inspector extends Tabs {
     return lastFew(list(items[conversation].messages), few, "message", draw);
   }
 
-  state({ state }, committed) {
+  state({ state, isMissing }, committed) {
     const earlier = this.shownState;
-    if ((this.shownState = state) == null) return empty("There is no graph state here.");
+    if ((this.shownState = state) == null) return empty(isMissing ? LEFT_OUT : "There is no graph state here.");
     const run = lineage(this.viewer.work).find((it) => it.kind === "run");
     const steps = this.trace.changes.slice(0, committed).filter((it) => !run || it.run === run.index).reverse();
     const draw = (step, index) => {
@@ -96,7 +97,7 @@ class Inspector extends Tabs {
   }
 
   calls(calls, begun) {
-    if (calls.length === 0) return empty("No model or tool was called.");
+    if (calls.length === 0) return this.trace.none("run tree row", "No model or tool was called.");
     const near = calls.slice(0, begun + 100);
     const draw = (call, index) => this.card(call, index >= begun);
     return h(".padded", lastFew(near, 200, "call", draw), near.length < calls.length && empty(`${count(calls.length - near.length, "more call")} follow.`));
@@ -104,7 +105,7 @@ class Inspector extends Tabs {
 
   output(printed) {
     const { output } = this.trace;
-    if (output.length === 0) return empty("Nothing was printed or logged.");
+    if (output.length === 0) return this.trace.none("output record", "Nothing was printed or logged.");
     const draw = ({ position, stream, logger, level, text, error, doubt }, index) => {
       const source = h("span.faint", stream === "log" ? `${level} ${logger}` : stream);
       const body = h("div", h("pre", text.replace(/\n$/, ""), mark(doubt)), error && failure(error));

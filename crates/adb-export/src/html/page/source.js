@@ -46,6 +46,7 @@ class SourcePane {
   }
 
   absence(moment, file) {
+    if (moment.isMissing) return LEFT_OUT;
     if (file) return file.lines ? "The trace does not have this file's text." : "This file's text is left out of this page.";
     if (!this.trace.lines) return "This trace is graph-only: it has no lines, so steps go from event to event.";
     if (!moment.work) return "No user code runs here.";
@@ -71,7 +72,7 @@ function scopePane(trace) {
   const variables = (moment) => {
     const earlier = moment.frame != null && previous?.frame === moment.frame ? previous.variables : null;
     previous = moment;
-    return list(moment.variables).length > 0 ? tree.draw(moment.variables, earlier) : empty("There are no variables here.");
+    return list(moment.variables).length > 0 ? tree.draw(moment.variables, earlier) : empty(moment.isMissing ? LEFT_OUT : "There are no variables here.");
   };
   const level = (ref) => {
     const [kind, name, file, line] = items[ref];
@@ -80,7 +81,7 @@ function scopePane(trace) {
   };
   return new Tabs("scope", [
     { name: "Variables", key: (moment) => moment.position, draw: variables },
-    { name: "Stack", key: (moment) => moment.stack, draw: (moment) => h(".levels", list(moment.stack).map(level)) },
+    { name: "Stack", key: (moment) => moment.stack, draw: (moment) => moment.isMissing ? empty(LEFT_OUT) : h(".levels", list(moment.stack).map(level)) },
     { name: "About", key: () => "", draw: () => h("pre.about", trace.about) },
   ]);
 }

@@ -63,8 +63,9 @@ class Timeline {
   }
 
   /** The stretches whose positions are left out of the page. */
-  gaps({ moments }) {
-    const gaps = moments.slice(1).map(([to], index) => [moments[index][0], to]).filter(([from, to]) => to > from + 1);
+  gaps({ moments, end }) {
+    const kept = [-1, ...moments.map(([position]) => position), end + 1];
+    const gaps = kept.slice(1).map((to, index) => [kept[index], to]).filter(([from, to]) => to > from + 1);
     return gaps.map((gap) => h(".hole", { style: this.stretch(...gap), title: "Left out of this page" }));
   }
 

@@ -6,7 +6,7 @@ class TreePane {
     this.closed = new Set();
     const findings = new Map(trace.findings.toReversed().map((finding) => [finding.work, finding]));
     this.rows = new Map(trace.works.map((work) => [work, this.row(work, findings.get(work.index), open)]));
-    this.body = h(".scroll", [...this.rows.values()], trace.works.length === 0 && empty("No graph, model or tool ran."));
+    this.body = h(".scroll", [...this.rows.values()], trace.works.length === 0 && trace.none("run tree row", "No graph, model or tool ran."));
     this.element = pane("tree", h("h2", "Run"), this.body);
   }
 

@@ -16,7 +16,8 @@ class Viewer {
   constructor(trace, marks, onMove) {
     Object.assign(this, { trace, onMove, tasks: trace.worksOf("task").map((task) => task.start) });
     const findings = trace.findings.map(({ position, level, message }) => ({ position, level, title: message }));
-    this.timeline = new Timeline(trace, [...marks, ...findings], (position, goesOn) => this.go(trace.nearest(position), { goesOn }));
+    const bookmarks = trace.bookmarks.map(([position, note]) => ({ position, level: "bookmark", title: note || "A bookmark" }));
+    this.timeline = new Timeline(trace, [...bookmarks, ...marks, ...findings], (position, goesOn) => this.go(trace.nearest(position), { goesOn }));
     this.tree = new TreePane(trace, (work) => this.open(work));
     this.graph = new GraphPane((position) => this.go(position));
     this.inspector = new Inspector(trace, this);
