@@ -445,3 +445,5 @@ def test_a_killed_recording_stays_unfinished(tmp_path):
     assert re.search(r"breaks off at position (\d+), `program.py:4`\..*--at \1\n", copy.result.stdout, re.S)
     assert replies(copy.trace, looks) == replies(original.trace, looks)
     assert json.dumps(replies(copy.trace, looks)).count("[1, [2]]") == 1
+    with Screen.replay(copy.trace, tmp_path) as screen:
+        screen.wait_for("program.py:4")
