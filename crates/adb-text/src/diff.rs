@@ -50,12 +50,13 @@ pub fn verdict_if_alike(report: &Report) -> &'static str {
 pub fn difference(page: &mut Page, difference: &Difference) {
     page.put(WARNING.bold(), format!("{}: ", <&str>::from(difference.kind))).wrap(STRONG, &difference.message);
     let positions = [difference.position_a, difference.position_b];
-    let is_one_line = difference.locations[0].source == difference.locations[1].source;
+    let mut lines = Vec::from_iter(difference.locations.iter().filter_map(|it| it.line.zip(it.source.as_deref())));
+    lines.dedup_by_key(|(_, source)| source.trim());
     for (side, (letter, style)) in SIDES.into_iter().enumerate() {
         page.tab(2).put(style, letter).put(FAINT, format!(" @{}", positions[side]));
         place(page, difference, side).end();
     }
-    if is_one_line && let Location { line: Some(line), source: Some(source), .. } = &difference.locations[0] {
+    if let [(line, source)] = lines[..] {
         page.put(FAINT, format!("{line:>6} │ ")).fit(PLAIN, source.trim(), 0).end();
     }
     values(page, difference);

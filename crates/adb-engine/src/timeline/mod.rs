@@ -4,6 +4,7 @@ mod frames;
 mod stack;
 mod stepping;
 mod strands;
+mod uncaught;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::stack::Entry;
 pub use self::strands::Strands;
+pub use self::uncaught::{Uncaught, is_any};
 use crate::{Error, Result};
 
 /// What it costs to ask a chunk's summary, apart from its list of spans.

@@ -2,6 +2,7 @@
 
 mod code;
 mod events;
+mod exit;
 mod shape;
 mod values;
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use adb_expr::Datum;
-use adb_trace::{Event, EventKind, Outcome, Position, SpanId, SpanKind, Status};
+use adb_trace::{Event, EventKind, Outcome, Position, SpanId, SpanKind};
 
 use super::{Explainer, LETTERS};
 use crate::Result;
@@ -73,21 +73,6 @@ impl<'a> Explainer<'a, '_> {
 
     pub(super) fn contrast_exceptions(&mut self, exceptions: &[Option<Held>; 2]) -> Result<Vec<Found>> {
         self.contrast_either(exceptions.each_ref().map(Option::as_ref), b"")
-    }
-
-    fn exit(&mut self, suspect: &Suspect<'a>) -> Result<()> {
-        let metadata = self.sides.map(|side| side.trace.metadata());
-        let [ours, theirs] = metadata.map(|it| match (it.status, it.exit_code) {
-            (_, Some(signal @ ..0)) => format!("was killed by signal {}", signal.unsigned_abs()),
-            (Status::Unfinished, _) => "was cut off".into(),
-            (_, Some(code)) => format!("exited with status {code}"),
-            (status, None) => <&str>::from(status).into(),
-        });
-        let mut draft =
-            self.draft(suspect, DifferenceKind::Error, "exit", format!("The program {ours} in A and {theirs} in B."))?;
-        [draft.a, draft.b] = [Some(self.quoted(&ours)?), Some(self.quoted(&theirs)?)];
-        self.differences.push(draft);
-        Ok(())
     }
 
     pub(super) fn lone_turns(&mut self, suspect: &Suspect<'a>, side: usize, turns: &[&Turn]) -> Result<()> {

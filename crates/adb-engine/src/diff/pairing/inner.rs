@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use adb_trace::{SpanId, SpanKind};
+use adb_trace::{SpanId, SpanKind, Status};
 
 use super::{Pairing, Side, What};
 use crate::diff::align::{Bags, in_order};
@@ -53,11 +53,20 @@ impl Pairing<'_> {
                 self.suspect(starts(first), starts(first), What::Order { units, indexes });
             }
         }
+        let last_paired = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).max());
         self.pending.extend(pairs);
         let is_cut_short = self.both(Side::is_cut_short);
+        let has_crashed =
+            self.both(|side, unit| unit == SpanId::PROCESS && side.trace.metadata().status == Status::Failed);
         for side in (0..2).filter(|side| !is_cut_short[1 - side]) {
+            // A program that failed never got to what the other did later, which its error tells.
+            let was_in_reach =
+                |id: &&SpanId| has_crashed[side] || !has_crashed[1 - side] || Some(**id) < last_paired[side];
             let mut groups = BTreeMap::<_, (SpanId, usize)>::new();
-            rest[side].iter().for_each(|&id| groups.entry(&sides[side].span(id).name).or_insert((id, 0)).1 += 1);
+            rest[side]
+                .iter()
+                .filter(was_in_reach)
+                .for_each(|&id| groups.entry(&sides[side].span(id).name).or_insert((id, 0)).1 += 1);
             for (first, count) in groups.into_values() {
                 self.suspect_lone(side, sides[side].span(first).start, What::Units { side, first, count });
             }

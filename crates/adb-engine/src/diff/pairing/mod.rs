@@ -224,6 +224,7 @@ impl<'a> Pairing<'a> {
             let endings = self.both(|side, _| (side.trace.metadata().status, side.trace.metadata().exit_code));
             self.link(ends);
             if endings[0].0 != endings[1].0
+                || endings[0].0 == Status::Failed
                 || endings[0].1.zip(endings[1].1).is_some_and(|(ours, theirs)| ours != theirs)
             {
                 self.suspect(ends, ends, What::Ending);
