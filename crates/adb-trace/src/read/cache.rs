@@ -30,6 +30,11 @@ impl<K: Hash + Eq, V> Cache<K, V> {
         self.entries.get(key).map(|(value, _)| value)
     }
 
+    /// For a change that keeps its size.
+    pub fn get_mut(&mut self, key: &K) -> Option<&mut V> {
+        self.entries.get_mut(key).map(|(value, _)| value)
+    }
+
     pub fn take(&mut self, key: &K) -> Option<V> {
         let (value, bytes) = self.entries.pop(key)?;
         self.bytes -= bytes;

@@ -17,6 +17,9 @@ use crate::{ClassId, Frame, Kind, Object, ObjectId, Position, Result, Text, Text
 /// What it costs to pass over a record, or to decode and sort one.
 pub(super) const RECORD_WORK: usize = 32;
 
+/// Over so few records, looking at each is quicker than any search.
+const NEARBY: usize = 32;
+
 pub struct Caches {
     chunks: Cache<usize, Arc<HeapChunk>>,
     /// The chunks that were ever decoded. A scan needs each once, but a shuffled list needs them all again and again.
@@ -24,12 +27,14 @@ pub struct Caches {
     /// Each object as it was last asked for, so that a forward scan applies each change once.
     objects: Cache<ObjectId, (Cursor, Object)>,
     texts: Cache<ObjectId, Text>,
+    /// The position that was last asked for, and the place after its records.
+    latest: Option<(Position, Cursor)>,
 }
 
 impl Default for Caches {
     fn default() -> Self {
         let (chunks, objects, texts) = (Cache::new(32 << 20), Cache::new(32 << 20), Cache::new(16 << 20));
-        Self { chunks, decoded: FxHashSet::default(), objects, texts }
+        Self { chunks, decoded: FxHashSet::default(), objects, texts, latest: None }
     }
 }
 
@@ -82,9 +87,45 @@ impl Trace {
         if let Some(reads) = &mut *self.reads.borrow_mut() {
             reads.insert(id);
         }
-        let chunk = self.catalog.chunk_at(position).ok_or_else(|| self.missing(id))?;
-        let record = self.heap_chunk(chunk)?.decoded.records.partition_point(|record| record.position <= position);
-        self.rebuild(id, Cursor { chunk, record }, 0)
+        let index = self.catalog.chunk_at(position).ok_or_else(|| self.missing(id))?;
+        let chunk = self.heap_chunk(index)?;
+        let until = self.cursor_after(position, index, &chunk.decoded.records);
+        self.advance(id, until, &chunk)?.map_or_else(|| self.rebuild(id, until, 0), Ok)
+    }
+
+    /// A scan asks for one position after another, so the search begins where the last one ended.
+    fn cursor_after(&self, position: Position, chunk: usize, records: &[Record]) -> Cursor {
+        let latest = &mut self.heap.borrow_mut().latest;
+        let start = latest.filter(|(at, cursor)| *at <= position && cursor.chunk == chunk).map_or(0, |it| it.1.record);
+        let rest = records.get(start..).unwrap_or_default();
+        let near = rest.iter().take(NEARBY).position(|record| record.position > position);
+        let record = start + near.unwrap_or_else(|| rest.partition_point(|record| record.position <= position));
+        latest.insert((position, Cursor { chunk, record })).1
+    }
+
+    /// Brings an object up to date in its cache, if it was read just before and has only had values replaced since.
+    fn advance(&self, id: ObjectId, until: Cursor, chunk: &HeapChunk) -> Result<Option<Object>> {
+        let mut caches = self.heap.borrow_mut();
+        let cached = caches.objects.get_mut(&id).filter(|(since, _)| since.chunk == until.chunk);
+        let Some((since, object)) = cached else { return Ok(None) };
+        let between = chunk.decoded.records.get(since.record..until.record).filter(|it| it.len() <= NEARBY);
+        let Some(between) = between else { return Ok(None) };
+        for record in between {
+            match &record.body {
+                _ if record.object != id => {}
+                Body::Splice { start, removed: 1, values }
+                    if values.len() == 1 && Arc::strong_count(&object.values) == 1 =>
+                {
+                    let Some(value) = Arc::make_mut(&mut object.values).get_mut(*start as usize) else {
+                        return Ok(None);
+                    };
+                    *value = chunk.values(values)[0].clone();
+                }
+                _ => return Ok(None),
+            }
+            since.record += 1;
+        }
+        self.spend(LOOK_UP_WORK).map(|()| Some(object.clone()))
     }
 
     /// A frame as it was at a position. A frame's own values are always certain.
