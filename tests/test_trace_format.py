@@ -13,10 +13,10 @@ def variables_at(reader, line):
     return [reader.variables(frame) for kind, frame, _, at in reader.steps() if (kind, at) == (0, line)]
 
 
-@pytest.mark.parametrize("frozen", [True, False], ids=["frozen", "fresh"])
+@pytest.mark.parametrize("frozen", ["format-1-heap", "format-1-recent-ints", None])
 def test_adb_and_a_reader_written_from_the_docs_find_the_same_values(frozen, tmp_path):
     if frozen:
-        recording = Recording(HEAP_RECORDS, FROZEN.with_stem("format-1-heap"), None)
+        recording = Recording(HEAP_RECORDS, FROZEN.with_stem(frozen), None)
     else:
         recording = record(tmp_path, HEAP_RECORDS, env={"ADB_SWEEP_BUDGET": "0"})
     items = [turn / 2 for turn in range(4000)]
