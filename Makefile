@@ -48,10 +48,10 @@ lint-rust: $(VENV)/pyvenv.cfg
 fuzz:
 	for target in sealed_trace damaged_file commands; do fuzz/run $$target -max_total_time=60 || exit; done
 
-bench: build $(VENV)/test.stamp
-	$(BIN)/python benchmarks/overhead.py
-	$(BIN)/python benchmarks/frames.py
-	$(BIN)/python benchmarks/diffing.py
+bench: build $(VENV)/test.stamp $(VENV)/peers.stamp
+	@for name in overhead startup scaling memory peers replay frames diffing; do \
+		$(BIN)/python benchmarks/$$name.py || exit; echo; \
+	done
 
 picture: build $(VENV)/test.stamp
 	$(BIN)/python docs/picture.py docs/tui.svg
@@ -70,6 +70,15 @@ $(VENV)/pyvenv.cfg:
 $(VENV)/oldest.stamp: requirements/oldest.txt $(VENV)/pyvenv.cfg
 	rm -rf $(VENV)/oldest
 	$(BIN)/python -m pip install --quiet --no-deps --target $(VENV)/oldest/site-packages --requirement $<
+	@touch $@
+
+# Apart, so that their dependencies cannot change the tests'. In `site-packages`, no recorder takes them for user code.
+$(VENV)/peers.stamp: requirements/peers.txt $(VENV)/pyvenv.cfg
+	rm -rf $(VENV)/peers
+	for pin in $$(grep -v '^#' $<); do \
+		$(BIN)/python -m pip install --quiet --target $(VENV)/peers/$${pin%==*}/site-packages $$pin \
+			|| echo "$$pin does not install here, so the benchmarks go on without it."; \
+	done
 	@touch $@
 
 $(VENV)/demo.stamp: requirements/demo.txt $(VENV)/pyvenv.cfg

@@ -1,48 +1,48 @@
-"""Prints what recording costs on each workload, as the table in docs/performance.md."""
+"""Prints what recording costs on each workload, as the tables in docs/performance.md."""
 
-import contextlib
-import importlib
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
+from common import CORE, milliseconds, parse_options, print_head, print_row, ratio, size
+from runs import RunFailed, best_runs, line_steps
+from uncertainty import shares
 
-import adb
-
-WORKLOADS = ("chat", "fanout", "hotloop", "bigstate", "libcall")
-FOLDER = Path(__file__).parent.parent / "fixtures/workloads"
-ROUNDS = 5
-WARM_UP_SIZE = 10
-
-
-def measure_here(name: str, trace: str | None = None) -> float:
-    """CPU seconds of all threads, with starting the recorder and closing the file but without imports."""
-    sys.path.insert(0, str(FOLDER))
-    workload = importlib.import_module(name)
-    for size in (WARM_UP_SIZE, workload.SIZE):
-        started = time.process_time()
-        with adb.record(trace) if trace else contextlib.nullcontext():
-            workload.main(size)
-    return time.process_time() - started
+# Each table's title, clock and workloads.
+TABLES = [
+    ("Recording, in CPU time of all threads", "cpu", CORE),
+    ("Recording an agent that waits for its model, in wall time", "wall", ("create_agent",)),
+    (
+        "Recording what else agents hold, in CPU time of all threads",
+        "cpu",
+        ("document", "embeddings", "dataframe", "tokens", "recursion", "threads"),
+    ),
+]
+COLUMNS = ("Workload", "Lines", "Plain", "Recorded", "Added", "Trace", "Uncertain steps", "Other marks")
 
 
-def measure_in_new_process(*arguments: str) -> float:
-    return float(subprocess.run([sys.executable, __file__, *arguments], capture_output=True, check=True).stdout)
+def cells(name, clock, options):
+    try:
+        with best_runs(name, options, clock=clock) as (plain, recorded):
+            before, after = getattr(plain, clock), getattr(recorded, clock)
+            return (
+                f"{line_steps(recorded.trace):,}",
+                milliseconds(before),
+                ratio(after, before),
+                milliseconds(after - before),
+                size(recorded.written),
+                *(shares(recorded.trace, options.samples) if options.samples else ("", "")),
+            )
+    except RunFailed as failure:
+        return "", "", str(failure), "", "", "", ""
 
 
-def main() -> None:
-    print(f"Python {sys.version.split()[0]}\n\n| Workload | Plain | Recorded | Trace |\n|---|---|---|---|")
-    for name in WORKLOADS:
-        with tempfile.TemporaryDirectory() as folder:
-            trace = Path(folder, "trace.adb")
-            rounds = [(measure_in_new_process(name), measure_in_new_process(name, str(trace))) for _ in range(ROUNDS)]
-            plain, recorded = map(min, zip(*rounds, strict=True))
-            print(f"| {name} | {plain * 1000:.0f} ms | {recorded / plain:.1f}x | {trace.stat().st_size // 1000} kB |")
+def main():
+    everything = [name for *_, names in TABLES for name in names]
+    options = parse_options(__doc__, everything, rounds=5, scale=1, seconds=60, samples=1000)
+    for title, clock, names in TABLES:
+        if chosen := [name for name in names if name in options.names]:
+            print_head(title, *COLUMNS)
+            for name in chosen:
+                print_row(name, *cells(name, clock, options))
+            print()
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        print(measure_here(*sys.argv[1:]))
-    else:
-        main()
+    main()
