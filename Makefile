@@ -73,10 +73,11 @@ $(VENV)/oldest.stamp: requirements/oldest.txt $(VENV)/pyvenv.cfg
 	@touch $@
 
 # Apart, so that their dependencies cannot change the tests'. In `site-packages`, no recorder takes them for user code.
+# The wheel of py-tt-debug brings a second SQLite into the process and corrupts its own file, so it is built here.
 $(VENV)/peers.stamp: requirements/peers.txt $(VENV)/pyvenv.cfg
 	rm -rf $(VENV)/peers
 	for pin in $$(grep -v '^#' $<); do \
-		$(BIN)/python -m pip install --quiet --target $(VENV)/peers/$${pin%==*}/site-packages $$pin \
+		$(BIN)/python -m pip install --quiet --no-binary py-tt-debug --target $(VENV)/peers/$${pin%==*}/site-packages $$pin \
 			|| echo "$$pin does not install here, so the benchmarks go on without it."; \
 	done
 	@touch $@
