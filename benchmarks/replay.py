@@ -36,6 +36,7 @@ COMMANDS = {
     "`where`": ("where", IN_HELPER),
     "`print`": ("print total", IN_NODE),
     "`next` with a watch": ("next", IN_NODE, "watch total + x"),
+    "`goto` with a watch": (None, None, "watch total + x"),
     "`last` of a recent change": ("last total", IN_NODE),
     "`last` of a value set at the start": ("last state", IN_NODE),
 }
