@@ -59,6 +59,20 @@ def extended(base, tail):
     return base + (tail[repeated.end() :] if repeated and base.endswith(repeated[0]) else tail)
 
 
+def read_events(column):
+    latest = {"position": 0, "micros": 0, "id": 0}
+
+    def advance(register, difference):
+        latest[register] += (difference >> 1) ^ -(difference & 1)
+        return latest[register]
+
+    for position, micros, *middle, fields in msgpack.unpackb(column):
+        for _, value in fields:
+            for key in value.keys() & {"long", "object"} if isinstance(value, dict) else ():
+                value[key] = advance("id", value[key])
+        yield [advance("position", position), advance("micros", micros), *middle, fields]
+
+
 class Reader:
     def __init__(self, path):
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
@@ -81,7 +95,7 @@ class Reader:
         return data
 
     def events(self):
-        return [event for *_, events in self.tables["chunks"] for event in msgpack.unpackb(decompress(events))]
+        return [event for *_, events in self.tables["chunks"] for event in read_events(decompress(events))]
 
     def steps(self):
         """Yields (kind, frame, code, line) for each position, with the heap as it was there."""

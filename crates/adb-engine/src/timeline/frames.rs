@@ -1,6 +1,6 @@
 //! `next` and `finish`: staying in a frame, and leaving it for its caller.
 
-use adb_trace::{ObjectId, Position, SpanId, SpanKind, Step, StepKind, Value};
+use adb_trace::{ObjectId, Place, Position, SpanId, SpanKind, Step, StepKind, Value};
 use rustc_hash::FxHashSet;
 
 use super::{Direction, Entry, Timeline};
@@ -49,9 +49,7 @@ impl Timeline {
     pub fn edge(&self, from: Position, entry: Entry, direction: Direction) -> Result<(Position, Entry)> {
         let ahead = direction.beyond(from, self.whole());
         let edge = match entry {
-            Entry::Frame(place, _) => {
-                self.frame_edge(place.frame, from, direction)?.map(|(at, step)| (at, step.into()))
-            }
+            Entry::Frame(place, _) => self.frame_edge(place, from, direction)?.map(|(at, step)| (at, step.into())),
             Entry::Span(span) => {
                 let exit = direction.exit(self.trace.span(span)?);
                 exit.filter(|exit| ahead.contains(exit)).map(|exit| (exit, entry))
@@ -60,7 +58,8 @@ impl Timeline {
         Ok(edge.unwrap_or((from, entry)))
     }
 
-    fn frame_edge(&self, frame: ObjectId, from: Position, direction: Direction) -> Result<Option<(Position, Step)>> {
+    fn frame_edge(&self, place: Place, from: Position, direction: Direction) -> Result<Option<(Position, Step)>> {
+        let (frame, may_yield) = (place.frame, !self.trace.code(place.code)?.never_yields);
         let find = |within, direction, kind: Option<StepKind>| {
             let is_wanted = |_, step: &Step| is_in(step, frame) && kind.is_none_or(|kind| step.kind == kind);
             self.find_step(within, direction, |chunk| chunk.may_have_frame(frame), is_wanted)
@@ -68,7 +67,7 @@ impl Timeline {
         let ahead = direction.beyond(from, self.whole());
         // Going forward, `from` itself may be the `yield`.
         let mut unsearched = if direction == Direction::Forward { from..ahead.end } else { ahead.clone() };
-        while let Some((position, step)) = find(unsearched.clone(), direction, Some(StepKind::Yield))? {
+        while may_yield && let Some((position, step)) = find(unsearched.clone(), direction, Some(StepKind::Yield))? {
             // An `await` has no result, and is no way out.
             if *self.trace.frame(frame, position)?.result() == Value::Unbound {
                 unsearched = direction.beyond(position, unsearched);

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::numbers::{IdCodec, Input, RecentInts, put_unsigned, unzigzag, zigzag};
+use super::numbers::{IdCodec, Input, RecentInts, put_all, put_unsigned, room_like, unzigzag, zigzag};
 use crate::error::Fault;
 use crate::store::limits;
 use crate::{Bytes, ClassId, ObjectId, Position, TextKind, Value};
@@ -51,7 +51,7 @@ pub struct Values {
 
 impl Values {
     /// Adds a value.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: &Value) {
         match *value {
             Value::Unbound => self.structure.push(tag::UNBOUND),
@@ -86,7 +86,7 @@ impl Values {
             None => (tag::INT, number),
         };
         self.structure.push(tag);
-        put_unsigned(&mut self.data, zigzag(operand));
+        put_all(&mut self.data, [zigzag(operand)]);
         self.ints.remember(number);
     }
 
@@ -97,9 +97,9 @@ impl Values {
         self.bytes(bytes);
     }
 
+    #[inline]
     fn push_reference(&mut self, tag: u8, id: ObjectId) {
-        self.structure.push(tag);
-        self.references.put(&mut self.structure, id);
+        put_all(&mut self.structure, [tag.into(), self.references.code(id)]);
     }
 
     #[inline]
@@ -107,6 +107,7 @@ impl Values {
         put_unsigned(&mut self.structure, number);
     }
 
+    #[inline]
     fn bytes(&mut self, bytes: &[u8]) {
         self.number(bytes.len() as u64);
         self.data.extend_from_slice(bytes);
@@ -125,6 +126,13 @@ pub struct HeapEncoder {
 }
 
 impl HeapEncoder {
+    /// An empty one, with room for as much as this one holds.
+    pub fn successor(&self) -> Self {
+        let [structure, data] = [&self.out.structure, &self.out.data].map(|stream| room_like(stream));
+        Self { out: Values { structure, data, ..Values::default() }, ..Self::default() }
+    }
+
+    #[inline]
     pub fn len(&self) -> usize {
         self.out.structure.len() + self.out.data.len()
     }
@@ -135,11 +143,9 @@ impl HeapEncoder {
 
     #[inline(always)]
     fn record(&mut self, kind: u8, (object, step): Subject, numbers: &[u64]) -> &mut Values {
-        self.out.structure.push(kind);
-        self.out.number((step - self.step).into());
-        self.step = step;
-        self.subjects.put(&mut self.out.structure, object);
-        numbers.iter().for_each(|&number| self.out.number(number));
+        let advance = step - std::mem::replace(&mut self.step, step);
+        put_all(&mut self.out.structure, [kind.into(), advance.into(), self.subjects.code(object), numbers[0]]);
+        numbers[1..].iter().for_each(|&number| self.out.number(number));
         &mut self.out
     }
 
@@ -152,7 +158,7 @@ impl HeapEncoder {
         self.record(record::DERIVED, subject, &[subject.0.0 - base.0, shared as u64, count as u64])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn splice(&mut self, subject: Subject, replaced: Range<usize>, count: usize) -> &mut Values {
         match (replaced.start as u64, replaced.len() as u64, count as u64) {
             (index, 1, 1) => self.record(record::SET, subject, &[index]),
@@ -208,9 +214,11 @@ pub fn decode(bytes: &[u8], first_position: Position) -> Result<Records, Fault> 
     let mut data = Input(bytes);
     let length = data.usize()?;
     let structure = Input(data.take(length)?);
-    let (references, ints, values) = Default::default();
+    // What a hot loop needs. A forged length gets no more than a full chunk's room.
+    let room = (length / 4).min(1 << 16);
+    let ((references, ints), values) = (Default::default(), Vec::with_capacity(room + room / 2));
     let mut decoder = Decoder { structure, data, references, ints, values };
-    let (mut records, mut subjects, mut position) = (Vec::new(), IdCodec::default(), first_position);
+    let (mut records, mut subjects, mut position) = (Vec::with_capacity(room), IdCodec::default(), first_position);
     while let Ok(kind) = decoder.structure.byte() {
         limits::RECORDS.check(records.len() + 1)?;
         position = position.saturating_add(decoder.structure.unsigned()?);
@@ -229,6 +237,7 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
+    #[inline]
     fn body(&mut self, kind: u8, object: ObjectId, position: Position) -> Result<Body, Fault> {
         Ok(match kind {
             record::SNAPSHOT => Body::Snapshot { class: ClassId(self.structure.u32()?), values: self.values()? },
@@ -269,42 +278,53 @@ impl Decoder<'_> {
         self.so_many_values(count as usize)
     }
 
+    #[inline(always)]
     fn so_many_values(&mut self, count: usize) -> Result<Range<u32>, Fault> {
         let start = self.values.len();
         limits::VALUES.check(start + count)?;
         // Each value takes a byte at least.
         self.values.reserve(count.min(self.structure.0.len()));
         for _ in 0..count {
-            let value = self.value()?;
-            self.values.push(value);
+            self.add_value()?;
         }
         Ok(start.try_into()?..self.values.len().try_into()?)
     }
 
-    #[inline]
-    fn int_from(&mut self, base: i64) -> Result<Value, Fault> {
+    #[inline(always)]
+    fn int_from(&mut self, base: i64) -> Result<i64, Fault> {
         let number = base.wrapping_add(unzigzag(self.data.unsigned()?));
         self.ints.remember(number);
-        Ok(Value::Int(number))
+        Ok(number)
     }
 
-    #[inline]
-    fn value(&mut self) -> Result<Value, Fault> {
-        Ok(match self.structure.byte()? {
+    /// Ints are built in their place, since moving a value that has just been written stalls the processor.
+    #[inline(always)]
+    fn add_value(&mut self) -> Result<(), Fault> {
+        let number = match self.structure.byte()? {
+            tag::INT => self.int_from(0)?,
+            same @ tag::SAME_INT..tag::NEAR_INT => self.ints.get(same - tag::SAME_INT),
+            near @ tag::NEAR_INT..tag::END => self.int_from(self.ints.get(near - tag::NEAR_INT))?,
+            other => return self.add_other_value(other),
+        };
+        self.values.extend(std::iter::once_with(|| Value::Int(number)));
+        Ok(())
+    }
+
+    fn add_other_value(&mut self, tag: u8) -> Result<(), Fault> {
+        let value = match tag {
             tag::UNBOUND => Value::Unbound,
             tag::NONE => Value::None,
             tag::FALSE => Value::Bool(false),
             tag::TRUE => Value::Bool(true),
-            tag::INT => self.int_from(0)?,
-            same @ tag::SAME_INT..tag::NEAR_INT => Value::Int(self.ints.get(same - tag::SAME_INT)),
-            near @ tag::NEAR_INT..tag::END => self.int_from(self.ints.get(near - tag::NEAR_INT))?,
             tag::FLOAT => Value::Float(f64::from_le_bytes(self.data.array()?)),
             tag::LONG => Value::Long(self.references.get(&mut self.structure)?),
             tag::OBJECT => Value::Object(self.references.get(&mut self.structure)?),
             tag::CLASS => Value::Class(ClassId(self.structure.u32()?)),
             tag::OPAQUE => Value::Opaque { class: ClassId(self.structure.u32()?), address: self.data.unsigned()? },
             short => Value::Short(text_kind(short - tag::SHORT)?, self.bytes()?),
-        })
+        };
+        self.values.push(value);
+        Ok(())
     }
 }
 

@@ -12,6 +12,36 @@ pub fn put_unsigned(out: &mut Vec<u8>, mut number: u64) {
     out.push(number as u8);
 }
 
+/// Like [`put_unsigned`] for each. Small ones are joined in a register, as each store of a byte waits for the last.
+#[inline(always)]
+pub fn put_all<const N: usize>(out: &mut Vec<u8>, numbers: [u64; N]) {
+    if numbers.iter().fold(0, |all, number| all | number) >> (7 * (size_of::<u64>() / N)) != 0 {
+        return put_each(out, &numbers);
+    }
+    let (mut word, mut bits) = (0, 0);
+    for mut number in numbers {
+        while number >= 0x80 {
+            word |= (number & 0x7f | 0x80) << bits;
+            (number, bits) = (number >> 7, bits + 8);
+        }
+        word |= number << bits;
+        bits += 8;
+    }
+    let end = out.len() + bits / 8;
+    out.extend_from_slice(&word.to_le_bytes());
+    out.truncate(end);
+}
+
+#[inline(never)]
+fn put_each(out: &mut Vec<u8>, numbers: &[u64]) {
+    numbers.iter().for_each(|&number| put_unsigned(out, number));
+}
+
+/// Room for the stream that follows another. Growing it would copy it several times.
+pub fn room_like(stream: &[u8]) -> Vec<u8> {
+    Vec::with_capacity((stream.len() + stream.len() / 8).min(1 << 20))
+}
+
 #[inline]
 pub fn zigzag(number: i64) -> u64 {
     ((number << 1) ^ (number >> 63)) as u64
@@ -25,6 +55,7 @@ pub fn unzigzag(number: u64) -> i64 {
 pub struct Input<'a>(pub &'a [u8]);
 
 impl<'a> Input<'a> {
+    #[inline]
     pub fn take(&mut self, count: usize) -> Result<&'a [u8], Fault> {
         self.0.split_off(..count).ok_or_else(ended)
     }
@@ -38,8 +69,18 @@ impl<'a> Input<'a> {
         self.0.split_off_first().copied().ok_or_else(ended)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn unsigned(&mut self) -> Result<u64, Fault> {
+        match *self.0 {
+            [only @ ..0x80, ref rest @ ..] => {
+                self.0 = rest;
+                Ok(only.into())
+            }
+            _ => self.long_unsigned(),
+        }
+    }
+
+    fn long_unsigned(&mut self) -> Result<u64, Fault> {
         let mut number = 0;
         for shift in (0..64).step_by(7) {
             let byte = self.byte()?;
@@ -56,6 +97,7 @@ impl<'a> Input<'a> {
         Ok(self.unsigned()?.try_into()?)
     }
 
+    #[inline]
     pub fn usize(&mut self) -> Result<usize, Fault> {
         Ok(self.unsigned()?.try_into()?)
     }
@@ -80,8 +122,9 @@ impl IdCodec {
     const AFTER_PREVIOUS: u64 = 3;
     const NEAR: u64 = 16;
 
+    /// The number that stands for an id.
     #[inline]
-    pub fn put(&mut self, out: &mut Vec<u8>, ObjectId(id): ObjectId) {
+    pub fn code(&mut self, ObjectId(id): ObjectId) -> u64 {
         let (mode, number) = if id > self.highest {
             (Self::ABOVE_HIGHEST, id - self.highest)
         } else if self.highest - id < Self::NEAR {
@@ -91,8 +134,8 @@ impl IdCodec {
         } else {
             (Self::ABSOLUTE, id)
         };
-        put_unsigned(out, number << 2 | mode);
         self.remember(id);
+        number << 2 | mode
     }
 
     #[inline]
@@ -109,6 +152,7 @@ impl IdCodec {
         Ok(ObjectId(id))
     }
 
+    #[inline]
     fn remember(&mut self, id: u64) {
         self.highest = self.highest.max(id);
         self.previous = id;
@@ -118,8 +162,8 @@ impl IdCodec {
 /// The latest large ints. Most ints were passed or returned just before, or count on from one that was.
 #[derive(Default)]
 pub struct RecentInts {
-    ring: [i64; Self::COUNT as usize],
-    latest: u8,
+    /// The latest first.
+    by_age: [i64; Self::COUNT as usize],
 }
 
 impl RecentInts {
@@ -134,20 +178,47 @@ impl RecentInts {
         if number.unsigned_abs() <= Self::SMALL {
             return None;
         }
-        let mut differences = (0..Self::COUNT).map(|age| (age, number.wrapping_sub(self.get(age))));
-        differences.find(|(_, difference)| difference.unsigned_abs() <= Self::SMALL)
+        // Without a branch for each, which data would make unpredictable.
+        let is_near =
+            |age| number.wrapping_sub(self.get(age)).wrapping_add(Self::SMALL as i64) as u64 <= 2 * Self::SMALL;
+        let near = (0..Self::COUNT).fold(0_u8, |near, age| near | u8::from(is_near(age)) << age);
+        let age = near.trailing_zeros() as u8;
+        (near != 0).then(|| (age, number.wrapping_sub(self.get(age))))
     }
 
     #[inline]
     pub fn get(&self, age: u8) -> i64 {
-        self.ring[usize::from(self.latest.wrapping_sub(age) % Self::COUNT)]
+        self.by_age[usize::from(age % Self::COUNT)]
     }
 
     #[inline]
     pub fn remember(&mut self, number: i64) {
         if number.unsigned_abs() > Self::SMALL {
-            self.latest = self.latest.wrapping_add(1);
-            self.ring[usize::from(self.latest % Self::COUNT)] = number;
+            let [a, b, c, d, e, f, g, _] = self.by_age;
+            self.by_age = [number, a, b, c, d, e, f, g];
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn joins_as_one_by_one<const N: usize>(numbers: [u64; N]) {
+        let (mut joined, mut separate) = (vec![7], vec![7]);
+        put_all(&mut joined, numbers);
+        put_each(&mut separate, &numbers);
+        assert_eq!(joined, separate, "{numbers:?}");
+    }
+
+    #[test]
+    fn joined_numbers_are_the_same_bytes_at_every_width() {
+        let edges = || (0..64).flat_map(|bits| [(1 << bits) - 1, 1 << bits]).chain([u64::MAX]);
+        for (a, b) in edges().flat_map(|a| edges().map(move |b| (a, b))) {
+            joins_as_one_by_one([a]);
+            joins_as_one_by_one([a, b]);
+            joins_as_one_by_one([a, b, a]);
+            joins_as_one_by_one([a, a, b, b]);
         }
     }
 }

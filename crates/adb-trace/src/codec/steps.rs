@@ -1,6 +1,6 @@
 //! A chunk's steps: a tag byte each, then whatever differs from the step before.
 
-use super::numbers::{IdCodec, Input, put_unsigned};
+use super::numbers::{IdCodec, Input, put_all, put_unsigned, room_like};
 use crate::error::Fault;
 use crate::{CodeId, Place, SpanId, Step, StepKind};
 
@@ -18,26 +18,46 @@ pub struct StepEncoder {
 }
 
 impl StepEncoder {
-    #[inline]
-    pub fn push(&mut self, step: Step) {
-        let span_flag = if step.span == self.span { 0 } else { NEW_SPAN };
-        let place_flag = match step.place {
+    /// An empty one, with room for as much as this one holds.
+    pub fn successor(&self) -> Self {
+        Self { bytes: room_like(&self.bytes), ..Self::default() }
+    }
+
+    /// Returns whether the step is in the span and the frame of an earlier one.
+    #[inline(always)]
+    pub fn push(&mut self, Step { kind, span, place }: Step) -> bool {
+        match place {
+            Some(place) if span == self.span && place.frame == self.place.frame => {
+                put_all(&mut self.bytes, [kind as u64, place.line.into()]);
+                true
+            }
+            _ => {
+                self.push_elsewhere(kind as u8, span, place);
+                false
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn push_elsewhere(&mut self, kind: u8, span: SpanId, place: Option<Place>) {
+        let span_flag = if span == self.span { 0 } else { NEW_SPAN };
+        let place_flag = match place {
             None => NO_PLACE,
             Some(place) if place.frame == self.place.frame => 0,
             Some(_) => NEW_FRAME,
         };
-        self.bytes.push(step.kind as u8 | span_flag | place_flag);
+        self.bytes.push(kind | span_flag | place_flag);
         if span_flag == NEW_SPAN {
-            put_unsigned(&mut self.bytes, step.span.0.into());
-            self.span = step.span;
+            put_unsigned(&mut self.bytes, span.0.into());
+            self.span = span;
         }
-        if let Some(place) = step.place {
-            if place_flag == NEW_FRAME {
-                self.frames.put(&mut self.bytes, place.frame);
-                put_unsigned(&mut self.bytes, place.code.0.into());
+        match place {
+            Some(place @ Place { frame, code, line }) if place_flag == NEW_FRAME => {
+                put_all(&mut self.bytes, [self.frames.code(frame), code.0.into(), line.into()]);
+                self.place = place;
             }
-            put_unsigned(&mut self.bytes, place.line.into());
-            self.place = place;
+            Some(place) => put_unsigned(&mut self.bytes, place.line.into()),
+            None => {}
         }
     }
 }

@@ -1,5 +1,7 @@
 //! A chunk's index entry: enough to know, without unpacking the chunk, whether a search needs it.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::message_pack;
@@ -28,6 +30,9 @@ pub struct ChunkSummary {
     pub(crate) frames: Vec<ObjectId>,
     /// The objects from earlier chunks that have heap records in it.
     pub(crate) objects: Vec<ObjectId>,
+    /// For each of those, what its splices replaced. Where this is missing, they may have replaced anything.
+    #[serde(default)]
+    pub(crate) replaced: Vec<Replaced>,
     /// The uncertain intervals that were found in it and began before it.
     pub(crate) doubts: Vec<(ObjectId, Position, Position)>,
     #[serde(deserialize_with = "message_pack::at_most::<{ limits::DEFINITIONS.most }, _, _>")]
@@ -38,19 +43,42 @@ pub struct ChunkSummary {
     pub(crate) checks: [serde_bytes::ByteArray<32>; 3],
 }
 
+/// Which values of an object were replaced one for one, as a bit for each index. The last stands for any other splice.
+///
+/// With it, a search for one variable's change passes over the chunks in which only its neighbours changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Replaced(pub u64);
+
+impl Replaced {
+    const OTHER: usize = u64::BITS as usize - 1;
+    pub const NOTHING: Self = Self(0);
+    pub const ANYTHING: Self = Self(1 << Self::OTHER);
+
+    #[inline]
+    pub fn by_splice(replaced: &Range<usize>, count: usize) -> Self {
+        if replaced.len() == 1 && count == 1 { Self(1 << replaced.start.min(Self::OTHER)) } else { Self::ANYTHING }
+    }
+
+    /// Whether a splice may have replaced a range that is wanted.
+    pub fn may_have(self, wanted: impl Fn(&Range<usize>) -> bool) -> bool {
+        let mut indexes = (0..(u64::BITS - self.0.leading_zeros()) as usize).filter(|index| self.0 >> index & 1 == 1);
+        self.0 & Self::ANYTHING.0 != 0 || indexes.any(|index| wanted(&(index..index + 1)))
+    }
+}
+
 impl ChunkSummary {
     /// The positions of its steps.
-    pub fn positions(&self) -> std::ops::Range<Position> {
+    pub fn positions(&self) -> Range<Position> {
         self.first_position..self.first_position.saturating_add(self.steps.into())
     }
 
     /// What its lists take in memory, without the text in them.
     pub(crate) fn footprint(&self) -> usize {
-        let Self { lines, spans, events, frames, objects, doubts, classes, codes, .. } = self;
+        let Self { lines, spans, events, frames, objects, replaced, doubts, classes, codes, .. } = self;
         let names = self.name_lists().map(size_of_val).sum::<usize>();
         let steps = size_of_val(&lines[..]) + size_of_val(&spans[..]) + size_of_val(&events[..]);
         let heap = size_of_val(&frames[..]) + size_of_val(&objects[..]) + size_of_val(&doubts[..]);
-        names + steps + heap + size_of_val(&classes[..]) + size_of_val(&codes[..])
+        names + steps + heap + size_of_val(&replaced[..]) + size_of_val(&classes[..]) + size_of_val(&codes[..])
     }
 
     fn name_lists(&self) -> impl Iterator<Item = &[String]> {

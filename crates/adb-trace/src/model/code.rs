@@ -32,6 +32,8 @@ pub struct Code {
     pub cells: Vec<u32>,
     /// The names that a nested function uses as globals, even if a function around it has such a variable.
     pub globals: Vec<String>,
+    /// Whether it is known to be no generator, so that its frames end only once.
+    pub never_yields: bool,
 }
 
 /// One call of a [`Code`] as it was at one position. Frames are objects in the heap.
@@ -59,6 +61,7 @@ impl Frame {
         ["code", "caller", "caller_line", "globals", "namespace", "result"];
 
     /// The values that come before a frame's variables.
+    #[inline]
     pub fn header(
         code: CodeId,
         caller: Option<CallSite>,

@@ -1,5 +1,6 @@
 //! What a trace holds, as plain data.
 
+mod bytes;
 mod class;
 mod code;
 mod event;
@@ -9,6 +10,7 @@ mod span;
 mod step;
 mod value;
 
+pub use bytes::Bytes;
 pub use class::{Class, Kind};
 pub use code::{Code, Frame, Source};
 pub use event::{Event, EventKind};
@@ -16,4 +18,4 @@ pub use ids::{ClassId, CodeId, ObjectId, Position, SourceId, SpanId};
 pub use metadata::{Dropped, Gap, Metadata, Status};
 pub use span::{CallSite, Outcome, Span, SpanKind};
 pub use step::{Place, Step, StepKind};
-pub use value::{Bytes, Object, Text, TextKind, Value};
+pub use value::{Object, Text, TextKind, Value};

@@ -1,9 +1,8 @@
-use std::ops::Deref;
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use super::{ClassId, ObjectId};
+use super::{Bytes, ClassId, ObjectId};
 
 /// What a variable, an item or an attribute holds: a small immutable value, or a reference.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,40 +73,4 @@ pub struct Object {
     pub class: ClassId,
     /// One value for each of the class's `fields`, then the items. A mapping's keys and values alternate.
     pub values: Arc<Vec<Value>>,
-}
-
-/// Shared, immutable bytes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Bytes(Arc<[u8]>);
-
-impl Deref for Bytes {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-impl From<&[u8]> for Bytes {
-    fn from(bytes: &[u8]) -> Self {
-        Self(bytes.into())
-    }
-}
-
-impl From<Vec<u8>> for Bytes {
-    fn from(bytes: Vec<u8>) -> Self {
-        Self(bytes.into())
-    }
-}
-
-impl Serialize for Bytes {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Bytes {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        serde_bytes::ByteBuf::deserialize(deserializer).map(|buffer| buffer.into_vec().into())
-    }
 }

@@ -3,6 +3,7 @@
 use std::mem::take;
 
 use super::doubts::Doubts;
+use crate::codec::summary::Replaced;
 use crate::error::Fault;
 use crate::*;
 
@@ -14,7 +15,7 @@ pub struct Catalog {
     pub codes: Vec<Code>,
     pub summaries: Vec<ChunkSummary>,
     /// Each object with each chunk after its first that has records about it, sorted.
-    later_chunks: Vec<(ObjectId, usize)>,
+    later_chunks: Vec<(ObjectId, usize, Replaced)>,
     /// The uncertain intervals that reach across chunks.
     pub doubts: Doubts,
     pub end: Position,
@@ -40,7 +41,9 @@ impl Catalog {
             (end, first_object) = (summary.positions().end, summary.first_object);
             classes.extend(take(&mut summary.classes));
             codes.extend(take(&mut summary.codes));
-            later_chunks.extend(take(&mut summary.objects).into_iter().map(|object| (object, index)));
+            let replaced = take(&mut summary.replaced).into_iter().chain(std::iter::repeat(Replaced::ANYTHING));
+            let objects = take(&mut summary.objects).into_iter().zip(replaced);
+            later_chunks.extend(objects.map(|(object, replaced)| (object, index, replaced)));
             doubts.extend(take(&mut summary.doubts).into_iter().map(|(object, since, until)| (object, since..until)));
         }
         later_chunks.sort();
@@ -49,16 +52,22 @@ impl Catalog {
 
     /// The chunks up to `last` that have records about an object, the newest first.
     pub fn chunks_about(&self, id: ObjectId, last: usize) -> impl Iterator<Item = usize> {
-        let later = &self.later_chunks[..self.later_chunks.partition_point(|&entry| entry <= (id, last))];
-        let later = later.iter().rev().map_while(move |&(object, chunk)| (object == id).then_some(chunk));
+        let later = &self.later_chunks[..self.later_chunks.partition_point(|it| (it.0, it.1) <= (id, last))];
+        let later = later.iter().rev().map_while(move |&(object, chunk, _)| (object == id).then_some(chunk));
         later.chain(self.first_chunk_of(id).filter(|&chunk| chunk <= last))
     }
 
     /// The chunks from `first` on that have records about an object, the oldest first.
     pub fn chunks_about_from(&self, id: ObjectId, first: usize) -> impl Iterator<Item = usize> {
-        let later = &self.later_chunks[self.later_chunks.partition_point(|&entry| entry < (id, first))..];
-        let later = later.iter().map_while(move |&(object, chunk)| (object == id).then_some(chunk));
-        self.first_chunk_of(id).filter(|&chunk| chunk >= first).into_iter().chain(later)
+        self.changes_from(id, first).map(|(chunk, _)| chunk)
+    }
+
+    /// The same, each with what its splices may have replaced.
+    pub fn changes_from(&self, id: ObjectId, first: usize) -> impl Iterator<Item = (usize, Replaced)> {
+        let later = &self.later_chunks[self.later_chunks.partition_point(|it| (it.0, it.1) < (id, first))..];
+        let later = later.iter().map_while(move |&(object, chunk, bits)| (object == id).then_some((chunk, bits)));
+        let own = self.first_chunk_of(id).filter(|&chunk| chunk >= first);
+        own.map(|chunk| (chunk, Replaced::ANYTHING)).into_iter().chain(later)
     }
 
     /// The last chunk that begins at or before a position.

@@ -38,16 +38,21 @@ impl Trace {
         within: Range<Position>,
         wanted: impl Fn(&Range<usize>) -> bool,
     ) -> Result<Option<Position>> {
-        self.find_splice(id, within, |position, replaced, _| wanted(&replaced).then_some(position))
+        self.find_splice(id, within, wanted, |position, _, _| Some(position))
     }
 
     /// What turns an object as it was before a position into what it is there, in order.
     pub fn splices(&self, id: ObjectId, position: Position) -> Result<Vec<Splice>> {
         let mut splices = Vec::new();
-        self.find_splice(id, position..position.saturating_add(1), |_, replaced, values| {
-            splices.push(Splice { replaced, values: values.to_vec() });
-            None::<()>
-        })?;
+        self.find_splice(
+            id,
+            position..position.saturating_add(1),
+            |_| true,
+            |_, replaced, values| {
+                splices.push(Splice { replaced, values: values.to_vec() });
+                None::<()>
+            },
+        )?;
         self.spend(splices.iter().map(|splice| size_of_val(&splice.values[..])).sum())?;
         Ok(splices)
     }
@@ -87,11 +92,12 @@ impl Trace {
         (result, reads)
     }
 
-    /// Visits an object's splices in order, until one gives an answer.
+    /// Visits an object's wanted splices in order, until one gives an answer.
     fn find_splice<T>(
         &self,
         id: ObjectId,
         within: Range<Position>,
+        wanted: impl Fn(&Range<usize>) -> bool,
         mut visit: impl FnMut(Position, Range<usize>, &[Value]) -> Option<T>,
     ) -> Result<Option<T>> {
         // A chunk can end with records that take effect at the first position of the next.
@@ -99,7 +105,11 @@ impl Trace {
         let first = summaries.partition_point(|summary| summary.positions().end < within.start);
         let last = summaries.partition_point(|summary| summary.first_position < within.end);
         self.spend(LOOK_UP_WORK)?;
-        for index in self.catalog.chunks_about_from(id, first).take_while(|&index| index < last) {
+        for (index, replaced) in self.catalog.changes_from(id, first).take_while(|&(index, _)| index < last) {
+            self.spend(RECORD_WORK)?;
+            if !replaced.may_have(&wanted) {
+                continue;
+            }
             let chunk = self.heap_chunk(index)?;
             let records = &chunk.decoded.records;
             let start = records.partition_point(|record| record.position < within.start);
@@ -108,6 +118,7 @@ impl Trace {
                 self.spend(RECORD_WORK)?;
                 if let Body::Splice { start, removed, ref values } = record.body
                     && let replaced = (start as usize..start as usize + removed as usize)
+                    && wanted(&replaced)
                     && let Some(answer) = visit(record.position, replaced, chunk.values(values))
                 {
                     return Ok(Some(answer));

@@ -59,9 +59,13 @@ pub(super) struct HeapChunk {
 }
 
 impl HeapChunk {
-    fn new(decoded: Records) -> Self {
-        let mut by_object: Vec<_> = decoded.records.iter().map(|record| record.object).zip(0..).collect();
-        by_object.sort_unstable();
+    fn new(decoded: Records, first_object: ObjectId) -> Self {
+        // Older objects and new ones are each nearly in order, which makes sorting quick.
+        let all = decoded.records.iter().map(|record| record.object).zip(0..);
+        let mut by_object = Vec::with_capacity(decoded.records.len());
+        by_object.extend(all.clone().filter(|&(object, _)| object < first_object));
+        by_object.extend(all.filter(|&(object, _)| object >= first_object));
+        by_object.sort_by_key(|&(object, _)| object);
         let doubts = by_object.iter().filter_map(|&(object, index)| match decoded.records[index] {
             Record { position, body: Body::Doubt { since }, .. } => Some((object, since..position)),
             _ => None,
@@ -256,7 +260,7 @@ impl Trace {
         let first_position = stored.summary().first_position;
         let (decoded, length) =
             stored.decode(Column::Heap, |bytes| Ok((heap::decode(bytes, first_position)?, bytes.len())))?;
-        let chunk = Arc::new(HeapChunk::new(decoded));
+        let chunk = Arc::new(HeapChunk::new(decoded, stored.summary().first_object));
         let Records { records, values } = &chunk.decoded;
         let size = length + size_of_val(&records[..]) + size_of_val(&values[..]) + size_of_val(&chunk.by_object[..]);
         self.spend(size + records.len() * RECORD_WORK)?;

@@ -51,6 +51,11 @@ impl Trace {
         self.catalog.summaries.iter().flat_map(|summary| &summary.lines).map(|&(_, _, count)| u64::from(count)).sum()
     }
 
+    /// How many objects, frames and long texts there are, short of those that the last chunk adds.
+    pub fn objects_before_last_chunk(&self) -> u64 {
+        self.catalog.summaries.last().map_or(0, |last| last.first_object.0)
+    }
+
     fn chunk_with(&self, position: Position) -> Option<Chunk<'_>> {
         let index = self.catalog.chunk_at(position).filter(|_| position < self.end())?;
         Some(Chunk { trace: self, index })

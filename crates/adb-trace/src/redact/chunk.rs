@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::streams::{Piece, Streams, Stretch, is_row};
+use super::streams::{Streams, Stretch, is_row};
 use super::{Prose, Redactor, lanes};
 use crate::codec::heap::{self, Body, HeapEncoder, Record, Records};
 use crate::error::Fault;
@@ -23,7 +23,7 @@ pub struct Chunks {
 pub struct Opened {
     first_position: Position,
     heap: Records,
-    events: Vec<Event>,
+    pub events: Vec<Event>,
     stretches: Vec<Stretch>,
     is_changed: bool,
 }
@@ -42,24 +42,19 @@ impl Chunks {
     /// Finds a chunk's lanes, and joins them to those of the chunks before.
     pub fn follow(&mut self, chunk: &mut Opened) {
         chunk.stretches = lanes::stretches(&chunk.heap, &chunk.events, &self.kinds);
-        chunk.stretches.iter_mut().for_each(|stretch| self.streams.extend(stretch));
+        self.streams.extend(&mut chunk.stretches);
         chunk.stretches.retain(|stretch| stretch.pieces.len() > 1);
     }
 
-    /// Masks a chunk that has been [followed](Self::follow). Returns its heap and its events, if they have changed.
-    pub fn mask(
-        &mut self,
-        redactor: &Redactor,
-        mut chunk: Opened,
-        renamed: &Renamed,
-    ) -> Result<Option<[Vec<u8>; 2]>, Fault> {
+    /// Masks a chunk that has been [followed](Self::follow). Returns its heap, if that or an event has changed.
+    pub fn mask(&mut self, redactor: &Redactor, chunk: &mut Opened, renamed: &Renamed) -> Option<Vec<u8>> {
         self.streams.search(&chunk.stretches, redactor);
         let tainted_from = self.streams.tainted_from.take();
         self.reaches_back |= chunk.first_position > 1 && tainted_from.is_some_and(|from| from < chunk.first_position);
-        chunk.edit(|piece| {
-            let mut found = redactor.known.find(&piece.text);
-            found.extend(self.streams.taints(piece));
-            redactor.numbers.mask(&piece.text, found)
+        chunk.edit(|text, position, in_row| {
+            let mut found = redactor.known.find(text);
+            self.streams.add_taints(text, position, in_row, &mut found);
+            redactor.numbers.mask(text, found)
         });
         for record in &mut chunk.heap.records {
             if let Body::Blob { hash, .. } = &mut record.body
@@ -68,31 +63,28 @@ impl Chunks {
                 (**hash, chunk.is_changed) = (*new, true);
             }
         }
-        chunk
-            .is_changed
-            .then(|| Ok([encode(&chunk.heap, chunk.first_position), rmp_serde::to_vec(&chunk.events)?]))
-            .transpose()
+        chunk.is_changed.then(|| encode(&chunk.heap, chunk.first_position))
     }
 }
 
 impl Opened {
-    pub fn new(summary: &ChunkSummary, [heap, events]: [&[u8]; 2]) -> Result<Self, Fault> {
+    pub fn new(summary: &ChunkSummary, heap: &[u8], events: Vec<Event>) -> Result<Self, Fault> {
         let first_position = summary.first_position;
-        let (heap, events) = (heap::decode(heap, first_position)?, rmp_serde::from_slice(events)?);
+        let heap = heap::decode(heap, first_position)?;
         Ok(Self { first_position, heap, events, stretches: Vec::new(), is_changed: false })
     }
 
     /// Learns the secrets in a new chunk, and [follows](Chunks::follow) it.
     pub fn study(&mut self, redactor: &mut Redactor, chunks: &mut Chunks) {
-        self.edit(|piece| redactor.study(&piece.text, Prose::Other));
+        self.edit(|text, _, _| redactor.study(text, Prose::Other));
         chunks.follow(self);
         self.stretches.iter().for_each(|stretch| stretch.study(redactor));
     }
 
     /// Replaces each text for which `change` has a replacement.
-    fn edit(&mut self, mut change: impl FnMut(&Piece) -> Option<Vec<u8>>) {
+    fn edit(&mut self, mut change: impl FnMut(&Bytes, Position, Option<u32>) -> Option<Vec<u8>>) {
         let mut visit = |text: &mut Bytes, position, in_row| {
-            if let Some(changed) = change(&Piece { text: text.clone(), position, in_row }) {
+            if let Some(changed) = change(text, position, in_row) {
                 (*text, self.is_changed) = (changed.into(), true);
             }
         };

@@ -117,7 +117,7 @@ impl Lanes {
         let lane = place.lane();
         let index = *self.by_lane.entry(lane).or_insert_with(|| {
             let is_one_text = matches!(place, Where::Event(..) | Where::Text(_));
-            self.stretches.push(Stretch { lane, continued_as: lane, pieces: Vec::new(), is_one_text });
+            self.stretches.push(Stretch { lane, continued_as: lane, pieces: Vec::with_capacity(1), is_one_text });
             self.stretches.len() - 1
         });
         let pieces = &mut self.stretches[index].pieces;

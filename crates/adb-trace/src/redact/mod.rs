@@ -21,7 +21,7 @@ mod tests;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -38,6 +38,9 @@ pub use self::placeholder::{placeholder, placeholders};
 /// A shorter secret is hidden only where it is recognised, since the same characters elsewhere may be chance.
 const MATCHED_BY_VALUE: usize = 8;
 
+/// The built-in rules find nothing in a shorter text.
+const SHORTEST_HINTED: usize = MATCHED_BY_VALUE - 2;
+
 /// What a text is written in.
 #[derive(Clone, Copy)]
 pub(crate) enum Prose {
@@ -50,7 +53,7 @@ pub(crate) enum Prose {
 pub struct Redactor {
     names: Arc<Names>,
     /// Every text in which a built-in rule can find something has a match of this.
-    hints: Regex,
+    hints: Arc<Regex>,
     patterns: Vec<Regex>,
     /// For each of them, whether it has matched.
     matched: Arc<[AtomicBool]>,
@@ -73,10 +76,12 @@ impl Drop for Redactor {
 impl Redactor {
     /// With the user's own names and regular expressions, beside the built-in rules.
     pub fn new(names: &[String], patterns: &[String]) -> Result<Self, regex::Error> {
-        let names = Names::new(names)?;
+        /// Compiling takes longer than a short recording, of which a process may make many.
+        static BUILT_IN: LazyLock<Result<Rules, regex::Error>> = LazyLock::new(|| compile(&[]));
+        let (names, hints) = if names.is_empty() { BUILT_IN.clone() } else { compile(names) }?;
         Ok(Self {
-            hints: RegexBuilder::new(&format!("{}|{}", shapes::beginnings(), names.stems())).unicode(false).build()?,
-            names: Arc::new(names),
+            names,
+            hints,
             patterns: patterns.iter().map(|pattern| Regex::new(pattern)).collect::<Result<_, _>>()?,
             matched: patterns.iter().map(|_| AtomicBool::new(false)).collect(),
             known: Known::default(),
@@ -155,7 +160,7 @@ impl Redactor {
         for (pattern, matched) in self.patterns.iter().zip(&*self.matched) {
             found.extend(shapes::matches(pattern, text).inspect(|_| matched.store(true, Ordering::Relaxed)));
         }
-        if text.len() >= MATCHED_BY_VALUE - 2 && self.hints.is_match(text) {
+        if text.len() >= SHORTEST_HINTED && self.hints.is_match(text) {
             found.extend(shapes::find(text));
             found.extend(assignments::find(&self.names, text, prose));
         }
@@ -164,7 +169,12 @@ impl Redactor {
     }
 
     /// Learns the secrets that a text reveals. Those that [`mask`](Self::mask) will not find again are masked now.
+    #[inline]
     pub(crate) fn study(&mut self, text: &[u8], prose: Prose) -> Option<Vec<u8>> {
+        // Most texts are keys, too short for a built-in rule.
+        if text.len() < SHORTEST_HINTED && self.patterns.is_empty() {
+            return None;
+        }
         let unmatched = self.learn_from(text, prose);
         self.numbers.mask(text, unmatched)
     }
@@ -199,6 +209,14 @@ impl Redactor {
     pub(crate) fn has_known_secret(&self, bytes: &[u8]) -> bool {
         !self.known.find(bytes).is_empty()
     }
+}
+
+type Rules = (Arc<Names>, Arc<Regex>);
+
+fn compile(own_names: &[String]) -> Result<Rules, regex::Error> {
+    let names = Names::new(own_names)?;
+    let hints = RegexBuilder::new(&format!("{}|{}", shapes::beginnings(), names.stems())).unicode(false).build()?;
+    Ok((names.into(), hints.into()))
 }
 
 fn is_matched_by_value(value: &[u8]) -> bool {

@@ -98,10 +98,12 @@ impl Numbers {
     }
 
     /// The text with placeholders for what was found in it, if anything was. Its lines stay where they are.
-    pub fn mask(&self, text: &[u8], mut found: Vec<Found>) -> Option<Vec<u8>> {
-        if found.is_empty() {
-            return None;
-        }
+    #[inline]
+    pub fn mask(&self, text: &[u8], found: Vec<Found>) -> Option<Vec<u8>> {
+        if found.is_empty() { None } else { self.mask_found(text, found) }
+    }
+
+    fn mask_found(&self, text: &[u8], mut found: Vec<Found>) -> Option<Vec<u8>> {
         let present: Vec<_> = placeholders(text).map(|(range, _)| range).collect();
         found.retain(|Found { range, .. }| {
             let next = present.partition_point(|present| present.end < range.end);

@@ -31,7 +31,9 @@ impl<'a> Reading<'a> {
     }
 
     pub fn joined(&self) -> Vec<u8> {
-        self.pieces.iter().zip(&self.parts).map(|(piece, part)| &piece.text[part.clone()]).collect::<Vec<_>>().concat()
+        let mut joined = Vec::with_capacity(self.parts.iter().map(Range::len).sum());
+        self.pieces.iter().zip(&self.parts).for_each(|(piece, part)| joined.extend(&piece.text[part.clone()]));
+        joined
     }
 }
 

@@ -77,11 +77,18 @@ impl Default for Streams {
 }
 
 impl Streams {
-    /// Puts what was carried over before a stretch's pieces, and carries its end over.
-    pub fn extend(&mut self, stretch: &mut Stretch) {
-        if let Some(earlier) = self.carried.pop(&stretch.lane) {
-            stretch.pieces.splice(..0, earlier);
+    /// Puts what was carried over before each stretch's pieces, and carries their ends over.
+    pub fn extend(&mut self, stretches: &mut [Stretch]) {
+        for stretch in stretches.iter_mut() {
+            if let Some(earlier) = self.carried.pop(&stretch.lane) {
+                stretch.pieces.splice(..0, earlier);
+            }
         }
+        // Earlier ones would only be pushed out again.
+        stretches[stretches.len().saturating_sub(CARRIED_LANES.get())..].iter().for_each(|stretch| self.carry(stretch));
+    }
+
+    fn carry(&mut self, stretch: &Stretch) {
         let mut room = CARRIED_BYTES;
         let end = stretch.pieces.iter().rev().take_while(|piece| {
             let fits = room > 0;
@@ -151,14 +158,15 @@ impl Streams {
         crossing
     }
 
-    /// What is tainted in a text at a position.
-    pub fn taints(&self, Piece { text, position, in_row }: &Piece) -> Vec<Found> {
+    /// Adds what is tainted in a text at a position.
+    #[inline]
+    pub fn add_taints(&self, text: &Bytes, position: Position, in_row: Option<u32>, found: &mut Vec<Found>) {
         if self.beginnings.is_empty() {
-            return Vec::new();
+            return;
         }
-        let taints = self.pieces.get(&(text.clone(), *in_row)).into_iter().flatten();
-        let as_piece = taints.filter(|taint| taint.positions.contains(position)).map(|taint| taint.found.clone());
-        as_piece.chain(self.beginning_at_end(text, *position)).collect()
+        let taints = self.pieces.get(&(text.clone(), in_row)).into_iter().flatten();
+        let as_piece = taints.filter(|taint| taint.positions.contains(&position)).map(|taint| taint.found.clone());
+        found.extend(as_piece.chain(self.beginning_at_end(text, position)));
     }
 
     /// A longer beginning than these is found as a part of its secret.

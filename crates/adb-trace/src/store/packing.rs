@@ -7,6 +7,9 @@ use crate::error::Fault;
 
 const LEVEL: i32 = 3;
 
+/// For what comes faster than that level compresses.
+const HASTY_LEVEL: i32 = 1;
+
 /// Keeps its compression context from one frame to the next.
 pub struct Packer(zstd::bulk::Compressor<'static>);
 
@@ -17,6 +20,11 @@ impl Packer {
 
     pub fn pack(&mut self, bytes: &[u8]) -> io::Result<Vec<u8>> {
         self.0.compress(bytes)
+    }
+
+    /// Says whether to give up a little size for time from now on.
+    pub fn hurry(&mut self, is_in_haste: bool) -> io::Result<()> {
+        self.0.set_compression_level(if is_in_haste { HASTY_LEVEL } else { LEVEL })
     }
 }
 

@@ -4,24 +4,35 @@
 //! What a file has besides them, such as its user's index, is never queried.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use rusqlite::Connection;
 
 use super::SCHEMA;
 use crate::error::Fault;
 
+type Definitions = BTreeMap<String, Vec<String>>;
+
 pub fn check(database: &Connection) -> Result<(), Fault> {
-    let model = Connection::open_in_memory()?;
-    model.execute_batch(SCHEMA)?;
+    static EXPECTED: OnceLock<Definitions> = OnceLock::new();
+    let expected = match EXPECTED.get() {
+        Some(expected) => expected,
+        None => {
+            let model = Connection::open_in_memory()?;
+            model.execute_batch(SCHEMA)?;
+            let expected = definitions(&model)?;
+            EXPECTED.get_or_init(|| expected)
+        }
+    };
     let found = definitions(database)?;
-    match definitions(&model)?.into_iter().find(|(name, sql)| found.get(name) != Some(sql)) {
+    match expected.iter().find(|&(name, sql)| found.get(name) != Some(sql)) {
         Some((name, _)) => Err(Fault::new(format!("`{name}` is changed or missing"))),
         None => Ok(()),
     }
 }
 
 /// The words of each table's and each index's SQL, without comments, which differ between versions of adb.
-fn definitions(database: &Connection) -> Result<BTreeMap<String, Vec<String>>, Fault> {
+fn definitions(database: &Connection) -> Result<Definitions, Fault> {
     let mut statement = database.prepare("SELECT name, sql FROM sqlite_schema WHERE type IN ('table', 'index')")?;
     let rows = statement.query_and_then([], |row| {
         let sql = String::from_utf8_lossy(row.get_ref(1)?.as_bytes_or_null()?.unwrap_or_default());

@@ -32,14 +32,26 @@ impl Seal {
 
     /// Inserts a row, or replaces the one with the same id, which is the first cell.
     pub fn put(&mut self, database: &Connection, table: Table, cells: &[Cell]) -> Result<(), Fault> {
-        let name: &str = table.into();
-        database
-            .prepare_cached(&format!("SELECT * FROM {name} WHERE id = ?"))?
-            .query_row([&cells[0]], |old| self.toggle_row(table, old))
-            .optional()?;
-        let places = vec!["?"; cells.len()].join(",");
-        database.prepare_cached(&format!("REPLACE INTO {name} VALUES ({places})"))?.execute(params_from_iter(cells))?;
-        self.toggle(table, cells.iter().map(ValueRef::from));
+        self.put_all(database, table, [cells])
+    }
+
+    /// The same for any number of rows.
+    pub fn put_all<R: AsRef<[Cell]>>(
+        &mut self,
+        database: &Connection,
+        table: Table,
+        rows: impl IntoIterator<Item = R>,
+    ) -> Result<(), Fault> {
+        let (name, mut rows) = (<&str>::from(table), rows.into_iter().peekable());
+        let Some(places) = rows.peek().map(|cells| vec!["?"; cells.as_ref().len()].join(",")) else { return Ok(()) };
+        let mut select = database.prepare_cached(&format!("SELECT * FROM {name} WHERE id = ?"))?;
+        let mut replace = database.prepare_cached(&format!("REPLACE INTO {name} VALUES ({places})"))?;
+        for row in rows {
+            let cells = row.as_ref();
+            select.query_row([&cells[0]], |old| self.toggle_row(table, old)).optional()?;
+            replace.execute(params_from_iter(cells))?;
+            self.toggle(table, cells.iter().map(ValueRef::from));
+        }
         Ok(())
     }
 
@@ -71,9 +83,12 @@ impl Seal {
     }
 
     fn toggle<'a>(&mut self, table: Table, cells: impl Iterator<Item = ValueRef<'a>>) {
-        let mut hasher = blake3::Hasher::new();
+        // Hashing it in one go is several times quicker than piece by piece.
+        let mut row = Vec::with_capacity(512);
         let mut add = |tag: u8, bytes: &[u8]| {
-            hasher.update(&[tag]).update(&(bytes.len() as u64).to_le_bytes()).update(bytes);
+            row.push(tag);
+            row.extend((bytes.len() as u64).to_le_bytes());
+            row.extend_from_slice(bytes);
         };
         add(b't', <&str>::from(table).as_bytes());
         for cell in cells {
@@ -85,6 +100,6 @@ impl Seal {
                 ValueRef::Blob(bytes) => add(b'b', bytes),
             }
         }
-        self.0.iter_mut().zip(hasher.finalize().as_bytes()).for_each(|(mine, byte)| *mine ^= byte);
+        self.0.iter_mut().zip(blake3::hash(&row).as_bytes()).for_each(|(mine, byte)| *mine ^= byte);
     }
 }

@@ -4,9 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::chunk::OpenChunk;
 use super::source::SourceText;
-use crate::error::Fault;
 use crate::redact::Sightings;
-use crate::{ChunkSummary, Metadata, SourceId, Span, SpanId, SpanKind};
+use crate::{ChunkSummary, Event, Metadata, SourceId, Span, SpanId, SpanKind};
 
 /// Everything that a [`Log`](super::Log) gathered since the last batch. It is committed whole or not at all.
 #[derive(Default)]
@@ -44,7 +43,7 @@ pub struct Columns {
     pub summary: ChunkSummary,
     pub steps: Vec<u8>,
     pub heap: Vec<u8>,
-    pub events: Vec<u8>,
+    pub events: Vec<Event>,
     /// Whether it is all lines in quick succession, with no event and no text that continues another.
     pub is_hot: bool,
     /// Whether its heap records have any text.
@@ -64,17 +63,16 @@ impl Batch {
         self.chunk.has_lines() || self.spans.values().any(|span| span.kind == SpanKind::Run)
     }
 
-    pub fn open(self) -> Result<(Contents, Sightings), Fault> {
+    pub fn open(self) -> (Contents, Sightings) {
         let mut spans = Vec::from_iter(self.spans);
         spans.sort_unstable_by_key(|(id, _)| *id);
         let sources = self.sources.into_iter().map(|(id, path, text)| {
             let (text, modified) = text.load();
             SourceFile { id, path, text: text.map(String::into_bytes), modified }
         });
-        let chunk = (!self.chunk.is_empty()).then(|| self.chunk.finish()).transpose()?;
-        Ok((
-            Contents { chunk, spans, sources: sources.collect(), blobs: self.blobs, metadata: self.metadata },
-            self.sightings,
-        ))
+        let chunk = (!self.chunk.is_empty()).then(|| self.chunk.finish());
+        let contents =
+            Contents { chunk, spans, sources: sources.collect(), blobs: self.blobs, metadata: self.metadata };
+        (contents, self.sightings)
     }
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::batch::{Blob, Contents};
 use super::database::Database;
+use crate::codec::events;
 use crate::error::Fault;
 use crate::redact::{Chunks, Numbers, Opened, Prose, Redactor, Renamed, Sightings};
 use crate::{Metadata, Span};
@@ -64,12 +65,13 @@ impl Censor {
         let mut renamed = Renamed::default();
         edit(contents, &mut renamed, |text, prose| redactor.study(text, prose));
         let mut opened = None;
-        if let Some(chunk) = &contents.chunk {
+        if let Some(chunk) = &mut contents.chunk {
             self.hot.push(chunk.is_hot);
             self.chunks.define(&chunk.summary.classes);
             let is_suspect = || chunk.has_text && redactor.may_have_secret(&chunk.heap);
             let needs_look = !chunk.is_hot || !contents.blobs.is_empty() || is_suspect();
-            opened = needs_look.then(|| Opened::new(&chunk.summary, [&chunk.heap, &chunk.events])).transpose()?;
+            let open = || Opened::new(&chunk.summary, &chunk.heap, std::mem::take(&mut chunk.events));
+            opened = needs_look.then(open).transpose()?;
             opened.iter_mut().for_each(|opened| opened.study(redactor, &mut self.chunks));
         }
         let has_learned = redactor.take_news() && !is_first;
@@ -77,10 +79,11 @@ impl Censor {
         self.has_learned |= has_learned;
 
         edit(contents, &mut renamed, |text, _| redactor.mask(text));
-        if let Some((chunk, opened)) = contents.chunk.as_mut().zip(opened) {
-            if let Some(columns) = self.chunks.mask(redactor, opened, &renamed)? {
-                [chunk.heap, chunk.events] = columns;
+        if let Some((chunk, mut opened)) = contents.chunk.as_mut().zip(opened) {
+            if let Some(heap) = self.chunks.mask(redactor, &mut opened, &renamed) {
+                chunk.heap = heap;
             }
+            chunk.events = opened.events;
             self.is_behind |= self.chunks.take_reach_back();
             if !self.is_behind {
                 self.chunks.streams.forget_before(chunk.summary.positions().end);
@@ -142,9 +145,11 @@ impl Censor {
                     {
                         return Ok(None);
                     }
-                    let mut opened = Opened::new(summary, columns)?;
+                    let mut opened =
+                        Opened::new(summary, columns[0], events::decode(columns[1], summary.positions())?)?;
                     self.chunks.follow(&mut opened);
-                    self.chunks.mask(redactor, opened, &renamed)
+                    let heap = self.chunks.mask(redactor, &mut opened, &renamed);
+                    heap.map(|heap| Ok([heap, events::encode(opened.events)?])).transpose()
                 })?;
             }
             self.chunks.streams.swap_lanes(&mut Chunks::default().streams);

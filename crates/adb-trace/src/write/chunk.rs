@@ -1,12 +1,10 @@
 //! The chunk that is being filled, with its index entry.
 
-use std::hash::Hash;
-
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::batch::Columns;
+use super::tally::Tally;
 use crate::codec::heap::{HeapEncoder, Subject};
 use crate::codec::steps::StepEncoder;
+use crate::codec::summary::Replaced;
 use crate::store::limits;
 use crate::{ChunkSummary, CodeId, Event, EventKind, ObjectId, Position, SpanId, Step, StepKind};
 
@@ -25,31 +23,23 @@ pub struct OpenChunk {
     pub carried_bytes: usize,
     /// Whether a text in it continues another.
     pub has_extension: bool,
-    lines: FxHashMap<(CodeId, u32), u32>,
-    spans: Mentions<SpanId>,
-    frames: Mentions<ObjectId>,
-    objects: Mentions<ObjectId>,
-}
-
-/// A set that is mostly told the same member again and again.
-#[derive(Default)]
-struct Mentions<T> {
-    latest: Option<T>,
-    all: FxHashSet<T>,
-}
-
-impl<T: Copy + Eq + Hash> Mentions<T> {
-    #[inline]
-    fn insert(&mut self, member: T) {
-        if self.latest.replace(member) != Some(member) {
-            self.all.insert(member);
-        }
-    }
+    /// How often each line ran.
+    lines: Tally<(CodeId, u32)>,
+    spans: Tally<SpanId>,
+    frames: Tally<ObjectId>,
+    /// Which values of each were replaced.
+    objects: Tally<ObjectId>,
 }
 
 impl OpenChunk {
     pub fn new(first_position: Position, first_object: ObjectId) -> Self {
         Self { summary: ChunkSummary { first_position, first_object, ..Default::default() }, ..Default::default() }
+    }
+
+    /// The chunk that follows this one.
+    pub fn successor(&self, first_object: ObjectId) -> Self {
+        let (steps, heap) = (self.steps.successor(), self.heap.successor());
+        Self { steps, heap, ..Self::new(self.summary.positions().end, first_object) }
     }
 
     #[inline]
@@ -75,18 +65,18 @@ impl OpenChunk {
         !self.lines.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_step(&mut self, step: Step) {
-        self.steps.push(step);
+        if !self.steps.push(step) {
+            self.spans.entry(step.span, step.span.0.into());
+            if let Some(place) = step.place.filter(|place| place.frame < self.summary.first_object) {
+                self.frames.entry(place.frame, place.frame.0);
+            }
+        }
         self.summary.steps += 1;
         self.summary.raises += u32::from(step.kind == StepKind::Raise);
-        self.spans.insert(step.span);
-        let Some(place) = step.place else { return };
-        if place.frame < self.summary.first_object {
-            self.frames.insert(place.frame);
-        }
-        if step.kind == StepKind::Line {
-            *self.lines.entry((place.code, place.line)).or_default() += 1;
+        if let (StepKind::Line, Some(place)) = (step.kind, step.place) {
+            *self.lines.entry((place.code, place.line), place.line.into()) += 1;
         }
     }
 
@@ -99,37 +89,38 @@ impl OpenChunk {
         self.events.push(event);
     }
 
-    /// Notes that a heap record about `object` comes next.
-    #[inline]
+    /// Notes that a heap record about `object` comes next, which changes none of its values.
+    #[inline(always)]
     pub fn subject(&mut self, object: ObjectId) -> Subject {
+        self.changed_subject(object, Replaced::NOTHING)
+    }
+
+    #[inline(always)]
+    pub fn changed_subject(&mut self, object: ObjectId, replaced: Replaced) -> Subject {
         if object < self.summary.first_object {
-            self.objects.insert(object);
+            *self.objects.entry(object, object.0) |= replaced.0;
         }
         (object, self.summary.steps)
     }
 
-    pub fn finish(self) -> Result<Columns, rmp_serde::encode::Error> {
+    pub fn finish(self) -> Columns {
         let is_hot = self.summary.steps >= FULL_STEPS && self.events.is_empty() && !self.has_extension;
+        let (objects, replaced) = self.objects.finish().map(|(object, bits)| (object, Replaced(bits))).unzip();
         let summary = ChunkSummary {
-            lines: sorted(self.lines.into_iter().map(|((code, line), count)| (code, line, count))),
-            spans: sorted(self.spans.all),
-            frames: sorted(self.frames.all),
-            objects: sorted(self.objects.all),
+            lines: self.lines.finish().map(|((code, line), count)| (code, line, count as u32)).collect(),
+            spans: self.spans.finish().map(|(span, _)| span).collect(),
+            frames: self.frames.finish().map(|(frame, _)| frame).collect(),
+            objects,
+            replaced,
             ..self.summary
         };
-        Ok(Columns {
+        Columns {
             summary,
             steps: self.steps.bytes,
             has_text: self.heap.has_text(),
             heap: self.heap.finish(),
-            events: rmp_serde::to_vec(&self.events)?,
+            events: self.events,
             is_hot,
-        })
+        }
     }
-}
-
-fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut items = Vec::from_iter(items);
-    items.sort_unstable();
-    items
 }

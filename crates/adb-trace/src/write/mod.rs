@@ -8,6 +8,7 @@ mod log;
 mod path;
 mod recovery;
 mod source;
+mod tally;
 mod thread;
 mod writer;
 

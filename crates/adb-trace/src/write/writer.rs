@@ -154,7 +154,7 @@ impl Writer {
 }
 
 fn prepare(censor: &mut Option<Censor>, batch: Batch, is_first: bool) -> Result<Contents, Fault> {
-    let (mut contents, sightings) = batch.open()?;
+    let (mut contents, sightings) = batch.open();
     if let Some(censor) = censor {
         censor.redact(&mut contents, sightings, is_first)?;
     }

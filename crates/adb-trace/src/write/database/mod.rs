@@ -16,7 +16,7 @@ use crate::error::Fault;
 use crate::store::packing::{Packer, Unpacker};
 use crate::store::seal::{Seal, Table};
 use crate::store::{APPLICATION_ID, FORMAT, SCHEMA, rows};
-use crate::{ChunkSummary, Gap, Metadata, Position, Result, Source, SourceId, Span, SpanId, Status};
+use crate::{ChunkSummary, Gap, Metadata, Position, Result, Source, SourceId, Span, SpanId, Status, codec};
 
 /// The metadata of an unfinished trace is padded by this much, so that a gap can be marked on a full disk.
 const ROOM_FOR_A_GAP: usize = 256;
@@ -89,10 +89,13 @@ impl Database {
             self.write_source(id, Source { path, modified, blob: blob.map(|blob| blob.hash) })?;
         }
         contents.blobs.iter().try_for_each(|blob| self.write_blob(blob))?;
-        contents.spans.into_iter().try_for_each(|(id, span)| self.write_span(id, span))?;
-        if let Some(Columns { summary, steps, heap, events, .. }) = contents.chunk {
+        let spans = contents.spans.into_iter().map(|(id, span)| rows::from_span(id, span));
+        self.seal.put_all(&self.connection, Table::Spans, spans)?;
+        if let Some(Columns { summary, steps, heap, events, is_hot, .. }) = contents.chunk {
             self.end = summary.positions().end;
-            self.write_chunk(self.chunks, summary, [&steps, &heap, &events])?;
+            self.packer.hurry(is_hot)?;
+            self.write_chunk(self.chunks, summary, [&steps, &heap, &codec::events::encode(events)?])?;
+            self.packer.hurry(false)?;
             self.chunks += 1;
         }
         self.write_metadata(&contents.metadata)

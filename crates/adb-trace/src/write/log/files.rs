@@ -17,6 +17,9 @@ use crate::*;
 /// With the writer's own delay, this keeps a killed process from losing more than a second.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(600);
 
+/// Handing over quicker calls as they begin would make small chunks, which compress badly.
+const SLOW_CALL: Duration = Duration::from_millis(20);
+
 impl Log {
     /// Starts a trace at `path`, after [`make_room`]. The file opens as a trace from this moment on.
     ///
@@ -72,7 +75,6 @@ impl Log {
             batch: Batch { chunk: OpenChunk::new(1, next_object), metadata, ..Batch::default() },
             started: Some(started),
             flushed: started,
-            urgent: false,
             next_object,
             classes: 0,
             codes: 0,
@@ -103,10 +105,19 @@ impl Log {
 
     /// Hands over what has waited too long. Call it several times a second.
     pub fn flush_if_due(&mut self) {
-        if (self.urgent || self.flushed.elapsed() >= FLUSH_INTERVAL) && self.has_news() {
+        // The sooner a source is read, the less likely it is to have been edited or deleted.
+        let is_urgent = !self.batch.sources.is_empty() || self.has_slow_call();
+        if (is_urgent || self.flushed.elapsed() >= FLUSH_INTERVAL) && self.has_news() {
             self.flush();
         }
         self.broken |= self.writer.has_failed();
+    }
+
+    /// A slow call is where a run gets killed, so its start should be on disk by then.
+    fn has_slow_call(&self) -> bool {
+        let begun_by = self.micros().saturating_sub(SLOW_CALL.as_micros() as u64);
+        let is_waiting = |span: &Span| span.end.is_none() && span.start_micros <= begun_by;
+        self.batch.spans.values().any(|span| matches!(span.kind, SpanKind::Model | SpanKind::Tool) && is_waiting(span))
     }
 
     fn has_news(&self) -> bool {
@@ -124,11 +135,11 @@ impl Log {
     #[cold]
     pub fn flush(&mut self) {
         self.batch.metadata.duration_micros = self.micros();
-        let chunk = OpenChunk::new(self.position(), self.next_object);
+        let chunk = self.batch.chunk.successor(self.next_object);
         let next = Batch { chunk, metadata: self.batch.metadata.clone(), ..Batch::default() };
         self.batch.sightings = self.take_sightings();
         self.broken |= !self.writer.send(Order::Write(Box::new(std::mem::replace(&mut self.batch, next))));
-        (self.flushed, self.urgent) = (Instant::now(), false);
+        self.flushed = Instant::now();
     }
 
     /// Commits everything, and ends the writer's thread until the next [`flush`](Self::flush).

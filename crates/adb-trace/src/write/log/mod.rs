@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::batch::{Batch, Blob};
 use super::thread::WriterThread;
+use crate::codec::summary::Replaced;
 use crate::*;
 
 /// Text from this size on gets a row of its own; shorter text compresses better among its neighbours.
@@ -31,7 +32,6 @@ pub struct Log {
     /// A copy has no clock of its own.
     started: Option<Instant>,
     flushed: Instant,
-    urgent: bool,
     next_object: ObjectId,
     classes: u32,
     codes: u32,
@@ -71,6 +71,7 @@ impl Log {
     }
 
     /// What the trace says about itself. Changes are saved with the next batch.
+    #[inline]
     pub fn metadata(&mut self) -> &mut Metadata {
         &mut self.batch.metadata
     }
@@ -97,15 +98,11 @@ impl Log {
     pub fn add_source(&mut self, path: String, text: SourceText) -> SourceId {
         let id = SourceId(count(&mut self.sources));
         self.batch.sources.push((id, path, text));
-        // The sooner it is read, the less likely it is to have been edited or deleted.
-        self.urgent = true;
         id
     }
 
     /// Begins a span.
     pub fn add_span(&mut self, span: Span) -> SpanId {
-        // A slow call is where a run gets killed, so its start should be on disk by then.
-        self.urgent |= matches!(span.kind, SpanKind::Model | SpanKind::Tool);
         let id = SpanId(count(&mut self.spans));
         self.update_span(id, span);
         id
@@ -117,7 +114,7 @@ impl Log {
     }
 
     /// Takes the next position.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, step: Step) {
         self.flush_if_full();
         self.batch.chunk.push_step(step);
@@ -171,10 +168,10 @@ impl Log {
     }
 
     /// Says that `count` values took the place of a range of an object's values.
-    #[inline]
+    #[inline(always)]
     pub fn splice(&mut self, object: ObjectId, replaced: Range<usize>, count: usize) -> &mut Values {
         self.flush_if_full();
-        let subject = self.batch.chunk.subject(object);
+        let subject = self.batch.chunk.changed_subject(object, Replaced::by_splice(&replaced, count));
         self.batch.chunk.heap.splice(subject, replaced, count)
     }
 
