@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use adb_engine::{Findings, Info, Session};
+use adb_trace::{Status, Trace};
 
 /// A trace within these limits takes about a tenth of a second to check.
 const EVENTS: u64 = 10_000;
@@ -15,6 +16,13 @@ const BYTES: u64 = 8_000_000;
 
 /// For a small trace that is much work all the same.
 const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Whether the recorded program itself can afford the check: it has failed, so that someone will look, or the check
+/// takes some ten milliseconds and a two-hundredth of the time that it ran.
+pub fn is_worth_the_programs_time(trace: &Trace, info: &Info) -> bool {
+    let micros = 20 * info.events + 5 * trace.objects_before_last_chunk() + info.line_steps / 5;
+    info.status == Status::Failed || micros <= 10_000 + info.duration_micros / 200
+}
 
 /// A sentence about the findings, unless there is nothing to tell. `command` is what lists them.
 pub fn remark(info: &Info, command: &str, check: impl FnOnce() -> Option<Findings>) -> Option<String> {

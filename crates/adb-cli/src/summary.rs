@@ -10,23 +10,28 @@ use crate::glance;
 use crate::settings::{Settings, folders_near, script_in};
 
 /// Describes a trace in one line: the file, its size, what it holds, what looks wrong, and the command to open it.
+///
+/// This is for the process that was recorded, which goes on afterwards.
 pub fn summary(path: &Path) -> Result<String, adb_trace::Error> {
-    describe(path, |info| (!info.gaps.is_empty()).then(|| units::count(info.gaps.len(), "gap")))
+    let trace = Trace::open(path)?;
+    let info = Info::of(&trace);
+    let gaps = (!info.gaps.is_empty()).then(|| units::count(info.gaps.len(), "gap"));
+    Ok(describe(path, &info, gaps, glance::is_worth_the_programs_time(&trace, &info)))
 }
 
 /// Like [`summary`], with a gap's reason, since the stderr of the process that warned of it may have gone unseen.
 pub fn summary_for_parent(path: &Path) -> Result<String, adb_trace::Error> {
-    describe(path, gaps_with_reason)
+    let info = Info::of(&Trace::open(path)?);
+    Ok(describe(path, &info, gaps_with_reason(&info), true))
 }
 
-fn describe(path: &Path, gaps: fn(&Info) -> Option<String>) -> Result<String, adb_trace::Error> {
-    let info = Info::of(&Trace::open(path)?);
-    let mut line = format!("adb: recorded {}.", contents(&info));
-    for remark in remarks(&info, gaps(&info)).into_iter().chain(findings(path, &info)) {
+fn describe(path: &Path, info: &Info, gaps: Option<String>, may_check: bool) -> String {
+    let mut line = format!("adb: recorded {}.", contents(info));
+    for remark in remarks(info, gaps).into_iter().chain(findings(path, info, may_check)) {
         line += &format!(" {remark}");
     }
     line += &format!(" Open it with: {}", command_on("replay", path));
-    Ok(visible(&line).into_owned())
+    visible(&line).into_owned()
 }
 
 /// Describes one trace of several, more briefly.
@@ -35,11 +40,12 @@ pub fn holdings(path: &Path) -> Result<String, adb_trace::Error> {
     let mut parts = vec![contents(&info)];
     parts.extend((info.status != Status::Finished).then(|| <&str>::from(info.status).into()));
     parts.extend(gaps_with_reason(&info));
-    Ok(parts.join("; ") + &findings(path, &info).map(|remark| format!(". {remark}")).unwrap_or_default())
+    Ok(parts.join("; ") + &findings(path, &info, true).map(|remark| format!(". {remark}")).unwrap_or_default())
 }
 
-fn findings(path: &Path, info: &Info) -> Option<String> {
+fn findings(path: &Path, info: &Info, may_check: bool) -> Option<String> {
     glance::remark(info, &command_on("check", path), || {
+        may_check.then_some(())?;
         // The recorder has already complained of settings that are wrong.
         let settings = Settings::find(&folders_near(info.directory.as_ref(), script_in(&info.command)));
         let mut session = Session::open(path).ok()?;
