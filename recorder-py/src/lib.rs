@@ -31,6 +31,8 @@ mod _native {
         note_variable,
     };
     #[pymodule_export]
+    use crate::api::reading::copy_if_plain;
+    #[pymodule_export]
     use crate::faults::hold_warnings;
     #[pymodule_export]
     use crate::files::{is_trace, make_room, parse_size, summary};

@@ -5,6 +5,8 @@ import sys
 
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
+_latest_packages: tuple[list[str], dict[str, str]] = [], {}
+
 
 def library_folders() -> list[str]:
     """The folders whose code is not the user's. An editable install lies outside them."""
@@ -22,6 +24,15 @@ def imported_packages() -> dict[str, str]:
 
     Only folder names are read: `importlib.metadata` can take longer than a whole short recording.
     """
+    global _latest_packages
+    # The answer can change only with an import.
+    modules = [*sys.modules]
+    if _latest_packages[0] != modules:
+        _latest_packages = modules, _find_imported_packages()
+    return _latest_packages[1]
+
+
+def _find_imported_packages() -> dict[str, str]:
     versions: dict[str, str] = {}
     for folder in _package_folders():
         try:

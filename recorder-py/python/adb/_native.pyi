@@ -100,6 +100,9 @@ def note_variable(name: object, value: object) -> None:
 def note_secrets(settings: dict[str, Any]) -> None:
     """Notes the values that have a secret's name in some settings, without recording them."""
 
+def copy_if_plain(mapping: object) -> dict[str, Any] | None:
+    """A copy of an exact `dict` whose keys are all exact strings."""
+
 def follow_config(variable: ContextVar[Any]) -> None:
     """Names LangChain's `var_child_runnable_config`, which tells in which tool or retriever user code runs."""
 

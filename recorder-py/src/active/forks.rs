@@ -56,7 +56,7 @@ pub fn leave_parent(py: Python<'_>, path: Option<PathBuf>) -> bool {
             log.into_redactor();
             return (false, released);
         }
-        let released = active.recorder.heap.hand_back();
+        let released = active.recorder.heap.hand_back().unwrap_or_default();
         CURRENT.get().replace(Some(active));
         (true, released)
     };

@@ -51,38 +51,45 @@ fn start_ticker(fault: Option<Site>) -> std::io::Result<Ticker> {
     Ticker::start(move || shared.detached(|active| &mut active.recorder.heap.log, tick))
 }
 
-/// Works on the recorder, if there is one. Also returns the objects that it has released: dropping them
-/// runs finalizers, which may come back here.
+/// Works on the recorder, if there is one. Then `dispose` drops the objects that it has released, which runs
+/// finalizers, and those may come back here.
 ///
 /// A fault ends the recording with one warning, and the program goes on.
 #[inline]
-pub fn enter<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> (Option<T>, Vec<Owned>) {
+pub fn enter<T>(work: impl FnOnce(&mut Recorder) -> Option<T>, dispose: fn(Vec<Owned>)) -> Option<T> {
     if !READY.load(Relaxed) {
-        return (None, Vec::new());
+        return None;
     }
     READY.store(false, Relaxed);
-    let outcome = faults::contain(|| {
+    // Returning these from the closure would copy them twice, which costs as much as the rest of a line.
+    let (mut result, mut chore, mut released) = (None, Some(Chore::GiveUp), None);
+    faults::contain(|| {
         let _pause = CollectorPause::new();
         let mut guard = CURRENT.get().lock().ok()?;
         let active = guard.as_deref_mut()?;
-        let result = work(&mut active.recorder);
-        let chore = if active.recorder.needs_upkeep() { active.upkeep() } else { None };
-        Some((result, chore, active.recorder.heap.hand_back()))
+        let outcome = work(&mut active.recorder);
+        chore = if active.recorder.needs_upkeep() { active.upkeep() } else { None };
+        (result, released) = (outcome, active.recorder.heap.hand_back());
+        Some(())
     });
     READY.store(true, Relaxed);
-    match outcome.flatten() {
-        Some((result, None, released)) => (result, released),
-        Some((result, Some(chore), mut released)) => {
-            released.extend(attend_to(chore));
-            (result, released)
-        }
-        None => (None, attend_to(Chore::GiveUp)),
+    if chore.is_some() || released.is_some() {
+        follow_up(chore, released.unwrap_or_default(), dispose);
+    }
+    result
+}
+
+#[cold]
+fn follow_up(chore: Option<Chore>, mut released: Vec<Owned>, dispose: fn(Vec<Owned>)) {
+    released.extend(chore.map(attend_to).unwrap_or_default());
+    if !released.is_empty() {
+        dispose(released);
     }
 }
 
 /// Like [`enter`], for callers that are not inside a tracing callback.
 pub fn with<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Option<T> {
-    enter(work).0
+    enter(work, drop)
 }
 
 /// Like [`with`], for work that has no result.
@@ -109,6 +116,7 @@ fn attend_to(chore: Chore) -> Vec<Owned> {
     let attend = |py: Python<'_>| {
         let changed = match chore {
             Chore::TurnOnLines => hooks::install(py),
+            Chore::Unmute => hooks::unmute(py),
             Chore::TurnOffLines(warning) => {
                 warning.inspect(|warning| warn(warning));
                 hooks::uninstall(py)

@@ -2,6 +2,7 @@
 
 pub mod control;
 pub mod events;
+pub mod reading;
 
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;

@@ -59,8 +59,7 @@ impl Layout {
         match (self.kind, object.as_dict()) {
             (Kind::List, _) => object.list_items().for_each(item),
             (Kind::Tuple, _) => object.tuple_items().for_each(item),
-            // A set's traversal is in the order of its iteration, and allocates nothing.
-            (Kind::Set | Kind::FrozenSet, _) => object.each_referent(base, item),
+            (Kind::Set | Kind::FrozenSet, _) => object.set_items().for_each(item),
             (Kind::Deque, _) => {
                 self.sequence(object).into_iter().flat_map(Sequence::items).for_each(|owned| item(&owned))
             }
@@ -74,15 +73,18 @@ impl Layout {
             (Kind::Namespace, Some(dict)) => {
                 dict.entries().filter(|(name, _)| is_public(name)).flat_map(<[_; 2]>::from).for_each(item)
             }
-            (kind, Some(dict)) if kind.is_mapping() => dict.entries().for_each(|(key, value)| {
-                item(key);
-                item(value);
-            }),
+            (kind, Some(dict)) if kind.is_mapping() => {
+                for (key, value) in dict.entries() {
+                    item(key);
+                    item(value);
+                }
+            }
             _ => {}
         }
     }
 
     /// Whether an instance can be read without running the program's code. That never changes.
+    #[inline]
     pub fn can_read(&self, object: &Obj) -> bool {
         !matches!(self.kind, Kind::TimeZone | Kind::Regex)
             || self.base.as_type().and_then(|base| known::has_quiet_repr(object, base)) == Some(true)
@@ -99,6 +101,7 @@ impl Layout {
     }
 
     /// How many values a container has now, if that is quick to tell.
+    #[inline]
     pub fn count_values(&self, object: &Obj) -> Option<usize> {
         let items = match self.kind {
             Kind::Namespace => return None,

@@ -23,7 +23,22 @@ impl Opcodes {
         if !was_imported {
             modules.del_item("opcode")?;
         }
-        Ok(Self { names: module.getattr("opname")?.extract()?, jumps: module.getattr("hasjrel")?.extract()? })
+        let mut names: Vec<String> = module.getattr("opname")?.extract()?;
+        // 3.11 gives its specialized instructions the numbers that are left over, in order.
+        if let (false, Ok(specialized)) = (cfg!(Py_3_12), module.getattr("_specialized_instructions")) {
+            let unnamed = names.iter_mut().filter(|name| name.starts_with('<'));
+            unnamed.zip(specialized.extract::<Vec<String>>()?).for_each(|(name, given)| *name = given);
+        }
+        Ok(Self { names, jumps: module.getattr("hasjrel")?.extract()? })
+    }
+
+    /// For each opcode, whether it is of a common family that has no probes, specialized or not.
+    #[cfg(not(Py_3_12))]
+    pub fn never_probed(&self) -> [bool; 256] {
+        const FAMILIES: [&str; 9] =
+            ["LOAD_", "STORE_FAST", "POP_", "JUMP_", "COMPARE_OP", "BUILD_", "PUSH_NULL", "KW_NAMES", "RETURN_VALUE"];
+        let is_in_one = |name: &String| name == "CALL" || FAMILIES.iter().any(|family| name.starts_with(family));
+        std::array::from_fn(|opcode| self.names.get(opcode).is_some_and(is_in_one))
     }
 }
 

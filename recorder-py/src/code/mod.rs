@@ -2,6 +2,7 @@
 
 pub mod bytecode;
 pub mod filter;
+pub mod muting;
 pub mod probes;
 pub mod sources;
 
@@ -13,7 +14,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bytecode::{Instruction, Opcodes};
 use self::filter::Filter;
+use self::muting::Muting;
 use self::probes::Probes;
+use crate::cpython::callables::Function;
 use crate::cpython::frame::Variables;
 use crate::cpython::{Obj, Owned};
 use crate::tidy;
@@ -45,6 +48,7 @@ pub struct UserCode {
     /// What each variable's name says about its value.
     pub secrecies: Vec<Option<Secrecy>>,
     pub probes: Probes,
+    pub muting: Muting,
     #[cfg(not(Py_3_12))]
     pub probed_lines: FxHashSet<u32>,
 }
@@ -58,21 +62,22 @@ pub struct Codes {
     library: FxHashMap<usize, Owned>,
     user_files: FxHashMap<String, bool>,
     sources: FxHashMap<String, SourceId>,
-    /// The user's code objects that the hooks have yet to turn events on for.
-    pub fresh: Vec<Owned>,
+    fresh: Vec<Owned>,
     /// While set, no code counts as running, even if a hook that was under way reports it.
     pub is_paused: bool,
+    /// Whether an instruction is muted whose guard no longer holds, or is no longer known.
+    pub must_unmute: bool,
 }
 
 impl Codes {
     pub fn new(opcodes: Opcodes, filter: Rc<Filter>) -> Self {
         let (user, library, user_files, sources, fresh) = Default::default();
-        Self { opcodes, filter, user, library, user_files, sources, fresh, is_paused: false }
+        Self { opcodes, filter, user, library, user_files, sources, fresh, is_paused: false, must_unmute: false }
     }
 
     /// Starts afresh, for a file that has been told of no code.
     pub fn forget_definitions(&mut self) {
-        self.user.clear();
+        self.must_unmute |= self.user.drain().any(|(_, (_, code))| code.muting.is_warm());
         self.sources.clear();
         self.is_paused = false;
     }
@@ -81,6 +86,18 @@ impl Codes {
     pub fn pause(&mut self) -> FxHashMap<CodeId, usize> {
         self.is_paused = true;
         self.user.drain().map(|(_, (_, code))| (code.id, code.variables.names.len())).collect()
+    }
+
+    /// The user's code objects that the hooks have yet to turn events on for.
+    #[cfg(Py_3_12)]
+    #[inline]
+    pub fn take_fresh(&mut self) -> Option<Vec<Owned>> {
+        (!self.fresh.is_empty()).then(|| std::mem::take(&mut self.fresh))
+    }
+
+    #[cfg(not(Py_3_12))]
+    pub fn opcodes(&self) -> &Opcodes {
+        &self.opcodes
     }
 
     pub fn filter(&self) -> &Filter {
@@ -96,6 +113,10 @@ impl Codes {
     #[inline]
     pub fn is_users(&mut self, code: &Obj) -> bool {
         self.known(code).is_some() || (!self.library.contains_key(&code.address()) && self.classify(code))
+    }
+
+    pub fn is_users_function(&mut self, callee: &Obj) -> bool {
+        matches!(callee.as_function(), Some(Function::Python { code, .. }) if self.is_users(code))
     }
 
     /// The user's code, which is defined in the trace when it first runs.
@@ -141,6 +162,7 @@ impl Codes {
         let variables = Variables::of(code)?;
         let instructions = bytecode::decode(code, &self.opcodes)?;
         let probes = Probes::new(code, &instructions);
+        let muting = Muting::new(code, &instructions, &probes);
         let globals = (flags & CO_NESTED != 0).then(|| global_names(code, &instructions)).flatten();
         let (name, first_line) = (text(code, "co_name")?, number("co_firstlineno")?);
         if tidy::is_full(&self.user) {
@@ -157,6 +179,7 @@ impl Codes {
             parameters: number("co_argcount")? + number("co_kwonlyargcount")? + starred,
             cells: variables.cells.clone(),
             globals: globals.unwrap_or_default(),
+            never_yields: !matches!(flavor, Flavor::Generator | Flavor::AsyncGenerator),
         };
         let secrecy = |name: &String| log.lookout()?.secrecy(name.as_bytes(), Naming::Variable);
         let user_code = Rc::new(UserCode {
@@ -168,6 +191,7 @@ impl Codes {
             first_line,
             flavor,
             variables: Rc::new(variables),
+            muting,
             #[cfg(not(Py_3_12))]
             probed_lines: probes.lines(code),
             probes,

@@ -49,18 +49,36 @@ impl Obj {
         }
     }
 
+    /// The items of a set or a frozenset, in the order of its iteration; none for anything else.
+    #[inline]
+    pub fn set_items(&self) -> impl Iterator<Item = &Obj> {
+        // SAFETY: the cast follows the check of its type. A set owns its table, and does not change meanwhile.
+        let table = unsafe {
+            let set = (ffi::PyAnySet_Check(self.ptr()) != 0).then(|| &*self.ptr().cast::<ffi::PySetObject>());
+            set.map_or(&[][..], |set| std::slice::from_raw_parts(set.table, set.mask as usize + 1))
+        };
+        // SAFETY: an entry is empty, or has been deleted and has the hash -1, or owns its key.
+        table.iter().filter(|entry| entry.hash != -1).filter_map(|entry| unsafe { Obj::from_ptr(entry.key) })
+    }
+
     /// The number of items in a list, set or dict.
+    #[inline]
     pub fn builtin_len(&self) -> Option<usize> {
         // SAFETY: each call follows the check of its type.
         unsafe {
             if self.ty().has_flag(ffi::Py_TPFLAGS_LIST_SUBCLASS) {
                 Some(ffi::PyList_GET_SIZE(self.ptr()) as usize)
-            } else if ffi::PyAnySet_Check(self.ptr()) != 0 {
-                Some(ffi::PySet_Size(self.ptr()) as usize)
+            } else if let Some(dict) = self.as_dict() {
+                Some(dict.len())
             } else {
-                self.as_dict().map(Dict::len)
+                (ffi::PyAnySet_Check(self.ptr()) != 0).then(|| ffi::PySet_Size(self.ptr()) as usize)
             }
         }
+    }
+
+    #[inline]
+    pub fn is_exact_list(&self) -> bool {
+        self.is_exactly(&raw mut ffi::PyList_Type)
     }
 
     /// Whether its type is exactly `list`, `tuple`, `dict`, `set` or `frozenset`.

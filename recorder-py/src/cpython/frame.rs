@@ -94,6 +94,7 @@ impl Frame {
         unsafe { Owned::from_result(ffi::PyFrame_GetCode(self.raw()).cast()) }
     }
 
+    #[inline]
     pub fn back(&self) -> Option<OwnedFrame> {
         // SAFETY: this is a frame.
         unsafe { Owned::from_result(ffi::PyFrame_GetBack(self.raw()).cast()) }.map(OwnedFrame)
@@ -104,6 +105,7 @@ impl Frame {
         std::iter::successors(self.back(), |frame| frame.back())
     }
 
+    #[inline]
     pub fn globals(&self) -> Option<Owned> {
         // SAFETY: this is a frame.
         unsafe { Owned::from_result(ffi::PyFrame_GetGlobals(self.raw())) }
@@ -146,6 +148,20 @@ impl Frame {
     pub fn trace(&self, lines: bool, opcodes: bool) {
         super::layout::set_trace_flags(self, lines, opcodes);
     }
+
+    /// Whether it gets lines. Without the fast layout, all frames do.
+    #[cfg(not(Py_3_12))]
+    #[inline]
+    pub fn traces_lines(&self) -> bool {
+        super::layout::traces_lines(self)
+    }
+
+    /// The instruction that it is about to run, as the interpreter may have specialized it. It must be reporting one.
+    #[cfg(not(Py_3_12))]
+    #[inline]
+    pub fn opcode(&self) -> Option<u8> {
+        Slots::of(self).map(Slots::opcode)
+    }
 }
 
 impl Variables {
@@ -180,12 +196,16 @@ impl LiveFrame {
     }
 
     /// Visits each variable with its index. Without the fast layout, a cell's content stands for the cell.
-    #[inline]
+    #[inline(always)]
     pub fn each_variable(&self, mut visit: impl FnMut(usize, Option<&Obj>)) {
-        match Slots::of(self) {
+        let slots = Slots::of(self);
+        let by_name = if slots.is_some() { None } else { Some(self.variables_by_name()) };
+        for index in 0..self.variables.names.len() {
             // SAFETY: the code has this many variables.
-            Some(slots) => (0..self.variables.names.len()).for_each(|index| visit(index, unsafe { slots.get(index) })),
-            None => self.each_variable_by_name(&mut visit),
+            visit(
+                index,
+                slots.map_or_else(|| by_name.as_ref()?[index].as_deref(), |slots| unsafe { slots.get(index) }),
+            );
         }
     }
 
@@ -201,17 +221,15 @@ impl LiveFrame {
     }
 
     #[cold]
-    fn each_variable_by_name(&self, visit: &mut dyn FnMut(usize, Option<&Obj>)) {
+    fn variables_by_name(&self) -> Vec<Option<Owned>> {
+        #[cfg(Py_3_12)]
+        // SAFETY: this is a frame, and the name is a string.
+        let value = |name: &Owned| unsafe { Owned::from_result(ffi::PyFrame_GetVar(self.raw(), name.ptr())) };
         #[cfg(not(Py_3_12))]
         let snapshot = self.locals();
-        for (index, name) in self.variables.names.iter().enumerate() {
-            #[cfg(Py_3_12)]
-            // SAFETY: this is a frame, and the name is a string.
-            let value = unsafe { Owned::from_result(ffi::PyFrame_GetVar(self.raw(), name.ptr())) };
-            #[cfg(not(Py_3_12))]
-            let value = snapshot.as_deref().and_then(|snapshot| snapshot.as_dict()?.get(name)).map(Obj::owned);
-            visit(index, value.as_deref());
-        }
+        #[cfg(not(Py_3_12))]
+        let value = |name: &Owned| snapshot.as_deref()?.as_dict()?.get(name).map(Obj::owned);
+        self.variables.names.iter().map(value).collect()
     }
 
     /// Whether a variable's reference goes away when the frame returns.

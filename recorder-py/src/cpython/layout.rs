@@ -64,6 +64,23 @@ impl<'a> Slots<'a> {
         unsafe { Obj::from_ptr(*self.first.sub(LOCALS_PLUS - NAMESPACE)) }
     }
 
+    /// The opcode of the instruction that a frame is at.
+    #[cfg(not(Py_3_12))]
+    #[inline]
+    pub fn opcode(self) -> u8 {
+        // SAFETY: this word points into the code object that the frame owns, at worst just before its instructions.
+        unsafe { *self.instruction() }
+    }
+
+    #[cfg(not(Py_3_12))]
+    #[inline]
+    fn instruction(self) -> *const u8 {
+        /// The word of an `_PyInterpreterFrame` that points to it.
+        const INSTRUCTION: usize = 7;
+        // SAFETY: the word is within the frame.
+        unsafe { *self.first.sub(LOCALS_PLUS - INSTRUCTION) }.cast()
+    }
+
     /// Whether a variable holds a reference of its own.
     ///
     /// # Safety
@@ -84,6 +101,13 @@ pub fn set_trace_flags(frame: &Frame, lines: bool, opcodes: bool) {
     }
 }
 
+#[cfg(not(Py_3_12))]
+#[inline]
+pub fn traces_lines(frame: &Frame) -> bool {
+    // SAFETY: the self-test found the two flags here.
+    !TRUSTED.load(Relaxed) || unsafe { (*trace_flags(frame))[0] != 0 }
+}
+
 fn trace_flags(frame: &Frame) -> *mut [u8; 2] {
     frame.ptr().wrapping_byte_add(44).cast()
 }
@@ -92,6 +116,7 @@ fn trace_flags(frame: &Frame) -> *mut [u8; 2] {
 pub fn self_test(py: Python<'_>, wanted: bool) -> bool {
     let trusted = wanted && KNOWN_BUILD && finds_sample(py).unwrap_or(false);
     TRUSTED.store(trusted, Relaxed);
+    super::shortcuts::self_test(py, trusted);
     trusted
 }
 
@@ -108,6 +133,12 @@ fn finds_sample(py: Python<'_>) -> PyResult<bool> {
             let mut expected = Obj::of(expected).tuple_items().zip(1..);
             // SAFETY: as above.
             let globals = unsafe { *slots.first.sub(LOCALS_PLUS - GLOBALS) };
+            #[cfg(not(Py_3_12))]
+            {
+                // It must point to within the sample's few instructions.
+                let code = frame.code()?;
+                (code.address()..code.address() + 512).contains(&slots.instruction().addr()).then_some(())?;
+            }
             Some(
                 lines == 1
                     && globals == frame.globals()?.ptr()

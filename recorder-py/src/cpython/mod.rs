@@ -18,6 +18,7 @@ mod object;
 pub mod process;
 pub mod runtime;
 mod scalars;
+mod shortcuts;
 pub mod shutdown;
 #[cfg(not(Py_3_12))]
 pub mod trace_hook;

@@ -31,6 +31,9 @@ pub struct RawText<'a> {
 impl Obj {
     #[inline]
     pub fn as_scalar(&self) -> Option<Scalar<'_>> {
+        if let Some(number) = self.small_int() {
+            return Some(Scalar::Int(number));
+        }
         // SAFETY: each accessor follows the check of its type.
         unsafe {
             Some(if self.is_exactly(&raw mut ffi::PyLong_Type) {
@@ -51,8 +54,9 @@ impl Obj {
         }
     }
 
+    #[inline]
     pub fn as_int(&self) -> Option<i64> {
-        if let Scalar::Int(number) = self.as_scalar()? { Some(number) } else { None }
+        self.small_int().or_else(|| if let Scalar::Int(number) = self.as_scalar()? { Some(number) } else { None })
     }
 
     /// The low 128 bits of an `int`.
@@ -82,7 +86,9 @@ impl Obj {
         unsafe {
             if self.ty().has_flag(ffi::Py_TPFLAGS_UNICODE_SUBCLASS) {
                 // On 3.11 this also readies a string that was made with the legacy API.
-                let length = usize::try_from(ffi::PyUnicode_GetLength(pointer)).ok()?;
+                let length =
+                    if cfg!(Py_3_12) { ffi::PyUnicode_GET_LENGTH(pointer) } else { ffi::PyUnicode_GetLength(pointer) };
+                let length = usize::try_from(length).ok()?;
                 let width = ffi::PyUnicode_KIND(pointer) as usize;
                 let memory = std::slice::from_raw_parts(ffi::PyUnicode_DATA(pointer).cast::<u8>(), length * width);
                 Some(RawText { kind: TextKind::Str, memory, width, verbatim: false })

@@ -16,9 +16,9 @@ const RESERVE: usize = 24_000_000;
 /// What a unit takes if the objects are in the processor's cache.
 const NANOS_OF_WORK: u128 = 8;
 
-/// A unit is earned in this many nanoseconds, which holds checking to about a tenth of the elapsed time.
+/// A unit is earned in this many nanoseconds, which holds checking to about a twentieth of the elapsed time.
 /// So the wait for a model pays for exactness.
-const NANOS_PER_UNIT: u128 = 10 * NANOS_OF_WORK;
+const NANOS_PER_UNIT: u128 = 20 * NANOS_OF_WORK;
 
 /// A long wait earns no more than this many of the job at hand, beyond the floor's size.
 const SAVED_JOBS: usize = 8;
@@ -34,6 +34,8 @@ pub struct Budget {
     earned: usize,
     /// Work that turned out to be needed after a job was paid for. Earnings repay it first.
     owed: usize,
+    /// Whether the latest job was paid for with earnings, which get back what it does not need.
+    paid_with_earnings: bool,
     /// None if time earns nothing, which makes recordings repeatable.
     earning_since: Option<Instant>,
 }
@@ -48,6 +50,7 @@ impl Budget {
             reserve,
             earned: fixed.unwrap_or(0),
             owed: 0,
+            paid_with_earnings: false,
             earning_since: fixed.is_none().then(Instant::now),
         }
     }
@@ -70,12 +73,14 @@ impl Budget {
         if self.earned < cost
             && let Some(since) = &mut self.earning_since
         {
-            let units = std::mem::replace(since, Instant::now()).elapsed().as_nanos() / NANOS_PER_UNIT;
+            let now = Instant::now();
+            let units = (now - std::mem::replace(since, now)).as_nanos() / NANOS_PER_UNIT;
             let repaid = self.owed.min(units as usize);
             self.owed -= repaid;
             self.earned = self.earned.saturating_add(units as usize - repaid).min(FLOOR + SAVED_JOBS * cost);
         }
-        draw(&mut self.earned, cost) || (cost <= FLOOR_JOB && draw(&mut self.floor, cost))
+        self.paid_with_earnings = draw(&mut self.earned, cost);
+        self.paid_with_earnings || (cost <= FLOOR_JOB && draw(&mut self.floor, cost))
     }
 
     pub fn owe(&mut self, cost: usize) {
@@ -84,11 +89,15 @@ impl Budget {
         }
     }
 
-    /// Charges a job that was paid for with what it took beyond that, as one does that misses the cache.
-    /// At most four times its cost, since the thread may only have been kept waiting.
+    /// Holds a job that was paid for against what it took. One that misses the cache takes more, and is charged
+    /// up to four times its cost, since the thread may only have been kept waiting. Unchanged dicts take less.
     pub fn settle(&mut self, cost: usize, took: Duration) {
         let units = (took.as_nanos() / NANOS_OF_WORK) as usize;
-        self.owed += units.clamp(cost, 4 * cost) - cost;
+        match cost.checked_sub(units) {
+            None => self.owed += units.min(4 * cost) - cost,
+            Some(saved) if self.paid_with_earnings && self.earning_since.is_some() => self.earned += saved,
+            Some(_) => {}
+        }
     }
 
     /// Pays for a sweep that nothing calls for but caution: from the first half of the floor, and later rarely.

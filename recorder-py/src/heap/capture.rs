@@ -23,8 +23,16 @@ const REMEMBERED_LISTS: usize = 1024;
 
 impl Heap {
     /// Remembers a value that takes the place of `previous`, and logs everything new that it reaches.
-    #[inline]
+    #[inline(always)]
     pub fn capture(&mut self, value: Option<&Obj>, previous: &Slot) -> Slot {
+        match value {
+            None => Slot::Empty,
+            Some(number) if number.small_int().is_some() => Slot::Scalar(number.owned()),
+            Some(_) => self.capture_any(value, previous),
+        }
+    }
+
+    fn capture_any(&mut self, value: Option<&Obj>, previous: &Slot) -> Slot {
         let slot = self.slot(value, previous.handle(), false);
         if !self.unread.is_empty() {
             self.read_new_objects();
@@ -157,6 +165,7 @@ impl Heap {
             layout,
             slots: Vec::new(),
             certain_until: self.log.position(),
+            version: None,
             holders: 0,
             doomed: 0,
             thread: self.thread,
@@ -211,6 +220,7 @@ impl Heap {
             // An empty field means that it is still being built.
             shadow.frozen = layout.kind.is_frozen() && !slots.iter().any(|slot| matches!(slot, Slot::Empty));
             (shadow.slots, shadow.derivations) = (slots, derivations);
+            shadow.note_version();
             self.sweep_cost += shadow.cost() - Shadow::BASE_COST;
         }
         if !self.newly_secret.is_empty() {

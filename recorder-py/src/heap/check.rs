@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use adb_trace::{Kind, Position};
+use adb_trace::Kind;
 
 use super::oversize::is_oversize;
-use super::{Handle, Heap, Slot};
+use super::{Handle, Heap, Shadow, Slot};
 use crate::classes::Layout;
 use crate::cpython::{Obj, Owned};
 
@@ -15,20 +15,45 @@ pub(super) const FREE_COST: usize = 256;
 /// What logging a value costs, against comparing it.
 const LOGGING_COST: usize = 10;
 
+impl Shadow {
+    /// Its slots have just been read from the object. A value that is not held can become another in its place,
+    /// as a function does that is renamed, so then the version does not tell.
+    #[inline]
+    pub(super) fn note_version(&mut self) {
+        let version = self.object.as_ref().and_then(|object| object.dict_version());
+        self.version = version.filter(|_| self.slots.iter().all(Slot::is_held));
+    }
+}
+
 impl Heap {
     /// Brings one object's shadow up to date.
+    #[inline]
     pub(super) fn check(&mut self, handle: Handle) {
-        self.check_until(handle, self.log.position());
+        if !self.is_plainly_unchanged(&self.shadows[handle.index()]) {
+            self.compare(handle);
+        }
+        self.shadows[handle.index()].certain_until = self.log.position();
         self.just_checked.push(handle);
     }
 
-    /// `horizon` is the first position that this check cannot vouch for.
-    #[inline]
-    pub(super) fn check_until(&mut self, handle: Handle, horizon: Position) {
+    /// The quick part of a check, which settles most objects: texts, dicts and lists.
+    #[inline(always)]
+    pub(super) fn is_plainly_unchanged(&self, shadow: &Shadow) -> bool {
+        let (Some(object), false) = (&shadow.object, shadow.frozen) else { return true };
+        match shadow.version {
+            _ if shadow.suspect || self.expired > 0 => false,
+            Some(_) => shadow.version == object.dict_version(),
+            None if object.is_exact_list() && object.builtin_len() == Some(shadow.slots.len()) => {
+                shadow.slots.iter().zip(object.list_items()).all(|(slot, item)| self.matches(slot, Some(item)))
+            }
+            None => false,
+        }
+    }
+
+    /// Holds each of an object's values against its shadow, and logs the differences.
+    pub(super) fn compare(&mut self, handle: Handle) {
         let shadow = &self.shadows[handle.index()];
-        let (Some(object), Some(layout), false) = (&shadow.object, &shadow.layout, shadow.frozen) else {
-            return;
-        };
+        let (Some(object), Some(layout)) = (&shadow.object, &shadow.layout) else { return };
         let (mut slots, mut same) = (shadow.slots.iter(), true);
         layout.each_value(object, shadow.explanation.as_deref(), |value| {
             same = same && slots.next().is_some_and(|slot| self.matches_in(layout, slot, value))
@@ -38,11 +63,12 @@ impl Heap {
             return self.drop_oversize(handle);
         }
         if !same || shadow.suspect {
-            self.log.doubt(shadow.id, shadow.certain_until);
+            self.log.doubt(shadow.id, self.certain_until(shadow));
             self.log_differences(handle);
         }
         let shadow = &mut self.shadows[handle.index()];
-        (shadow.certain_until, shadow.suspect) = (horizon, false);
+        shadow.suspect = false;
+        shadow.note_version();
     }
 
     #[inline(always)]

@@ -20,6 +20,7 @@ mod threads;
 mod watch;
 
 use std::collections::VecDeque;
+use std::num::NonZeroU64;
 use std::rc::Rc;
 
 use adb_trace::{ClassId, KeyframeDebt, Log, ObjectId, Position, Secrecy};
@@ -43,6 +44,8 @@ pub struct Heap {
     /// Whether what is being captured describes names, so that the value under `password` is no password.
     pub is_describing: bool,
     must_sweep: bool,
+    /// The first position that the latest sweep cannot vouch for.
+    swept_until: Position,
     classes: Classes,
     namespace_layout: Rc<Layout>,
     oversize_class: Option<ClassId>,
@@ -79,8 +82,10 @@ struct Shadow {
     /// None for a long text.
     layout: Option<Rc<Layout>>,
     slots: Vec<Slot>,
-    /// The first position at which the object may differ from `slots`.
+    /// The first position at which the object may differ from `slots`, unless a sweep vouches for more.
     certain_until: Position,
+    /// The [version](crate::cpython::Obj::dict_version) of a dict at which `slots` were found right.
+    version: Option<NonZeroU64>,
     /// How many slots of shadows and frames, and how many watches, refer to it.
     holders: u32,
     /// While releasing: how many references to it are about to go.
@@ -125,6 +130,7 @@ impl Heap {
             dirty: false,
             is_describing: false,
             must_sweep: false,
+            swept_until: 0,
             oversize_class: None,
             classes,
             builtins: builtins.owned(),
@@ -154,6 +160,17 @@ impl Heap {
         self.shadows[handle.index()].id
     }
 
+    #[inline]
+    pub fn object(&self, handle: Handle) -> Option<&Obj> {
+        self.shadows[handle.index()].object.as_deref()
+    }
+
+    /// The first position at which an object may differ from its shadow.
+    fn certain_until(&self, shadow: &Shadow) -> Position {
+        shadow.certain_until.max(self.swept_until)
+    }
+
+    #[inline]
     pub fn layout(&self, handle: Handle) -> Option<&Layout> {
         self.shadows[handle.index()].layout.as_deref()
     }
@@ -165,11 +182,11 @@ impl Heap {
         shadow.slots.get(last)?.handle().filter(|_| shadow.object.as_ref().is_some_and(|object| object.ty().has_dict()))
     }
 
-    /// The program is about to run on. Returns the objects to drop first.
+    /// The program is about to run on. Returns the objects to drop first, if there are any.
     #[inline]
-    pub fn hand_back(&mut self) -> Vec<Owned> {
+    pub fn hand_back(&mut self) -> Option<Vec<Owned>> {
         self.just_checked.clear();
-        std::mem::take(&mut self.released)
+        self.has_released().then(|| std::mem::take(&mut self.released))
     }
 
     /// Whether [`hand_back`](Self::hand_back) may set off finalizers.

@@ -30,7 +30,7 @@ impl Heap {
     #[cold]
     pub(super) fn drop_oversize(&mut self, handle: Handle) {
         let shadow = &self.shadows[handle.index()];
-        self.log.doubt_for_good(shadow.id, shadow.certain_until);
+        self.log.doubt_for_good(shadow.id, self.certain_until(shadow));
         self.expire(handle);
         self.dirty = true;
     }

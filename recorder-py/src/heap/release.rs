@@ -29,17 +29,17 @@ impl Shadow {
 
 impl Heap {
     /// Gives back a slot that is no longer in use.
-    #[inline]
+    #[inline(always)]
     pub fn let_go(&mut self, slot: Slot) {
         match slot {
             Slot::Tracked { handle, .. } => self.let_go_of(handle),
             // It may have been all that kept tracked objects alive, and its finalizer may change others.
             Slot::Opaque { .. } => self.dirty = true,
-            Slot::Empty | Slot::Scalar(_) | Slot::Hidden { .. } | Slot::Class { .. } => {}
+            Slot::Scalar(scalar) | Slot::Hidden { text: scalar, .. } => drop(scalar),
+            Slot::Empty | Slot::Class { .. } => {}
         }
     }
 
-    #[inline]
     pub(super) fn let_go_of(&mut self, handle: Handle) {
         let shadow = &mut self.shadows[handle.index()];
         shadow.holders -= 1;

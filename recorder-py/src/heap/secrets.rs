@@ -14,9 +14,15 @@ const OPTIONS: usize = 128;
 
 impl Heap {
     /// Like [`capture`](Self::capture), for a variable.
-    #[inline]
+    #[inline(always)]
     pub fn capture_variable(&mut self, value: Option<&Obj>, previous: &Slot, secrecy: Option<Secrecy>) -> Slot {
-        let Some(secrecy) = secrecy else { return self.capture(value, previous) };
+        match secrecy {
+            None => self.capture(value, previous),
+            Some(secrecy) => self.capture_secret(value, previous, secrecy),
+        }
+    }
+
+    fn capture_secret(&mut self, value: Option<&Obj>, previous: &Slot, secrecy: Secrecy) -> Slot {
         let mut slot = self.slot(value, previous.handle(), false);
         self.hide(&mut slot, secrecy);
         self.read_new_objects();

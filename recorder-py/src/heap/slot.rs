@@ -1,6 +1,6 @@
 //! One remembered value: enough to tell whether it is still there, and to log it.
 
-use adb_trace::{ClassId, ObjectId, TextKind, Value, Values, placeholder};
+use adb_trace::{ClassId, Frame, ObjectId, TextKind, Value, Values, placeholder};
 
 use super::Heap;
 use super::oversize::is_oversize;
@@ -48,6 +48,13 @@ impl Slot {
         if let Self::Tracked { handle, .. } = self { Some(*handle) } else { None }
     }
 
+    /// Whether the recorder keeps what is in it alive, so that the address alone identifies that.
+    #[inline]
+    pub(super) fn is_held(&self) -> bool {
+        !matches!(self, Self::Class { .. } | Self::Opaque { .. })
+    }
+
+    #[inline]
     pub(super) fn address(&self) -> usize {
         match self {
             Self::Empty => 0,
@@ -65,7 +72,7 @@ impl Slot {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn to_value(&self, id_of: impl FnOnce(Handle) -> (ObjectId, bool)) -> Value {
         match *self {
             Self::Empty => Value::Unbound,
@@ -90,10 +97,16 @@ impl Slot {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&self, shadows: &slab::Slab<super::Shadow>, out: &mut Values) {
+        match if let Self::Scalar(scalar) = self { scalar.small_int() } else { None } {
+            Some(number) => out.push_int(number),
+            None => self.write_any(shadows, out),
+        }
+    }
+
+    fn write_any(&self, shadows: &slab::Slab<super::Shadow>, out: &mut Values) {
         match if let Self::Scalar(scalar) = self { scalar.as_scalar() } else { None } {
-            Some(Scalar::Int(number)) => out.push_int(number),
             Some(Scalar::Text(text)) => out.push_short(text.kind, &text.encode()),
             _ => out.push(&self.to_value(|handle| shadows[handle.index()].identity())),
         }
@@ -116,18 +129,25 @@ impl Heap {
     /// Whether a slot still stands for what the program has in its place.
     #[inline(always)]
     pub fn matches(&self, slot: &Slot, actual: Option<&Obj>) -> bool {
-        let Some(actual) = actual else { return matches!(slot, Slot::Empty) };
-        match *slot {
-            Slot::Scalar(ref scalar) => scalar.is(actual),
-            Slot::Tracked { address, .. } if self.expired == 0 => address == actual.address(),
-            _ => slot.address() == actual.address() && self.is_still_there(slot, actual),
+        match (slot, actual) {
+            (Slot::Scalar(scalar), Some(actual)) => scalar.is(actual),
+            (&Slot::Tracked { address, .. }, Some(actual)) if self.expired == 0 => address == actual.address(),
+            (_, Some(actual)) => self.is_still_there(slot, actual),
+            (_, None) => matches!(slot, Slot::Empty),
         }
+    }
+
+    /// Whether it has no value, or one that nothing can change in place.
+    #[inline]
+    pub fn is_scalar(&self, slot: &Slot) -> bool {
+        slot.handle().map_or(slot.is_held(), |handle| self.layout(handle).is_none())
     }
 
     /// What is not held may have died, and something else may have taken its address.
     #[inline(never)]
     fn is_still_there(&self, slot: &Slot, actual: &Obj) -> bool {
         match *slot {
+            _ if slot.address() != actual.address() => false,
             Slot::Empty | Slot::Scalar(_) | Slot::Hidden { .. } => true,
             Slot::Tracked { handle, .. } => self.shadows[handle.index()].object.is_some(),
             Slot::Class { class, .. } => {
@@ -152,15 +172,22 @@ impl Heap {
     }
 
     /// Logs a frame's header and variables.
-    #[inline]
-    pub fn write_frame(&mut self, id: ObjectId, header: &[Value], variables: &[Slot]) {
+    #[inline(always)]
+    pub fn write_frame(&mut self, id: ObjectId, header: [Value; Frame::VARIABLES], variables: &[Slot]) {
         let out = self.log.snapshot(id, ClassId::FRAME, header.len() + variables.len());
-        header.iter().for_each(|value| out.push(value));
+        // Spelled out, so that each is compiled for the one or two kinds of value that it can be.
+        let [code, caller, line, globals, namespace, result] = header;
+        out.push(&code);
+        out.push(&caller);
+        out.push(&line);
+        out.push(&globals);
+        out.push(&namespace);
+        out.push(&result);
         variables.iter().for_each(|slot| slot.write(&self.shadows, out));
     }
 
     /// Logs a new value at one index of an object.
-    #[inline]
+    #[inline(always)]
     pub fn write_slot(&mut self, id: ObjectId, index: usize, slot: &Slot) {
         slot.write(&self.shadows, self.log.splice(id, index..index + 1, 1));
     }

@@ -9,6 +9,7 @@ use crate::cpython::Owned;
 
 impl Heap {
     /// Checks every tracked object, just before a step or the end of the file.
+    #[inline(never)]
     pub fn sweep(&mut self) {
         self.sweep_until(self.log.position() + 1);
     }
@@ -25,8 +26,8 @@ impl Heap {
             let Some(shadow) = self.shadows.get(index) else { continue };
             let is_dead = shadow.is_dead();
             // What is released gets its last check then.
-            if !is_dead || self.is_for_another_thread(shadow) {
-                self.check_until(Handle(index as u32), horizon);
+            if (!is_dead || self.is_for_another_thread(shadow)) && !self.is_plainly_unchanged(shadow) {
+                self.compare(Handle(index as u32));
             }
             if is_dead {
                 self.orphans.push((Handle(index as u32), 1));
@@ -34,7 +35,7 @@ impl Heap {
         }
         self.is_sweeping = false;
         self.release_orphans();
-        self.log.metadata().verified_until = horizon;
+        (self.swept_until, self.log.metadata().verified_until) = (horizon, horizon);
         self.dirty = false;
         if self.classes.has_many_labels() {
             self.forget_labels();
@@ -62,24 +63,35 @@ impl Heap {
     /// Sweeps if it should. The caller takes the next position before the program runs on.
     ///
     /// Only a step that people stop at is `worth_a_sweep`; the budget is saved for those.
-    #[inline]
+    #[inline(always)]
     pub fn prepare_step(&mut self, worth_a_sweep: bool) {
-        let unverified = self.log.position().saturating_sub(self.log.metadata().verified_until);
-        // A sweep also passes over the places of released shadows.
-        let (budget, cost) = (&mut self.budget, self.sweep_cost + self.shadows.capacity() / 8);
-        if std::mem::take(&mut self.must_sweep) || budget.spend_on_caution(cost, unverified) {
+        let unverified = self.log.position().saturating_sub(self.swept_until);
+        if std::mem::take(&mut self.must_sweep) || self.budget.spend_on_caution(self.full_sweep_cost(), unverified) {
             self.sweep();
-        } else if self.dirty && worth_a_sweep && (budget.spend(cost) || self.classes.has_many_labels()) {
-            // Only a sweep forgets labels, and memory must not depend on the budget.
+        } else if self.dirty && worth_a_sweep {
+            self.sweep_if_affordable();
+        }
+        while let Some(handle) = self.just_checked.pop() {
+            if let Some(shadow) = self.shadows.get_mut(handle.index()) {
+                shadow.certain_until = self.log.position() + 1;
+            }
+        }
+    }
+
+    /// A sweep also passes over the places of released shadows.
+    #[inline]
+    fn full_sweep_cost(&self) -> usize {
+        self.sweep_cost + self.shadows.capacity() / 8
+    }
+
+    #[inline(never)]
+    fn sweep_if_affordable(&mut self) {
+        let cost = self.full_sweep_cost();
+        // Only a sweep forgets labels, and memory must not depend on the budget.
+        if self.budget.spend(cost) || self.classes.has_many_labels() {
             let began = Instant::now();
             self.sweep();
             self.budget.settle(cost, began.elapsed());
-        }
-        let horizon = self.log.position() + 1;
-        while let Some(handle) = self.just_checked.pop() {
-            if let Some(shadow) = self.shadows.get_mut(handle.index()) {
-                shadow.certain_until = horizon;
-            }
         }
     }
 

@@ -8,7 +8,7 @@ mod interpreter;
 pub mod output;
 pub mod work;
 
-pub use self::interpreter::{install, join_this_thread, uninstall};
+pub use self::interpreter::{install, join_this_thread, uninstall, unmute};
 use crate::cpython::Obj;
 use crate::cpython::callbacks::drop_traced;
 use crate::cpython::frame::Frame;
@@ -18,11 +18,7 @@ use crate::{active, explanations};
 /// Works on the recorder from inside a tracing callback.
 #[inline]
 fn report<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Option<T> {
-    let (result, released) = active::enter(work);
-    if !released.is_empty() {
-        drop_traced(released);
-    }
-    result
+    active::enter(work, drop_traced)
 }
 
 /// What died on the last line is finalized first, as it would have been unrecorded.

@@ -47,7 +47,7 @@ pub fn install(py: Python<'_>) -> PyResult<()> {
         monitoring.call_method1("register_callback", (id, event(name)?, callback))?;
     }
     // An earlier recording, with other filters, may have switched off what this one needs.
-    monitoring.call_method0("restart_events")?;
+    unmute(py)?;
     monitoring.call_method1("set_events", (id, events(&GLOBAL_EVENTS)?))?;
 
     // Frames that are already running will not report a start.
@@ -56,9 +56,9 @@ pub fn install(py: Python<'_>) -> PyResult<()> {
         let codes: Vec<Owned> = innermost.callers().filter_map(|frame| frame.code()).chain(innermost.code()).collect();
         let fresh = active::with(|recorder| {
             codes.iter().for_each(|code| drop(recorder.codes.running(code, &mut recorder.heap.log)));
-            Some(std::mem::take(&mut recorder.codes.fresh))
+            recorder.codes.take_fresh()
         });
-        turn_on(fresh.unwrap_or_default());
+        fresh.into_iter().for_each(turn_on);
     }
     Ok(())
 }
@@ -72,6 +72,11 @@ pub fn uninstall(py: Python<'_>) -> PyResult<()> {
         tool.set_local_events.call1(py, (tool.id, code, 0))?;
     }
     monitoring.call_method1("free_tool_id", (tool.id,)).map(drop)
+}
+
+/// Turns on again every event that a callback has turned off for its place.
+pub fn unmute(py: Python<'_>) -> PyResult<()> {
+    py.import("sys")?.getattr("monitoring")?.call_method0("restart_events").map(drop)
 }
 
 /// Monitoring covers all threads by itself.
@@ -130,18 +135,17 @@ struct Unwind;
 
 impl Callback for Enter {
     fn call(code: &Obj, _: usize, _: Option<&Obj>) -> bool {
-        let outcome = report(|recorder| {
+        let mut fresh = None;
+        let is_users = report(|recorder| {
             let is_users = recorder.codes.is_users(code);
             if is_users {
                 Frame::with_current(|frame| recorder.enter(frame, code));
             }
-            Some((is_users, std::mem::take(&mut recorder.codes.fresh)))
+            fresh = recorder.codes.take_fresh();
+            Some(is_users)
         });
-        let Some((is_users, fresh)) = outcome else { return true };
-        if !fresh.is_empty() {
-            turn_on(fresh);
-        }
-        is_users
+        fresh.into_iter().for_each(turn_on);
+        is_users != Some(false)
     }
 }
 

@@ -2,8 +2,8 @@
 //!
 //! A thread has room for one. adb takes that place only when it is free, and gives way to any tool that wants it.
 
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Once, OnceLock};
 
 use pyo3::prelude::*;
 
@@ -20,7 +20,15 @@ static INSTALLED: AtomicBool = AtomicBool::new(false);
 /// Whether the main thread had adb's hook when someone began to change it.
 static MAIN_IN_DOUBT: AtomicBool = AtomicBool::new(false);
 
+/// For each opcode, whether it is known to need no probe.
+static NEVER_PROBED: OnceLock<[bool; 256]> = OnceLock::new();
+
+fn is_never_probed(opcode: u8) -> bool {
+    NEVER_PROBED.get().is_some_and(|table| table[usize::from(opcode)])
+}
+
 pub fn install(_: Python<'_>) -> PyResult<()> {
+    active::tell(|recorder| _ = NEVER_PROBED.get_or_init(|| recorder.codes.opcodes().never_probed()));
     static WATCHING: Once = Once::new();
     WATCHING.call_once(watch_for_rivals::<Hook>);
     INSTALLED.store(true, Relaxed);
@@ -41,6 +49,11 @@ pub fn uninstall(_: Python<'_>) -> PyResult<()> {
             }
         });
     }
+    Ok(())
+}
+
+/// Nothing is ever muted here.
+pub fn unmute(_: Python<'_>) -> PyResult<()> {
     Ok(())
 }
 
@@ -90,14 +103,20 @@ impl Tracer for Hook {
 
     #[inline]
     fn trace(frame: &Frame, event: TraceEvent<'_>) {
-        if let TraceEvent::Exception(exception) = event {
-            frame.code().and_then(|code| explain_if_raised_in(&code, exception));
-        }
         match event {
-            TraceEvent::Line => report_line(frame, frame.line()),
-            TraceEvent::Opcode => report_instruction(frame, frame.instruction()).map(drop),
-            event => report(|recorder| frame_event(recorder, frame, event)),
-        };
+            TraceEvent::Line => _ = report_line(frame, frame.line()),
+            // A line that has a probe reports all its instructions.
+            TraceEvent::Opcode if frame.opcode().is_some_and(is_never_probed) => {}
+            TraceEvent::Opcode => _ = report_instruction(frame, frame.instruction()),
+            // Its call has shown that it is a library's. A generator may be resumed under another tool.
+            TraceEvent::Return(_) if !frame.traces_lines() => frame.trace(true, false),
+            event => {
+                if let TraceEvent::Exception(exception) = event {
+                    frame.code().and_then(|code| explain_if_raised_in(&code, exception));
+                }
+                report(|recorder| frame_event(recorder, frame, event));
+            }
+        }
     }
 }
 

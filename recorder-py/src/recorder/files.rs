@@ -23,6 +23,7 @@ pub enum Chore {
     /// With a warning, the first time.
     TurnOffLines(Option<&'static str>),
     TurnOnLines,
+    Unmute,
     GiveUp,
 }
 
@@ -78,6 +79,12 @@ impl Recorder {
         self.files.upkeep_at = self.heap.log.position() + 1;
     }
 
+    /// Has every muted instruction reported again, before the program runs on.
+    #[cold]
+    pub(super) fn unmute_before_going_on(&mut self) {
+        (self.codes.must_unmute, self.files.upkeep_at) = (true, 0);
+    }
+
     /// Keeps the file within its limit. Call it after a step, when no work is half done.
     #[cold]
     pub fn upkeep(&mut self) -> Option<Chore> {
@@ -111,7 +118,7 @@ impl Recorder {
                 Some(Chore::TurnOffLines((!std::mem::replace(&mut self.files.has_outgrown, true)).then_some(OUTGROWN)))
             }
             (false, true) => Some(Chore::TurnOnLines),
-            _ => None,
+            _ => (std::mem::take(&mut self.codes.must_unmute) && wants_hooks).then_some(Chore::Unmute),
         }
     }
 

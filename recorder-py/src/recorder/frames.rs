@@ -65,7 +65,7 @@ impl Running {
         let (globals, namespace) = (id_of(&self.globals).unwrap_or_default(), id_of(&self.namespace));
         heap.write_frame(
             self.id,
-            &adb_trace::Frame::header(self.code.id, self.home.caller, globals, namespace),
+            adb_trace::Frame::header(self.code.id, self.home.caller, globals, namespace),
             &self.variables,
         );
     }
@@ -102,7 +102,7 @@ impl Running {
 }
 
 impl Recorder {
-    /// Puts a frame on this thread's stack and logs its variables.
+    /// Puts a frame on the current thread's stack and logs its variables.
     pub(super) fn push_frame(&mut self, frame: &Frame, code: Rc<UserCode>, line: u32, resuming: bool) -> Option<()> {
         let live = LiveFrame::new(frame, &code.variables)?;
         let suspended = (code.flavor != Flavor::Function).then(|| self.suspended.remove(&frame.address())).flatten();
@@ -110,17 +110,20 @@ impl Recorder {
             Some(Suspended { id, line, line_began, home, .. }) => (id, line, line_began, home),
             None => (self.heap.log.new_object(), line, 0, None),
         };
-        self.sync_top_frame();
+        self.threads.current.stack.last_mut().into_iter().for_each(|caller| caller.sync(&mut self.heap));
         let home = home.unwrap_or_else(|| self.find_home(&live, &code));
 
         let heap = &mut self.heap;
-        let mut variables = Vec::with_capacity(code.variables.names.len());
+        let mut variables = std::mem::take(&mut self.spare_variables);
+        variables.reserve_exact(code.variables.names.len());
         live.each_variable(|index, value| {
             variables.push(heap.capture_variable(value, &Slot::Empty, code.secrecies[index]))
         });
         let globals = heap.capture(frame.globals().as_deref(), &Slot::Empty);
-        let namespace = (code.flavor == Flavor::Body).then(|| frame.namespace()).flatten();
-        let namespace = heap.capture(namespace.as_deref().filter(|mapping| mapping.as_dict().is_some()), &Slot::Empty);
+        let namespace = match (code.flavor == Flavor::Body).then(|| frame.namespace()).flatten() {
+            Some(mapping) if mapping.as_dict().is_some() => heap.capture(Some(&mapping), &Slot::Empty),
+            _ => Slot::Empty,
+        };
         let running = Running {
             frame: live,
             code,

@@ -36,7 +36,7 @@ use crate::code::bytecode::Opcodes;
 use crate::code::filter::Filter;
 use crate::cpython::{Obj, Type};
 use crate::faults::Site;
-use crate::heap::{Budget, CyclePace, Heap};
+use crate::heap::{Budget, CyclePace, Heap, Slot};
 
 /// What a recording needs from the interpreter and from the user.
 pub struct Setup<'a> {
@@ -77,6 +77,8 @@ pub struct Recorder {
     suspended: FxHashMap<usize, Suspended>,
     /// The same for the coroutines that have waited since an earlier file.
     carried_homes: FxHashMap<usize, Home>,
+    /// Empty, and kept from the last frame that ended, since the next one usually follows at once.
+    spare_variables: Vec<Slot>,
     files: Files,
     cycles: CyclePace,
 }
@@ -94,6 +96,7 @@ impl Recorder {
             threads,
             suspended: FxHashMap::default(),
             carried_homes: FxHashMap::default(),
+            spare_variables: Vec::new(),
             cycles: CyclePace::after(Instant::now(), 0),
             files: Files::new(Parts::new(setup.path, setup.keep_files), Gauge::new(setup.max_size), setup.lines),
         }

@@ -21,6 +21,12 @@ pub enum Verdict {
     RepeatLine(u32),
 }
 
+impl Verdict {
+    fn unless(is_muted: bool) -> Self {
+        if is_muted { Self::StopReporting } else { Self::KeepReporting }
+    }
+}
+
 impl Recorder {
     /// An instruction is about to run.
     #[inline]
@@ -61,6 +67,9 @@ impl Recorder {
             }
             Probe::InPlace { operands: pair, adds } => {
                 let [target, other] = two(operands(*pair)?)?;
+                if target.as_scalar().is_some() {
+                    return Some(Verdict::unless(top.code.muting.mutes(instruction)));
+                }
                 look.in_place(target, other, *adds)
             }
             Probe::Advance(iterator) => {
@@ -71,9 +80,12 @@ impl Recorder {
             }
             Probe::Call { operands: all, keywords } => {
                 let mut all = operands(*all)?.flatten();
-                look.call(all.next()?, None, all.clone(), &mut self.codes);
+                let callee = all.next()?;
+                look.call(callee, None, all.clone(), &mut self.codes);
                 if *look.unknown {
                     look.for_secrets(all, keywords.as_deref());
+                } else if self.codes.is_users_function(callee) {
+                    return Some(Verdict::unless(top.code.muting.mutes(instruction)));
                 }
             }
         }
@@ -170,9 +182,6 @@ impl Look<'_> {
     }
 
     fn in_place(&mut self, target: &Obj, other: &Obj, adds: bool) {
-        if target.as_scalar().is_some() {
-            return;
-        }
         if !target.is_builtin_container() || other.ty().is_iterator() {
             self.unknown_code([target]);
         }

@@ -4,8 +4,8 @@ use adb_trace::{Outcome, Step, StepKind};
 
 use super::Recorder;
 use super::frames::{Running, Suspended};
-use crate::code::Flavor;
 use crate::code::probes::Landmark;
+use crate::code::{Codes, Flavor};
 use crate::cpython::Obj;
 use crate::cpython::frame::Frame;
 use crate::heap::{Heap, Slot};
@@ -28,6 +28,14 @@ impl Running {
     #[inline]
     fn take_prepared_step(&self, kind: StepKind, heap: &mut Heap) {
         heap.log.step(Step { kind, span: self.home.span, place: Some(self.place()) });
+    }
+
+    /// Whether its muted instructions can stay so for the line that it is about to run.
+    #[inline]
+    fn keeps_guards(&self, heap: &Heap, codes: &mut Codes) -> bool {
+        let is_scalar = |index: usize| heap.is_scalar(&self.variables[index]);
+        let globals = self.globals.handle().and_then(|globals| heap.object(globals));
+        self.code.muting.holds(is_scalar, globals, |callee| codes.is_users_function(callee))
     }
 
     /// Logs everything that it has done since its last step.
@@ -106,6 +114,10 @@ impl Recorder {
         top.take_prepared_step(StepKind::Line, heap);
         #[cfg(not(Py_3_12))]
         frame.trace(true, top.code.probed_lines.contains(&line));
+        if top.code.muting.is_warm() && !top.keeps_guards(heap, &mut self.codes) {
+            top.code.muting.give_up();
+            self.unmute_before_going_on();
+        }
         Some(true)
     }
 
@@ -160,14 +172,15 @@ impl Recorder {
             Exit::Unwind => top.step(StepKind::Unwind, heap),
         }
         let origin = top.origin();
-        let Running { frame, code, id, line, line_began, home, variables, globals, namespace, has_run, .. } = top;
+        let Running { frame, code, id, line, line_began, home, mut variables, globals, namespace, has_run, .. } = top;
         let returns = matches!(exit, Exit::Return(_));
         heap.let_go(globals);
         heap.let_go(namespace);
-        heap.let_go_on_return(variables.into_iter().enumerate().map(|(index, slot)| {
+        heap.let_go_on_return(variables.drain(..).enumerate().map(|(index, slot)| {
             let is_doomed = returns && slot.handle().is_some() && frame.releases_on_return(index);
             (slot, is_doomed)
         }));
+        self.spare_variables = variables;
 
         let mut home = Some(home);
         if let Exit::Yield(_) = exit {

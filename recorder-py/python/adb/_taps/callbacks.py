@@ -196,8 +196,10 @@ class Handler(BaseCallbackHandler):
 
 
 def _name(serialized: object, details: dict[str, Any]) -> str:
+    if given := quiet.text(details.get("name")):
+        return given
     described = quiet.entries(serialized)
-    names = (details.get("name"), described.get("name"), *quiet.items(described.get("id"))[-1:])
+    names = (described.get("name"), *quiet.items(described.get("id"))[-1:])
     return next(filter(None, map(quiet.text, names)), "unnamed")
 
 

@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
+from adb._native import copy_if_plain
+
 _SECRET_PARTS = ("secret", "password", "passwd", "credential", "authorization", "header", "cookie")
 _SECRET_ENDS = ("token", "apikey", "accesskey", "privatekey", "subscriptionkey", "auth", "extraquery", "defaultquery")
 # In a JSON schema, "password" is the name of an argument and holds no value.
@@ -23,15 +25,17 @@ def without_credentials(settings: Any, depth: int = 0) -> Any:
     if kind is list:
         items = [without_credentials(item, depth + 1) for item in settings]
         return settings if all(new is old for new, old in zip(items, settings, strict=True)) else items
-    if not all(type(name) is str for name in settings):
+    if (kept := copy_if_plain(settings)) is None:
         return settings
-    kept = {
-        name: value if name in _SCHEMAS else without_credentials(value, depth + 1)
-        for name, value in settings.items()
-        if not _suggests_credential(name)
-    }
-    same = len(kept) == len(settings) and all(value is settings[name] for name, value in kept.items())
-    return settings if same else kept
+    is_same = True
+    for name, value in [*kept.items()]:
+        if _suggests_credential(name):
+            del kept[name]
+            is_same = False
+        elif (type(value) is dict or type(value) is list) and name not in _SCHEMAS:
+            kept[name] = without_credentials(value, depth + 1)
+            is_same &= kept[name] is value
+    return settings if is_same else kept
 
 
 @lru_cache(maxsize=1024)

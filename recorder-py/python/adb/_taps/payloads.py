@@ -5,7 +5,6 @@ so those parts are built here.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 from langgraph.errors import EmptyChannelError
@@ -24,7 +23,7 @@ Writes = Iterable[tuple[object, object]]
 
 def key_list(keys: object) -> list[str]:
     """LangGraph gives the key of a root channel bare."""
-    return [quiet.text(key) for key in ([keys] if quiet.is_a(keys, str) else quiet.items(keys))]
+    return [*map(quiet.text, [keys] if quiet.is_a(keys, str) else quiet.items(keys))]
 
 
 def configurable(config: object) -> dict[str, Any]:
@@ -58,16 +57,27 @@ def _bare_if_root(values: dict[str, object], keys: object) -> object:
     return values.get(quiet.text(keys)) if quiet.is_a(keys, str) else values
 
 
+class _Reconfigured:
+    """A task with another config, for a fraction of what `dataclasses.replace` takes."""
+
+    def __init__(self, task: Any, config: object) -> None:
+        self.id, self.name, self.input, self.triggers = task.id, task.name, task.input, task.triggers
+        self.config, self._task = config, task
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._task, name)
+
+
 def tasks(loop: Any, build: Callable[[Any], Any], scheduled: Iterable[Any]) -> Iterator[Any]:
     """`build` is LangGraph's own, since what it takes from a task's config differs by version."""
     # Some versions copy `configurable` into the metadata.
     private = configurable(loop.config)
     for task in scheduled:
-        metadata = {
-            key: value for key, value in quiet.entries(task.config.get("metadata")).items() if key not in private
-        }
+        metadata = quiet.entries(task.config.get("metadata"))
+        for key in private.keys() & metadata:
+            del metadata[key]
         config = {"tags": key_list(task.config.get("tags")), "metadata": without_credentials(metadata)}
-        yield from build([replace(task, config=config)])
+        yield from build([_Reconfigured(task, config)])
 
 
 def task_result(task: Any, writes: Writes, stream_keys: object) -> dict[str, object]:

@@ -6,6 +6,8 @@ key's `__hash__`, and even `type(value) in kinds` for a metaclass's `__eq__`. Th
 
 from __future__ import annotations
 
+from adb._native import copy_if_plain
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
@@ -67,18 +69,20 @@ def text(value: Any) -> str:
     """A string, or the plain one inside a subclass's instance such as an enum's member. Empty for anything else."""
     if type(value) is str:
         return value
-    return str.__str__(value) if is_a(value, str) else ""
+    return str.__str__(value) if extends(str, type(value)) else ""
 
 
 def items(sequence: Any) -> list[Any]:
     """What a list or a tuple holds. Nothing for any other iterable, which might be used up."""
-    if is_a(sequence, list):
+    if extends(list, type(sequence)):
         return list.copy(sequence)
-    return [*tuple.__iter__(sequence)] if is_a(sequence, tuple) else []
+    return [*tuple.__iter__(sequence)] if extends(tuple, type(sequence)) else []
 
 
 def entries(mapping: Any) -> dict[str, Any]:
     """What a dict holds under strings. Nothing for any other mapping."""
+    if (copy := copy_if_plain(mapping)) is not None:
+        return copy
     if not extends(dict, type(mapping)):
         return {}
     # The list is made in one go, as another thread may be writing.
