@@ -133,6 +133,12 @@ def test_the_summary_mentions_findings(recording):
     assert kinds(adb("check", beside(recording, "long.adb"), "--json")) == [SWALLOWED, MISS]
 
 
+def test_a_busy_block_waits_for_its_findings_only_if_it_failed(recording):
+    lines = {line.split()[2]: line for line in recording.result.stderr.splitlines()}
+    assert "too much to check in passing" in lines["busy.adb"]
+    assert SWALLOWED in lines["busy-failed.adb"]
+
+
 def test_adb_record_mentions_them_too(tmp_path):
     result = adb("record", ROOT / "fixtures/bugs/interrupt_double_refund.py", cwd=tmp_path)
     assert result.returncode == 0

@@ -59,6 +59,14 @@ with adb.record("long.adb"):
     for _ in range(10_000):
         print()
 
+for name in ("busy", "busy-failed"):
+    with suppress(TimeoutError), adb.record(f"{name}.adb"):
+        graph.invoke(TROUBLED)
+        for _ in range(3_000):
+            print()
+        if name == "busy-failed":
+            raise TimeoutError
+
 adb.start("unfinished.adb")
 graph.invoke(HEALTHY)
 os._exit(0)
