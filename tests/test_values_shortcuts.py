@@ -138,3 +138,29 @@ def test_last_finds_a_rare_change_among_many_chunks(tmp_path):
         for name in ("early", "late"):
             replay.go_to("look")
             assert replay.move(f"last {name}")["line"] == recording.line(name)
+
+
+@pytest.mark.any_backend
+@pytest.mark.parametrize(
+    "template", ["'Notes:\\n' + '\\n'.join(map(str, notes)) + '\\nAnswer briefly.'", "json.dumps({'notes': notes})"]
+)
+def test_a_prompt_that_is_made_anew_each_turn_costs_what_is_new_in_it(template, tmp_path):
+    key = "sk-proj-" + "Zq7wX4mB9t" * 5
+    program = f"""
+        import json, random
+        def main():
+            notes = []
+            for turn in range(600):
+                notes.append({{"text": random.randbytes(100).hex() if turn % 50 else "use {key} here"}})
+                prompt = {template}
+                if turn % 149 == 3:
+                    print(repr(prompt))  # look
+        main()
+    """
+    recording = record(tmp_path, program)
+    with recording.replay() as replay:
+        seen = [replay.do("print prompt")["repr"] for _ in replay.visit("look")]
+    assert len(seen) == 5
+    assert seen == recording.result.stdout.replace(key, "[redacted:1]").splitlines()
+    # The prompts come to 39 MB.
+    assert recording.trace.stat().st_size < 800_000

@@ -149,13 +149,6 @@ impl Frame {
         super::layout::set_trace_flags(self, lines, opcodes);
     }
 
-    /// Whether it gets lines. Without the fast layout, all frames do.
-    #[cfg(not(Py_3_12))]
-    #[inline]
-    pub fn traces_lines(&self) -> bool {
-        super::layout::traces_lines(self)
-    }
-
     /// The instruction that it is about to run, as the interpreter may have specialized it. It must be reporting one.
     #[cfg(not(Py_3_12))]
     #[inline]

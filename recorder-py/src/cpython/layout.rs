@@ -101,13 +101,6 @@ pub fn set_trace_flags(frame: &Frame, lines: bool, opcodes: bool) {
     }
 }
 
-#[cfg(not(Py_3_12))]
-#[inline]
-pub fn traces_lines(frame: &Frame) -> bool {
-    // SAFETY: the self-test found the two flags here.
-    !TRUSTED.load(Relaxed) || unsafe { (*trace_flags(frame))[0] != 0 }
-}
-
 fn trace_flags(frame: &Frame) -> *mut [u8; 2] {
     frame.ptr().wrapping_byte_add(44).cast()
 }

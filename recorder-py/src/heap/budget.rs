@@ -16,9 +16,9 @@ const RESERVE: usize = 24_000_000;
 /// What a unit takes if the objects are in the processor's cache.
 const NANOS_OF_WORK: u128 = 8;
 
-/// A unit is earned in this many nanoseconds, which holds checking to about a twentieth of the elapsed time.
+/// A unit is earned in this many nanoseconds, which holds checking to about a tenth of the elapsed time.
 /// So the wait for a model pays for exactness.
-const NANOS_PER_UNIT: u128 = 20 * NANOS_OF_WORK;
+const NANOS_PER_UNIT: u128 = 10 * NANOS_OF_WORK;
 
 /// A long wait earns no more than this many of the job at hand, beyond the floor's size.
 const SAVED_JOBS: usize = 8;

@@ -108,8 +108,6 @@ impl Tracer for Hook {
             // A line that has a probe reports all its instructions.
             TraceEvent::Opcode if frame.opcode().is_some_and(is_never_probed) => {}
             TraceEvent::Opcode => _ = report_instruction(frame, frame.instruction()),
-            // Its call has shown that it is a library's. A generator may be resumed under another tool.
-            TraceEvent::Return(_) if !frame.traces_lines() => frame.trace(true, false),
             event => {
                 if let TraceEvent::Exception(exception) = event {
                     frame.code().and_then(|code| explain_if_raised_in(&code, exception));

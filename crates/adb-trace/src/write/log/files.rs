@@ -80,6 +80,7 @@ impl Log {
             codes: 0,
             sources: 0,
             spans: 0,
+            stems: Default::default(),
             texts: FxHashMap::default(),
         };
         log.add_span(Span::new(None, SpanKind::Process, "main".into(), 0, 0));

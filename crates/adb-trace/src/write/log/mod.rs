@@ -1,6 +1,7 @@
 //! The writer's front: everything that a recorder can say, in the order in which it happened.
 
 mod files;
+mod stems;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
+use self::stems::{Stem, Stems};
 use super::batch::{Batch, Blob};
 use super::thread::WriterThread;
 use crate::codec::summary::Replaced;
@@ -38,6 +40,7 @@ pub struct Log {
     sources: u32,
     spans: u32,
     texts: FxHashMap<(TextKind, [u8; 32]), ObjectId>,
+    stems: Stems,
 }
 
 /// How much a reader must replay to rebuild one object; see [`Log::needs_keyframe`].
@@ -222,6 +225,20 @@ impl Log {
         if let Some(&known) = self.texts.get(&(kind, hash)).filter(|_| cut_from.is_none()) {
             return known;
         }
+        let id = match cut_from.is_none() && Stems::suits(kind, bytes) {
+            true => self.text_on_stem(bytes, hash),
+            false => self.whole_text(kind, bytes, hash, cut_from),
+        };
+        if cut_from.is_none() {
+            if self.texts.len() == REMEMBERED_TEXTS {
+                self.texts.clear();
+            }
+            self.texts.insert((kind, hash), id);
+        }
+        id
+    }
+
+    fn whole_text(&mut self, kind: TextKind, bytes: &[u8], hash: [u8; 32], cut_from: Option<u64>) -> ObjectId {
         self.flush_if_full();
         let id = self.new_object();
         let subject = self.batch.chunk.subject(id);
@@ -232,13 +249,24 @@ impl Log {
             self.batch.chunk.carried_bytes += bytes.len();
             self.batch.blobs.push(Blob { hash, bytes: bytes.to_vec() });
         }
-        if cut_from.is_none() {
-            if self.texts.len() == REMEMBERED_TEXTS {
-                self.texts.clear();
-            }
-            self.texts.insert((kind, hash), id);
-        }
         id
+    }
+
+    fn text_on_stem(&mut self, bytes: &[u8], hash: [u8; 32]) -> ObjectId {
+        let kind = TextKind::Str;
+        let stem = self.stems.take_forerunner(bytes).map(|(earlier, length)| match earlier {
+            Some(earlier) if earlier.length >= length => earlier,
+            Some(earlier) => Stem { id: self.extended_text(kind, earlier.id, &bytes[earlier.length..length]), length },
+            None => Stem {
+                id: self.whole_text(kind, &bytes[..length], blake3::hash(&bytes[..length]).into(), None),
+                length,
+            },
+        });
+        self.stems.remember(bytes, stem);
+        match stem {
+            Some(stem) => self.extended_text(kind, stem.id, &bytes[stem.length..]),
+            None => self.whole_text(kind, bytes, hash, None),
+        }
     }
 
     /// Stores a long text that is an earlier one with a tail.
