@@ -20,6 +20,11 @@ def without_positions(text):
     return re.sub(r"@\d+ *", "@ ", text)
 
 
+def is_shown(printed, shown):
+    pattern = r"(?:.*\n)*?".join(map(re.escape, without_positions(shown).split("…\n")))
+    return re.fullmatch(pattern, without_positions(printed))
+
+
 def test_the_tutorial_shows_what_adb_prints_and_its_fix_works(tmp_path):
     shutil.copytree(ROOT / "fixtures/bugs", tmp_path / "fixtures/bugs")
     (_, *record), (_, *replay) = map(shlex.split, blocks("sh")[0].splitlines())
@@ -28,12 +33,13 @@ def test_the_tutorial_shows_what_adb_prints_and_its_fix_works(tmp_path):
     shown = "".join(blocks(""))
     commands = re.findall(r"^\(adb\) (.*)", shown, re.M)
     printed = adb(*replay, "--echo", cwd=tmp_path, stdin="\n".join(commands)).stdout
-    pattern = r"(?:.*\n)*?".join(map(re.escape, without_positions(shown).split("…\n")))
-    assert re.fullmatch(pattern, without_positions(printed)), printed
+    assert is_shown(printed, shown), printed
 
     script = tmp_path / record[-1]
     for change in blocks("diff"):
         old, new = (line[1:] for line in change.splitlines())
         script.write_text(script.read_text().replace(old, new))
-    assert adb(*record, cwd=tmp_path).returncode == 0
-    assert adb("check", "trace.adb", cwd=tmp_path).stdout == "No problems or hints.\n"
+    rerun, check = re.findall(r"^\$ adb (.*)\n([^$]*)", blocks("console")[0], re.M)
+    for command, shown in (rerun, check):
+        result = adb(*shlex.split(command), cwd=tmp_path)
+        assert (result.returncode, bool(is_shown(result.stdout + result.stderr, shown))) == (0, True), result

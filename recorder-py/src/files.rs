@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use crate::api::control::RecordError;
 use crate::faults;
 
-fn refusal(error: adb_trace::Error) -> PyErr {
+pub fn refusal(error: adb_trace::Error) -> PyErr {
     RecordError::new_err(error.to_string())
 }
 

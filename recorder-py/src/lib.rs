@@ -15,6 +15,7 @@ mod faults;
 mod files;
 mod heap;
 mod hooks;
+mod reader;
 mod recorder;
 mod ticker;
 mod tidy;
@@ -31,7 +32,7 @@ mod _native {
         note_variable,
     };
     #[pymodule_export]
-    use crate::api::reading::copy_if_plain;
+    use crate::api::reading::{copy_if_plain, pack_floats};
     #[pymodule_export]
     use crate::faults::hold_warnings;
     #[pymodule_export]
@@ -40,6 +41,8 @@ mod _native {
     use crate::hooks::output::{BufferTee, Tee, TextMethod};
     #[pymodule_export]
     use crate::hooks::work::LastToGo;
+    #[pymodule_export]
+    use crate::reader::{Reader, visible};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -13,6 +13,7 @@ mod progress;
 mod reading;
 mod record;
 mod replay;
+mod rerun;
 pub mod settings;
 mod share;
 mod siblings;
@@ -51,6 +52,7 @@ enum Command {
     Replay(replay::Arguments),
     Check(check::Arguments),
     Diff(diff::Arguments),
+    Rerun(rerun::Arguments),
     Info(info::Arguments),
     Events(events::Arguments),
     Export(export::Arguments),
@@ -79,6 +81,7 @@ pub fn run(arguments: Vec<OsString>, python: Option<PathBuf>) -> i32 {
         Command::Replay(replay) => replay.run(),
         Command::Check(check) => check.run(),
         Command::Diff(diff) => diff.run(),
+        Command::Rerun(rerun) => rerun.run(python),
         Command::Info(info) => info.run(),
         Command::Events(events) => events.run(),
         Command::Export(export) => export.run(),

@@ -56,10 +56,15 @@ fn findings(path: &Path, info: &Info, may_check: bool) -> Option<String> {
 
 /// How to run one of adb's commands on a trace.
 pub fn command_on(command: &str, path: &Path) -> String {
+    format!("adb {command} {}", argument(path))
+}
+
+/// A path as a word of a command.
+pub fn argument(path: &Path) -> String {
     let path = path.to_string_lossy();
     // A leading dash would read as an option.
     let folder = if path.starts_with('-') { "./" } else { "" };
-    format!("adb {command} {folder}{}", units::shell_word(&path))
+    format!("{folder}{}", units::shell_word(&path))
 }
 
 fn contents(info: &Info) -> String {

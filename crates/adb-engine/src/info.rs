@@ -1,8 +1,8 @@
-//! What a trace holds, told from its index alone.
+//! What a trace holds, told from its index.
 
 use std::collections::BTreeMap;
 
-use adb_trace::{Dropped, FORMAT, Gap, Position, Span, SpanKind, Status, Trace};
+use adb_trace::{Chunk, Dropped, EventKind, FORMAT, Gap, Position, Span, SpanKind, Status, Trace, Value};
 use serde::Serialize;
 
 /// The task in which LangGraph writes a run's input. It is not one of the user's nodes.
@@ -26,6 +26,8 @@ pub struct Info {
     pub id: String,
     /// Its number among the parts of a long recording, if it continues an earlier one.
     pub part: Option<u64>,
+    /// The trace that answered its calls, if it is a rerun.
+    pub parent: Option<Parent>,
     /// Whether the recording was closed, and how the program fared.
     pub status: Status,
     /// The program's exit status, or minus the signal that killed it.
@@ -89,8 +91,34 @@ pub struct SourceInfo {
     pub modified: bool,
 }
 
+/// What a rerun was made from.
+#[derive(Clone, Debug, Serialize)]
+pub struct Parent {
+    /// The trace's file, as it was named.
+    pub trace: String,
+    /// Its [`Info::id`].
+    pub id: String,
+    /// For a fork, what was changed and where.
+    pub edit: Option<String>,
+}
+
+impl Parent {
+    /// Damage is left for whatever reads the chunk next to report.
+    fn of(trace: &Trace) -> Option<Self> {
+        let has_it = |chunk: &Chunk<'_>| chunk.summary().events.iter().any(|&(kind, _)| kind == EventKind::Rerun);
+        let events = trace.chunks(0..trace.end()).find(has_it)?.events().ok()?;
+        let event = events.iter().find(|event| event.kind == EventKind::Rerun)?;
+        let text = |field| match event.field(field)? {
+            Value::Short(_, bytes) => Some(String::from_utf8_lossy(bytes).into_owned()),
+            Value::Long(id) => Some(String::from_utf8_lossy(&trace.text(*id).ok()?.bytes).into_owned()),
+            _ => None,
+        };
+        Some(Self { trace: text("parent")?, id: text("id")?, edit: text("edit") })
+    }
+}
+
 impl Info {
-    /// Describes a trace without unpacking any of it.
+    /// Describes a trace. It unpacks nothing but a rerun's first events.
     pub fn of(trace: &Trace) -> Self {
         let metadata = trace.metadata().clone();
         let count = |kind| trace.spans().iter().filter(|span| span.kind == kind).count();
@@ -102,6 +130,7 @@ impl Info {
             format: FORMAT,
             id: metadata.id,
             part: metadata.part,
+            parent: Parent::of(trace),
             status: metadata.status,
             exit_code: metadata.exit_code,
             command: metadata.command,

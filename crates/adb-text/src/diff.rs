@@ -38,6 +38,18 @@ pub fn report(page: &mut Page, report: &Report, names: [&str; 2], unfolded: bool
     summary(page, report);
 }
 
+/// The verdict and the cause alone. `command` is what shows the rest.
+pub fn briefly(page: &mut Page, report: &Report, command: &str) {
+    let [cause, rest @ ..] = &report.differences[..] else {
+        page.put(STRONG, verdict_if_alike(report)).end();
+        return;
+    };
+    page.put(STRONG, "The recorded run (A) and this one (B) first part here:").end();
+    difference(page, cause);
+    let more = if report.has_more { "over " } else { "" };
+    page.put(FAINT, format!("Then {more}{}; see ", count(rest.len(), "more difference"))).put(PLAIN, command).end();
+}
+
 /// What to say where there is no difference.
 pub fn verdict_if_alike(report: &Report) -> &'static str {
     match report.uncompared.keys().all(|&doubt| doubt == Doubt::Opaque) {

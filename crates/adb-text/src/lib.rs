@@ -16,6 +16,7 @@ mod origin;
 pub mod overview;
 mod page;
 mod prompt;
+mod rerun;
 mod scheduling;
 pub mod units;
 mod values;
@@ -83,6 +84,7 @@ pub fn reply(page: &mut Page, reply: &Reply) {
         Reply::Origin(reply) => origin::show(page, reply),
         Reply::Scheduling(reply) => scheduling::show(page, reply),
         Reply::Findings(reply) => findings::show(page, reply),
+        Reply::Rerun(reply) => rerun::show(page, reply),
         Reply::Info(info) => overview::info(page, info),
         Reply::Help { commands, names } => help::help(page, commands, names),
         Reply::Quit {} => {}

@@ -1,6 +1,6 @@
 //! What a trace holds, and what it lacks.
 
-use adb_engine::Info;
+use adb_engine::{Info, Parent};
 use adb_trace::{Dropped, Status};
 
 use super::page::*;
@@ -43,6 +43,7 @@ pub fn info(page: &mut Page, info: &Info) {
             info.part.map(|part| format!("{part} of a long recording; it continues part {}", part.saturating_sub(1))),
         ),
     );
+    row("Rerun of", Vec::from_iter(info.parent.as_ref().map(parentage)));
     row("Status", vec![status(info)]);
     row("Holds", vec![contents(info)]);
     row("Secrets", vec![secrets(info)]);
@@ -61,6 +62,9 @@ pub fn info(page: &mut Page, info: &Info) {
 /// The first words of a session.
 pub fn greeting(page: &mut Page, info: &Info, position: u64, findings: Option<&str>) {
     page.wrap(STRONG, &format!("{}: {}; {}.", info.path, contents(info), status(info)));
+    if let Some(parent) = &info.parent {
+        page.wrap(PLAIN, &format!("It is a rerun of {}.", parentage(parent)));
+    }
     warnings(page, info);
     if let Some(remark) = findings {
         page.wrap(WARNING, remark);
@@ -103,6 +107,10 @@ pub fn dropped(info: &Info) -> Option<String> {
         messages.then(|| "the text of messages and whatever may repeat it".into()),
     ];
     Some(Vec::from_iter(parts.into_iter().flatten()).join("; ")).filter(|parts| !parts.is_empty())
+}
+
+fn parentage(Parent { trace, edit, .. }: &Parent) -> String {
+    edit.as_ref().map_or_else(|| trace.clone(), |edit| format!("{trace}, with {edit}"))
 }
 
 fn secrets(info: &Info) -> String {

@@ -40,6 +40,8 @@ pub enum Action {
     ZoomReset,
     /// Opens the command line with this much typed.
     Command(&'static str),
+    /// A command whose reply goes to the console.
+    Converse(&'static str),
     Find,
     FindInPane,
     FindAgain(Sense),
@@ -148,6 +150,7 @@ pub static TOPICS: [(&str, &[Binding]); 4] = {
                 bind!("Next / previous match", [letter('*'), plain(F(3))] => FindAgain(Forward), [letter('#'), shift(F(3))] => FindAgain(Backward)),
                 bind!("Bookmark this position, with a note", [letter('m')] => Note),
                 bind!("All of the finding at the top, with its usual fix", [letter('e')] => Explain),
+                bind!("The commands that rerun this trace, or fork it here", [letter('x')] => Converse("rerun")),
                 bind!("Cancel a search, or close what is open", [plain(Esc), control(Char('c'))] => Cancel),
                 bind!("Help", [letter('?'), plain(F(1))] => Help),
                 bind!("Suspend", [control(Char('z'))] => Suspend),

@@ -26,6 +26,10 @@ def enter_process(folder: str) -> None:
     if recording is not None:
         # Exit hooks run in reverse order, so the program's own are recorded too.
         atexit.register(_leave_process, recording, folder)
+    if "rerun" in settings:
+        from adb._rerun import process
+
+        process.enter(settings, lambda: _mark(folder, "stopped"), is_first=is_first)
     _mark(folder, "gave-up" if _recording.current() is None else "started")
 
 

@@ -7,7 +7,7 @@ no span. `fields` are captured at once and are not kept.
 
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from typing import Any, Literal, final
+from typing import Any, Literal, TypedDict, final
 from uuid import UUID
 
 from adb._recording import Options
@@ -51,7 +51,7 @@ def unmatched_includes() -> list[str]:
     """The patterns to include that no file has matched so far."""
 
 def begin(
-    kind: Literal["run", "task", "chain", "model", "tool", "retriever"],
+    kind: Literal["run", "task", "chain", "model", "tool", "retriever", "embedding"],
     name: str,
     fields: dict[str, object],
     *,
@@ -103,6 +103,9 @@ def note_secrets(settings: dict[str, Any]) -> None:
 def copy_if_plain(mapping: object) -> dict[str, Any] | None:
     """A copy of an exact `dict` whose keys are all exact strings."""
 
+def pack_floats(vector: object) -> bytes | None:
+    """An exact list of exact floats: `f` or `d`, whichever loses nothing, and then their little-endian bytes."""
+
 def follow_config(variable: ContextVar[Any]) -> None:
     """Names LangChain's `var_child_runnable_config`, which tells in which tool or retriever user code runs."""
 
@@ -126,3 +129,48 @@ def is_trace(path: str) -> bool: ...
 def make_room(path: str) -> None: ...  # Renames a trace that is there. Raises RecordError for any other file.
 def summary(path: str) -> str | None: ...  # The line that describes a closed trace, or else a warning.
 def parse_size(text: str) -> int: ...  # Raises ValueError.
+def visible(text: str) -> str: ...  # Escapes what a terminal would act on.
+
+class About(TypedDict):
+    id: str
+    has_messages: bool
+
+class Span(TypedDict):
+    parent: int | None
+    kind: str
+    name: str
+    path: str | None
+    start: int
+    end: int | None
+    outcome: str | None
+    micros: int
+
+class Class(TypedDict):
+    module: str
+    name: str
+    kind: str
+    bases: list[str]
+    fields: list[str]
+    is_whole: bool
+
+@final
+class Reader:
+    """A trace as plain data. Whatever reads it raises RecordError if it is damaged.
+
+    A value is None, a bool, a number, a str or bytes, or else a pair: `("object", id)`, `("class", class id)`,
+    `("opaque", class id)`, `("cut", the beginning of a text)` or `("unbound", 0)`.
+    """
+
+    def __new__(cls, path: str) -> Reader: ...
+    def about(self) -> About: ...
+    def spans(self) -> list[Span]: ...
+    def events(self, kinds: list[str]) -> list[tuple[int, int, str]]:
+        """The position, the span and the kind of each."""
+
+    def event(self, position: int) -> tuple[str, list[str], list[Any]]:
+        """Its name, and the names and values of its fields."""
+
+    def object(self, id: int, position: int) -> tuple[int, list[Any], bool, int]:
+        """Its class, its values, whether they are certain, and the position before which all that stays so."""
+
+    def class_of(self, id: int) -> Class: ...

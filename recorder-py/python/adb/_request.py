@@ -35,16 +35,16 @@ class Request:
         max_size: object,
         keep_files: object,
     ) -> None:
-        self.path = _path("path", path)
+        self.path = checked_path("path", path)
         if not os.path.basename(self.path):
             raise ValueError(f"path must name a file, such as 'run.adb', not {self.path!r}")
         self.keeps_always = _keeps_always(keep)
         self.options = Options(
-            exact=_flag("exact", exact),
-            lines=_flag("lines", lines),
+            exact=checked_flag("exact", exact),
+            lines=checked_flag("lines", lines),
             include=_patterns("include", include),
             exclude=_patterns("exclude", exclude),
-            redact=_flag("redact", redact),
+            redact=checked_flag("redact", redact),
             max_size=_size(max_size),
             keep_files=_count("keep_files", keep_files, "a number of files"),
             # A child may outlive the block, and then its file could be neither removed nor renamed.
@@ -56,7 +56,7 @@ def _wrong_type(name: str, wanted: str, given: object) -> TypeError:
     return TypeError(f"{name} must be {wanted}, not {type(given).__name__}")
 
 
-def _path(name: str, given: object) -> str:
+def checked_path(name: str, given: object) -> str:
     if not isinstance(given, str | bytes | os.PathLike):
         raise _wrong_type(name, "a str or an os.PathLike", given)
     if "\0" in (path := os.fsdecode(given)):
@@ -66,7 +66,7 @@ def _path(name: str, given: object) -> str:
 
 def _patterns(name: str, given: object) -> list[str]:
     patterns = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
-    return [_path(f"a pattern of {name}", pattern) for pattern in patterns]
+    return [checked_path(f"a pattern of {name}", pattern) for pattern in patterns]
 
 
 def _keeps_always(given: object) -> bool:
@@ -77,7 +77,7 @@ def _keeps_always(given: object) -> bool:
     return given == "always"
 
 
-def _flag(name: str, given: object) -> bool:
+def checked_flag(name: str, given: object) -> bool:
     if not isinstance(given, bool):
         raise _wrong_type(name, "True or False", given)
     return given

@@ -7,7 +7,7 @@ use std::{env, fs, io};
 use anyhow::Context;
 use tempfile::TempDir;
 
-use super::Arguments;
+use super::{Job, Launch};
 
 const PREFIX: &str = "adb-bootstrap-";
 
@@ -17,13 +17,16 @@ pub struct Bootstrap {
 }
 
 impl Bootstrap {
-    pub fn create(within: &Path, arguments: &Arguments, trace: &Path, is_command: bool) -> io::Result<Self> {
+    pub fn create(within: &Path, arguments: &Launch, trace: &Path, job: &Job<'_>) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = builder.prefix(PREFIX).tempdir_in(within)?;
         fs::write(folder.path().join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
-        fs::write(folder.path().join("settings"), settings(arguments, trace, is_command)?)?;
+        fs::write(folder.path().join("settings"), settings(arguments, trace, job)?)?;
+        if !job.rerun.is_empty() {
+            fs::write(folder.path().join(format!("rerun-{}", std::process::id())), "")?;
+        }
         // A file in this folder's place keeps Python from writing bytecode.
         fs::write(folder.path().join("__pycache__"), "")?;
         Ok(Self { folder })
@@ -52,14 +55,14 @@ fn is_bootstrap(folder: &Path) -> bool {
 }
 
 /// `name=value` entries, each ended by a NUL, which no path or argument can contain.
-fn settings(arguments: &Arguments, trace: &Path, is_command: bool) -> io::Result<Vec<u8>> {
+fn settings(arguments: &Launch, trace: &Path, job: &Job<'_>) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut put = |name: &str, value: &OsStr| {
         bytes.extend([name.as_bytes(), b"=", value.as_encoded_bytes(), b"\0"].concat());
     };
     put("path", std::path::absolute(trace)?.as_os_str());
     put("parent", std::process::id().to_string().as_ref());
-    put("command", is_command.to_string().as_ref());
+    put("command", job.is_command.to_string().as_ref());
     put("exact", arguments.exact.to_string().as_ref());
     put("lines", (!arguments.no_lines).to_string().as_ref());
     put("redact", (!arguments.no_redact).to_string().as_ref());
@@ -69,5 +72,6 @@ fn settings(arguments: &Arguments, trace: &Path, is_command: bool) -> io::Result
     arguments.settings_folders().iter().for_each(|folder| put("settings_folder", folder.as_os_str()));
     arguments.include.iter().for_each(|pattern| put("include", pattern.as_ref()));
     arguments.exclude.iter().for_each(|pattern| put("exclude", pattern.as_ref()));
+    job.rerun.iter().for_each(|(name, value)| put(name, value));
     Ok(bytes)
 }

@@ -12,7 +12,7 @@ mod scratch;
 use std::ffi::OsString;
 use std::io;
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 
@@ -40,6 +40,13 @@ pub struct Arguments {
     /// Where to write the trace; one that is already there is renamed
     #[arg(short, long, value_name = "FILE", default_value = "trace.adb")]
     output: PathBuf,
+    #[command(flatten)]
+    launch: Launch,
+}
+
+/// What to run, and how to record it.
+#[derive(clap::Args)]
+pub struct Launch {
     /// The interpreter to run: a path, a name on PATH, or a virtual environment's folder
     #[arg(long, value_name = "PYTHON")]
     python: Option<PathBuf>,
@@ -67,7 +74,7 @@ pub struct Arguments {
     /// Run a module, as `python -m` does
     #[arg(short, value_name = "MODULE", num_args = 1.., allow_hyphen_values = true)]
     module: Vec<OsString>,
-    /// The script to run, or after `--` the command, and its arguments
+    /// The script to run and its arguments
     #[arg(value_name = "SCRIPT", trailing_var_arg = true, required_unless_present = "module")]
     script: Vec<OsString>,
 }
@@ -75,13 +82,35 @@ pub struct Arguments {
 impl Arguments {
     /// `typed` is the whole command line that these arguments were parsed from, and `python` the one that runs adb.
     pub fn run(self, typed: &[OsString], python: Option<PathBuf>) -> anyhow::Result<i32> {
-        let is_command =
-            self.module.is_empty() && typed.iter().rev().nth(self.script.len()).is_some_and(|word| word == "--");
-        let program = self.program(is_command, python)?;
-        // The recorder reads them again, but by then a mistake could no longer stop the program.
-        Settings::find(&self.settings_folders())?;
+        let Launch { module, script, .. } = &self.launch;
+        let is_command = module.is_empty() && typed.iter().rev().nth(script.len()).is_some_and(|word| word == "--");
+        let job = Job { output: &self.output, is_command, rerun: Vec::new() };
         // Dying of a signal runs no destructors, so the temporary files are gone by then.
-        self.record(program, is_command).map(Ending::imitate)
+        Ok(self.launch.record(&job, python)?.ending.imitate())
+    }
+}
+
+/// What differs between `adb record` and `adb rerun`.
+pub struct Job<'a> {
+    pub output: &'a Path,
+    /// Whether the program is any command, and not Python's arguments.
+    pub is_command: bool,
+    /// More settings for `adb._bootstrap`.
+    pub rerun: Vec<(&'static str, OsString)>,
+}
+
+/// What came of a job.
+pub struct Recorded {
+    pub ending: Ending,
+    pub trace: PathBuf,
+    /// Whether a rerun could not do as it was asked, and has said why.
+    pub was_stopped: bool,
+}
+
+impl Launch {
+    /// The words that the program gets.
+    pub fn words(&self) -> impl Iterator<Item = &OsString> {
+        self.module.iter().chain(&self.script)
     }
 
     /// Where `pyproject.toml` is looked for, on behalf of every process.
@@ -101,16 +130,20 @@ impl Arguments {
         }
     }
 
-    fn record(&self, mut program: Program, is_command: bool) -> anyhow::Result<Ending> {
+    /// Runs the program to its end, and says what was written. `python` is the one that runs adb.
+    pub fn record(&self, job: &Job<'_>, python: Option<PathBuf>) -> anyhow::Result<Recorded> {
+        let mut program = self.program(job.is_command, python)?;
+        // The recorder reads them again, but by then a mistake could no longer stop the program.
+        Settings::find(&self.settings_folders())?;
         let no_scratch =
             |cause: io::Error| anyhow!("cannot create a temporary folder: {cause}; set TMPDIR to a writable one");
         let scratch = scratch::private_folder().map_err(no_scratch)?;
-        let claim = Claim::make(&scratch, &self.output).map_err(no_scratch)?;
-        let bootstrap = Bootstrap::create(&scratch, self, &claim.trace, is_command).map_err(no_scratch)?;
+        let claim = Claim::make(&scratch, job.output).map_err(no_scratch)?;
+        let bootstrap = Bootstrap::create(&scratch, self, &claim.trace, job).map_err(no_scratch)?;
         program.environment.insert("PYTHONPATH".into(), bootstrap.python_path()?);
 
-        let (wanted, trace) = (self.output.display(), claim.trace.display());
-        if claim.trace != self.output {
+        let (wanted, trace) = (job.output.display(), claim.trace.display());
+        if claim.trace != job.output {
             console::say(&format!("another `adb record` is writing {wanted}, so this one writes {trace}"));
         }
         if let Some(kept) = adb_trace::make_room(&claim.trace)? {
@@ -122,10 +155,12 @@ impl Arguments {
             let program = program.path.display();
             anyhow!("cannot run {program}: {cause}; check that it runs without adb, and a script's first line")
         })?;
-        let reach = listener.finish();
+        let (reach, was_stopped) = (listener.finish(), bootstrap.folder().join("stopped").exists());
         drop(bootstrap);
-        closing::close(&claim.trace, &family, reach, ending.exit_code());
-        Ok(ending)
+        if claim.trace.exists() || !was_stopped {
+            closing::close(&claim.trace, &family, reach, ending.exit_code());
+        }
+        Ok(Recorded { ending, trace: claim.trace.clone(), was_stopped })
     }
 }
 

@@ -36,6 +36,14 @@ finally:
             kind = ""
     except Exception as error:
         cause = str(error)
+    if kind and os.path.exists(os.path.join(FOLDER, "rerun-" + str(os.getppid()))):
+        # To go on would be to make every call for real.
+        sys.stderr.write(
+            "adb: cannot rerun with " + sys.executable + " (" + cause + "); give --python one that has this adb\n"
+        )
+        sys.stderr.flush()
+        open(os.path.join(FOLDER, "stopped"), "w").close()
+        os._exit(2)
     if kind:
         report = "\0".join([kind, sys.executable or "Python", cause, ""])
         try:

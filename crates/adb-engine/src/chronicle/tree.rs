@@ -115,6 +115,6 @@ fn kind_of(span: &Span) -> Option<ActivityKind> {
         SpanKind::Model => Some(ActivityKind::Model),
         SpanKind::Tool => Some(ActivityKind::Tool),
         SpanKind::Retriever => Some(ActivityKind::Retriever),
-        SpanKind::Process | SpanKind::Thread | SpanKind::Coroutine | SpanKind::Chain => None,
+        SpanKind::Process | SpanKind::Thread | SpanKind::Coroutine | SpanKind::Chain | SpanKind::Embedding => None,
     }
 }

@@ -14,6 +14,7 @@ mod movement;
 mod node;
 mod output;
 mod prompt;
+mod rerun;
 mod runs;
 mod scheduling;
 mod stack;

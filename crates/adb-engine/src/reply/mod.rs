@@ -10,6 +10,7 @@ mod history;
 mod node;
 mod origin;
 mod prompt;
+mod rerun;
 mod scheduling;
 mod values;
 
@@ -25,6 +26,7 @@ pub use self::history::*;
 pub use self::node::*;
 pub use self::origin::*;
 pub use self::prompt::*;
+pub use self::rerun::*;
 pub use self::scheduling::*;
 pub use self::values::*;
 use crate::Info;
@@ -103,6 +105,8 @@ pub enum Reply {
     Scheduling(Box<Scheduling>),
     /// To `findings`.
     Findings(Box<Findings>),
+    /// To `rerun`.
+    Rerun(Rerun),
     /// To `info`.
     Info(Box<Info>),
     /// To `help`: every command, or the one that was named.

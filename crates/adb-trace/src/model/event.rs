@@ -95,12 +95,20 @@ pub enum EventKind {
     ToolEnd,
     /// A tool raised.
     ToolError,
+    /// A tool wrote to the graph's state itself, and not by its result.
+    ToolWrites,
     /// A retriever was called.
     RetrieverStart,
     /// A retriever returned.
     RetrieverEnd,
     /// A retriever raised.
     RetrieverError,
+    /// Texts were given to an embedding model.
+    EmbeddingStart,
+    /// An embedding model returned.
+    EmbeddingEnd,
+    /// An embedding model raised.
+    EmbeddingError,
     /// The program dispatched a custom event.
     CustomEvent,
     /// Any other LangChain callback, such as `on_retry`, under its own name.
@@ -117,6 +125,10 @@ pub enum EventKind {
     Log,
     /// The program called `breakpoint()` or `adb.set_trace()`.
     Mark,
+    /// From here on, calls are answered from another trace.
+    Rerun,
+    /// A call was answered from that trace, and did not run.
+    Served,
 }
 
 impl EventKind {
@@ -139,6 +151,7 @@ impl EventKind {
             SpanKind::Model => Some([Self::LlmStart, Self::LlmEnd, Self::LlmError]),
             SpanKind::Tool => Some([Self::ToolStart, Self::ToolEnd, Self::ToolError]),
             SpanKind::Retriever => Some([Self::RetrieverStart, Self::RetrieverEnd, Self::RetrieverError]),
+            SpanKind::Embedding => Some([Self::EmbeddingStart, Self::EmbeddingEnd, Self::EmbeddingError]),
         }
     }
 }

@@ -69,6 +69,8 @@ pub enum SpanKind {
     Tool,
     /// A call of a retriever.
     Retriever,
+    /// A call of an embedding model.
+    Embedding,
 }
 
 /// How a span ended.

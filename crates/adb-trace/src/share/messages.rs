@@ -184,6 +184,7 @@ impl Survey<'_> {
             let role = match (event.kind, name.as_str()) {
                 (LlmStart, "messages" | "prompts") | (LlmToken, "token") | (ToolStart, "args") => Role::Spoken,
                 (LlmEnd | ToolEnd | RetrieverEnd, "output") | (RetrieverStart, "query") => Role::Spoken,
+                (EmbeddingStart, "texts") | (EmbeddingEnd, "vectors") | (Rerun, "edit") => Role::Spoken,
                 (Topology, "channels") => Role::Keys,
                 (Topology, _) => Role::Chosen,
                 (RunStart, "namespace") => Role::Addresses,

@@ -8,7 +8,7 @@ CREATE TABLE spans (
     -- A tree of everything that has a start and an end. Row 0 is the process.
     id             INTEGER PRIMARY KEY,
     parent         INTEGER,
-    kind           TEXT NOT NULL,    -- process, thread, coroutine, run, task, chain, model, tool, retriever
+    kind           TEXT NOT NULL,    -- process, thread, coroutine, run, task, chain, model, tool, retriever, embedding
     name           TEXT NOT NULL,
     caller_frame   INTEGER,          -- the user frame that started it, and
     caller_line    INTEGER,          -- the line that the frame was on

@@ -35,6 +35,7 @@ impl App {
                 self.ruler.zoom(sense, position);
             }
             Action::ZoomReset => self.ruler.show_all(),
+            Action::Converse(command) => self.converse(command),
             Action::Command(text) => self.ask(Purpose::Command, text),
             Action::Find => self.ask(Purpose::Find, ""),
             Action::FindInPane => self.ask(Purpose::FindInPane, ""),

@@ -1,8 +1,10 @@
-"""`pytest --adb-record`: a trace for each test. pytest loads this in every run, so the rest waits for the flag."""
+"""Recording tests, and serving traces to them. pytest loads this in every run, so the recorder waits for its flag."""
 
 import sys
 
 import pytest
+
+from adb._pytest_plugin import reruns
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -16,12 +18,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--adb-dir", default="adb-traces", metavar="FOLDER", help="Where the traces go (default: %(default)s)."
     )
+    group.addoption(
+        "--adb-rerecord",
+        action="store_true",
+        help="Run the tests that use adb_rerun or adb.rerun for real, and record their traces anew.",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
     mode = config.getoption("adb_record")
     if mode != "off":
         _record_tests(config, keeps_all=mode == "all")
+    config.addinivalue_line("markers", reruns.MARKER)
+    config.pluginmanager.register(reruns.Reruns(records_anew=config.getoption("adb_rerecord")), "adb-reruns")
     is_under_adb_record = "adb._bootstrap" in sys.modules
     if mode != "off" or is_under_adb_record:
         from adb._pytest_plugin.relay import Relay

@@ -6,13 +6,13 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from types import FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import langchain_core
 from langchain_core.callbacks.base import BaseCallbackHandler
 
 from adb import _native
-from adb._taps import callers, outcomes, quiet, traced
+from adb._taps import callers, listeners, outcomes, quiet, tool_writes, traced
 from adb._taps.credentials import without_credentials
 from adb._taps.like_importlib_bootstrap import Watch
 from adb._taps.patches import Patches, find
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from adb._taps.like_importlib_bootstrap import Visit
 
 _TOOL_RUNNERS = ("BaseTool.run", "BaseTool.arun")
+_RETRIEVER_RUNNERS = ("BaseRetriever.invoke", "BaseRetriever.ainvoke")
+_SEARCH_SETTINGS = ("search_type", "search_kwargs", "k", "top_k", "top_n", "top_k_results", "filter", "weights")
 
 _handled_errors: dict[int, BaseException] = {}
 """What a tool has raised and handled, until its call ends."""
@@ -74,6 +76,7 @@ def tap_tools(patches: Patches, tools: ModuleType) -> None:
     for name in ("_handle_tool_error", "_handle_validation_error"):
         patches.observe_seam(tools, name, "the errors that tools handle themselves", handle)
     patches.on_undo(_handled_errors.clear)
+    patches.on_undo(tool_writes.forget)
 
 
 def _guarded(callback: Callable[..., None]) -> Callable[..., None]:
@@ -134,8 +137,12 @@ class Handler(BaseCallbackHandler):
     def on_tool_start(self, serialized: Any, input_str: str, *, run_id: UUID, **details: Any) -> None:
         arguments = details.get("inputs")
         fields = {"args": input_str if arguments is None else arguments}
-        if details.get("tool_call_id") is not None:
-            fields["tool_call_id"] = details["tool_call_id"]
+        # Early versions do not pass it on.
+        call_id = (
+            details["tool_call_id"] if "tool_call_id" in details else callers.variable("tool_call_id", *_TOOL_RUNNERS)
+        )
+        if call_id is not None:
+            fields["tool_call_id"] = call_id
         # LangChain tells callbacks a tool's name but not the tool.
         if (tool := callers.variable("self", *_TOOL_RUNNERS)) is not None:
             fields["class"] = ".".join((quiet.text(quiet.module_of(type(tool))), quiet.qualified_name_of(type(tool))))
@@ -143,21 +150,24 @@ class Handler(BaseCallbackHandler):
                 fields["parameter"] = parameter
         # A model calls a tool by its own name, whatever the run is named.
         name = _name(serialized, details if serialized is None else {})
-        _native.begin("tool", name, fields, parent=details.get("parent_run_id"), run_id=run_id)
+        _begin_call("tool", name, fields, run_id, details)
+        tool_writes.begin(outcomes.chain_key(run_id), callers.variable("config", *_TOOL_RUNNERS))
 
     @_guarded
     def on_tool_end(self, output: Any, *, run_id: UUID, **details: Any) -> None:
+        tool_writes.end(outcomes.chain_key(run_id), run_id)
         error = _handled_errors.pop(outcomes.chain_key(run_id), None)
         _native.end(run_id, "done", {"output": output} if error is None else {"output": output, "error": error})
 
     @_guarded
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
+        tool_writes.end(outcomes.chain_key(run_id), run_id)
         _end_call(run_id, error)
 
     @_guarded
     def on_retriever_start(self, serialized: Any, query: str, *, run_id: UUID, **details: Any) -> None:
-        name = _name(serialized, details)
-        _native.begin("retriever", name, {"query": query}, parent=details.get("parent_run_id"), run_id=run_id)
+        fields = {"query": query, "parameters": _search_settings()}
+        _begin_call("retriever", _name(serialized, details), fields, run_id, details)
 
     @_guarded
     def on_retriever_end(self, documents: Any, *, run_id: UUID, **details: Any) -> None:
@@ -214,7 +224,26 @@ def _begin_model(serialized: Any, fields: dict[str, object], run_id: UUID, detai
         fields["structured_output"] = wanted
     if path := quiet.items(quiet.entries(serialized).get("id")):
         fields["class"] = ".".join(path)
-    _native.begin("model", _name(serialized, details), fields, parent=details.get("parent_run_id"), run_id=run_id)
+    _begin_call("model", _name(serialized, details), fields, run_id, details)
+
+
+def _begin_call(
+    kind: Literal["model", "tool", "retriever"],
+    name: str,
+    fields: dict[str, Any],
+    run_id: UUID,
+    details: dict[str, Any],
+) -> None:
+    _native.begin(kind, name, fields, parent=details.get("parent_run_id"), run_id=run_id)
+    if listeners.on_call is not None:
+        listeners.on_call(kind, name, fields, run_id)
+
+
+def _search_settings() -> object:
+    """What a retriever's answer depends on beside its query. Callbacks are told none of it."""
+    retriever = callers.variable("self", *_RETRIEVER_RUNNERS)
+    settings = {name: value for name in _SEARCH_SETTINGS if (value := quiet.attribute(retriever, name)) is not None}
+    return without_credentials(settings | quiet.entries(callers.variable("kwargs", *_RETRIEVER_RUNNERS)))
 
 
 def _reply(response: Any) -> dict[str, object]:

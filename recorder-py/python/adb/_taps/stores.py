@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import weakref
-from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import partial
 from types import FunctionType, ModuleType
@@ -13,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, PutOp, SearchOp
 
 from adb import _native
-from adb._taps import quiet, store_contents, threads
-from adb._taps.faults import report
+from adb._taps import quiet, store_contents, subclasses, threads
 from adb._taps.like_importlib_bootstrap import is_coroutine_function, reset
 from adb._taps.numbering import Numbering
 from adb._taps.patches import Patches
@@ -27,7 +24,7 @@ _PARAMETERS = {
     "get": ("namespace", "key"),
     "search": ("namespace_prefix",),
     "list_namespaces": (),
-    "put": ("namespace", "key", "value"),
+    "put": ("namespace", "key", "value", "index"),
     "delete": ("namespace", "key"),
     "batch": ("ops",),
 }
@@ -67,20 +64,10 @@ class StoreTap:
         self._patches = patches
         self._snapshots = store_contents.Snapshots()
         self._stores = Numbering(self._snapshots.forget)
-        self._wrappers: weakref.WeakSet[object] = weakref.WeakSet()
 
     def install(self) -> None:
-        def init_subclass(cls: type[BaseStore], /, **kwargs: Any) -> None:
-            super(BaseStore, cls).__init_subclass__(**kwargs)
-            try:
-                if self._patches.active:
-                    self._wrap_class(cls)
-            except Exception as error:
-                report(_SUBJECT, error)
-
-        self._patches.replace(BaseStore, "__init_subclass__", classmethod(init_subclass))
-        for kind in _with_descendants(BaseStore):
-            self._wrap_class(kind)
+        names = [prefix + operation for operation in _PARAMETERS for prefix in ("", "a")]
+        subclasses.wrap_methods(self._patches, BaseStore, names, _SUBJECT, self._wrap)
 
     def introduce(self, store: object) -> int:
         number = self._stores.number(store)
@@ -88,21 +75,12 @@ class StoreTap:
             self._snapshots.take(store, number)
         return number
 
-    def _wrap_class(self, kind: type) -> None:
-        # A method may come from a mixin that is no store itself.
-        for owner in quiet.lineage_of(kind):
-            for operation in _PARAMETERS:
-                self._wrap_method(owner, operation, operation)
-                self._wrap_method(owner, f"a{operation}", operation)
-
-    def _wrap_method(self, owner: type, name: str, operation: str) -> None:
-        method = quiet.namespace_of(owner).get(name)
-        if type(method) is not FunctionType or method in self._wrappers:
-            return
+    def _wrap(self, owner: type, name: str, method: FunctionType) -> object:
+        operation = name.removeprefix("a")
         # One that merely returns an awaitable is seen by the call that it passes on to.
-        if name == operation or is_coroutine_function(method):
-            observer = partial(self._call, operation)
-            self._wrappers.add(self._patches.wrap(owner, name, method, _SUBJECT, observer, self._before_awaiting))
+        if name != operation and not is_coroutine_function(method):
+            return None
+        return self._patches.wrap(owner, name, method, _SUBJECT, partial(self._call, operation), self._before_awaiting)
 
     async def _before_awaiting(self, store: object, /, *_args: object, **_kwargs: object) -> None:
         if _is_outermost(store):
@@ -156,6 +134,9 @@ class StoreTap:
             value = None if operation == "delete" else arguments["value"]
             self._snapshots.note_write(number)
             fields |= {"key": arguments["key"], "value": value}
+            for name in ("index", "ttl"):
+                if quiet.is_exactly(arguments.get(name), bool, int, float, list):
+                    fields[name] = arguments[name]
             _native.event("store_write", "delete" if value is None else "put", fields)
         else:
             fields.update((name, arguments[name]) for name in _READ_FIELDS if arguments.get(name) is not None)
@@ -170,10 +151,3 @@ def _is_outermost(store: Any) -> bool:
         return True
     worker = quiet.attribute(store, "_task")
     return worker is None or worker is not asyncio.current_task()
-
-
-def _with_descendants(kind: type) -> Iterator[type]:
-    yield kind
-    children: list[type] = type.__subclasses__(kind)
-    for child in children:
-        yield from _with_descendants(child)

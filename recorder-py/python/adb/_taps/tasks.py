@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from adb import _native
-from adb._taps import outcomes, quiet, threads
+from adb._taps import listeners, outcomes, quiet, threads
 from adb._taps.patches import Patches, find
 
 if TYPE_CHECKING:
@@ -117,7 +117,10 @@ class TaskTap:
         )
         scope.begun[_key(task.path)] = (span, path)
         self._running[span] = running = _Running(span, path, task)
-        return {_native.SPAN: span, _TASK: span}, partial(self._end, running, task)
+        context: dict[ContextVar[Any], Any] = {_native.SPAN: span, _TASK: span}
+        if listeners.on_task is not None:
+            context |= listeners.on_task(task, loop, path, running.first_writer)
+        return context, partial(self._end, running, task)
 
     def _end(self, running: _Running, task: Any, result: object, error: BaseException | None) -> None:
         self._running.pop(running.span, None)

@@ -12,30 +12,31 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from contextvars import ContextVar
     from types import ModuleType
-    from typing import Any
+    from typing import Any, TypeVar
 
     from adb._taps.like_importlib_bootstrap import Visit
 
-    Handover = tuple[_native.Handover | None, dict[ContextVar[int], int]]
+    T = TypeVar("T")
+    Handover = tuple[_native.Handover | None, dict[ContextVar[Any], Any]]
 
 _SUBJECT = "which task a thread works for"
-_carried: list[ContextVar[int]] = []
+_carried: list[ContextVar[Any]] = []
 _last_to_go: ContextVar[Any] = type(_native.SPAN)("adb_last_to_go")
 
 
 class _Inherited(_thread._local):
-    values: dict[ContextVar[int], int] | None = None
+    values: dict[ContextVar[Any], Any] | None = None
 
 
 _inherited = _Inherited()
 
 
-def carry(variable: ContextVar[int]) -> None:
+def carry(variable: ContextVar[Any]) -> None:
     """Makes `look_up` follow one of adb's variables into the threads that are given work under it."""
     _carried.append(variable)
 
 
-def look_up(variable: ContextVar[int]) -> int | None:
+def look_up(variable: ContextVar[T]) -> T | None:
     """A variable's value here, or else where this thread was given its work."""
     value = variable.get(None)
     if value is None and _inherited.values is not None:

@@ -14,6 +14,14 @@ pub const ROWS: &[Command] = &[
         ..ROW
     },
     Command {
+        name: "rerun",
+        aliases: &["fork"],
+        summary: "Print the commands that run this trace again, or fork it here.",
+        details: "It runs nothing itself. See [Re-running](rerun.md).",
+        run: rerun::rerun,
+        ..ROW
+    },
+    Command {
         name: "help",
         aliases: &["h", "?"],
         arguments: "[COMMAND]",

@@ -58,7 +58,9 @@ impl<'a> Explainer<'a, '_> {
             (CustomStream, _) => (Kind::Output, format!("`{}` wrote something else to the custom stream.", span.name)),
             (CustomEvent, _) => (Kind::Output, format!("The custom event `{name}` had other data.")),
             (NodeStart, _) => (Kind::Input, format!("`{name}` was sent another input.")),
-            (ToolStart | RetrieverStart, _) => (Kind::Input, format!("`{name}` was called with other arguments.")),
+            (ToolStart | RetrieverStart | EmbeddingStart, _) => {
+                (Kind::Input, format!("`{name}` was called with other arguments."))
+            }
             (LlmStart, "messages" | "prompts") => {
                 (Kind::Prompt, format!("`{name}` got another prompt: {}.", tally(&found)))
             }

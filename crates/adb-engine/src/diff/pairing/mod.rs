@@ -199,6 +199,10 @@ impl<'a> Pairing<'a> {
     fn pair_units(&mut self) {
         let spans = self.both(Side::span);
         self.compare_events(spans.map(|span| span.start));
+        // Its code did not run, so it has only a request and a result.
+        if self.both(|side, unit| side.unit(unit).is_served).contains(&true) {
+            return self.pair_endings();
+        }
         match spans[0].kind {
             SpanKind::Run => self.pair_steps(),
             _ => self.pair_roots(self.both(|side, unit| &side.unit(unit).roots[..])),

@@ -43,6 +43,8 @@ pub struct Unit {
     pub events: Vec<(EventKind, Position)>,
     /// Whether it is a model call whose reply came token by token.
     pub is_streamed: bool,
+    /// Whether it is a call that a rerun answered from a trace.
+    pub is_served: bool,
 }
 
 /// One call of a function.
@@ -109,9 +111,10 @@ pub fn compared_fields(kind: EventKind) -> &'static [&'static str] {
         NodeEnd => &["error", "interrupts"],
         LlmStart => &["messages", "prompts", "tools", "structured_output", "parameters"],
         ToolStart => &["args"],
-        RetrieverStart => &["query"],
+        RetrieverStart => &["query", "parameters"],
+        EmbeddingStart => &["texts", "parameters"],
         LlmEnd | ToolEnd | RetrieverEnd | NodeReturn => &["output"],
-        RunEnd | LlmError | ToolError | RetrieverError => &["error"],
+        RunEnd | LlmError | ToolError | RetrieverError | EmbeddingError => &["error"],
         StoreRead => &["namespace", "key", "query", "filter", "output"],
         StoreWrite => &["namespace", "key", "value"],
         CustomStream | CustomEvent => &["data"],

@@ -96,6 +96,8 @@ impl<'t> Scan<'t> {
             self.script.units.entry(unit).or_default().events.push((event.kind, event.position));
         } else if event.kind == LlmToken {
             self.script.units.entry(unit).or_default().is_streamed = true;
+        } else if event.kind == Served {
+            self.script.units.entry(unit).or_default().is_served = true;
         }
         if let Some(writes) = event.field("writes") {
             self.script.writes.insert(event.position, self.reader.digest(writes, event.position, b"", Effort::Whole)?);

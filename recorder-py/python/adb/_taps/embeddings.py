@@ -1,0 +1,71 @@
+"""Calls of embedding models, which tell no callback."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from functools import partial
+from types import FunctionType, ModuleType
+from typing import TYPE_CHECKING
+
+from adb import _native
+from adb._taps import outcomes, quiet, subclasses, threads
+from adb._taps.credentials import without_credentials
+from adb._taps.like_importlib_bootstrap import is_coroutine_function
+from adb._taps.patches import Patches
+
+if TYPE_CHECKING:
+    from adb._taps.like_importlib_bootstrap import Visit
+
+METHODS = ("embed_query", "embed_documents", "aembed_query", "aembed_documents")
+
+_SUBJECT = "calls of embedding models"
+_SETTINGS = ("model", "model_name", "model_id", "deployment", "dimensions", "size", "task_type")
+
+INSIDE: ContextVar[int] = ContextVar("adb_inside_embedding")
+"""Set during a call, since the methods are built on each other, and one model may wrap another."""
+threads.carry(INSIDE)
+
+
+def tap(patches: Patches, module: ModuleType) -> None:
+    def wrap(owner: type, name: str, method: FunctionType) -> object:
+        # One that merely returns an awaitable is seen by the call that it passes on to.
+        if name.startswith("a") and not is_coroutine_function(method):
+            return None
+        return patches.wrap(owner, name, method, _SUBJECT, partial(_observe, name))
+
+    subclasses.wrap_methods(patches, module.Embeddings, METHODS, _SUBJECT, wrap)
+
+
+def _observe(method: str, model: object, /, *args: object, **kwargs: object) -> Visit:
+    if is_inside():
+        return None
+    span = _native.begin("embedding", quiet.name_of(type(model)), request(method, model, args, kwargs))
+    return {INSIDE: span}, partial(end, method, span)
+
+
+def request(method: str, model: object, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, object]:
+    """The fields of a call's first event."""
+    options = dict(kwargs)
+    given = args[0] if args else options.pop("text" if is_query(method) else "texts", None)
+    settings = {name: quiet.attribute(model, name) for name in _SETTINGS}
+    settings = {name: value for name, value in settings.items() if quiet.is_exactly(value, str, int)}
+    parameters = without_credentials({"for": "query" if is_query(method) else "documents", **settings, **options})
+    return {"texts": [given] if is_query(method) else given, "parameters": parameters}
+
+
+def end(method: str, span: int, result: object, error: BaseException | None) -> None:
+    if error is not None:
+        _native.end(span, outcomes.outcome_of(error), {"error": error})
+        return
+    # As objects, floats would take several times the room.
+    vectors = [result] if is_query(method) else result
+    packed = [_native.pack_floats(vector) for vector in quiet.items(vectors)]
+    _native.end(span, "done", {"vectors": packed} if type(vectors) is list and all(packed) else {"output": result})
+
+
+def is_query(method: str) -> bool:
+    return method.endswith("query")
+
+
+def is_inside() -> bool:
+    return threads.look_up(INSIDE) is not None

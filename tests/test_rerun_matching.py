@@ -1,0 +1,204 @@
+"""Which recorded call answers a live one, and what is said when none does."""
+
+import asyncio
+import operator
+import os
+import random
+import threading
+import time
+from typing import Annotated, TypedDict
+
+import adb
+import pytest
+from langchain_core.tools import tool
+from langgraph.func import entrypoint, task
+from langgraph.graph import START, StateGraph
+from langgraph.types import Send
+from rerunning import Model, fresh, line_of, model
+
+pytestmark = pytest.mark.any_backend
+
+
+class Notes(TypedDict, total=False):
+    user: str
+    notes: Annotated[list, operator.add]
+
+
+def asking(name, prompt="hi"):
+    return name, lambda state: {"notes": [model.invoke(prompt).content]}
+
+
+def notes(*nodes):
+    return lambda: line_of(*nodes, state=Notes).invoke({"notes": []})["notes"]
+
+
+def fan_out(names, node="branch"):
+    def branch(name):
+        time.sleep(random.random() / 50)
+        return {"notes": [(name, model.invoke("the same").content)]}
+
+    builder = StateGraph(Notes)
+    builder.add_node(node, branch)
+    builder.add_conditional_edges(START, lambda _: [Send(node, name) for name in names])
+    return lambda: dict(builder.compile().invoke({"notes": []})["notes"])
+
+
+def test_branches_that_ask_the_same_get_their_own_answers(bench):
+    recorded = bench.repeat(fan_out("abcdef"))
+    assert bench.rerun(fan_out("fedcba")) == recorded
+    assert bench.rerun(fan_out("ce", node="renamed")) == {name: recorded[name] for name in "ce"}
+    assert list(bench.rerun(fan_out("ABCDEF")).values()) == list(recorded.values())
+    assert "in `branch[6]`" in bench.miss(fan_out("abcdefg"))
+
+
+def test_runs_side_by_side_get_their_own_answers(bench):
+    def greet(state):
+        time.sleep(random.random() / 50)
+        return {"notes": [model.invoke("hi").content for _ in range(2)]}
+
+    def batch(users):
+        return {it["user"]: it["notes"] for it in line_of(greet, state=Notes).batch([{"user": it} for it in users])}
+
+    recorded = bench.record(lambda: batch("abcdef"))
+    assert bench.rerun(lambda: batch("fedcba")) == recorded
+
+
+def test_an_inserted_task_does_not_shift_the_answers(bench):
+    @task
+    def ask(name):
+        return model.invoke("the same").content
+
+    def flow(*before):
+        @entrypoint()
+        def flow(names):
+            for other in before:
+                other().result()
+            return [future.result() for future in [ask(name) for name in names]]
+
+        return flow.invoke("abc")
+
+    assert bench.record(flow) == bench.rerun(lambda: flow(task(name="idle")(lambda: None)))
+
+
+def test_nodes_may_be_inserted_renamed_and_nested(bench):
+    recorded = bench.record(notes(asking("draft"), asking("review"), asking("send", "bye")))
+    assert (
+        bench.rerun(notes(("idle", lambda _: {}), asking("draft"), asking("review"), asking("post", "bye"))) == recorded
+    )
+    assert bench.rerun(notes(asking("review"), asking("draft"))) == recorded[1::-1]
+    assert bench.rerun(notes(("team", line_of(asking("send", "bye"), state=Notes)))) == recorded[2:]
+
+
+def test_a_new_node_does_not_take_anothers_answer(bench):
+    bench.record(notes(asking("draft")))
+    explanation = bench.miss(notes(asking("new"), asking("draft")))
+    assert "has no answer for the model `Model` in `new` at test_rerun_matching.py:" in explanation
+    assert "The same was asked only elsewhere" in explanation
+
+
+def test_a_repeated_request_is_answered_in_turn_until_that_is_used_up(bench):
+    def ask(times):
+        return [model.invoke("hi").content for _ in range(times)]
+
+    bench.repeat(lambda: ask(3))
+    assert "The same was asked 3 times" in bench.miss(lambda: ask(4))
+
+
+def test_a_thread_of_a_node_is_in_that_node(bench):
+    def node(state):
+        answers = []
+        thread = threading.Thread(target=lambda: answers.append(model.invoke("hi").content))
+        thread.start()
+        thread.join()
+        return {"notes": answers}
+
+    first, second = bench.record(notes(("a", node), ("b", node)))
+    assert bench.rerun(notes(("b", node), ("a", node))) == [second, first]
+
+
+def test_the_ids_of_messages_are_no_part_of_a_prompt(bench):
+    def agent(state):
+        return {"messages": model.invoke([*state["messages"], f"So far: {state['messages']}"])}
+
+    bench.repeat(lambda: line_of(agent, ("again", agent)).invoke({"messages": "hi"})["messages"][-1].content)
+
+
+@tool
+def order(id: object) -> str:
+    """Looks an order up."""
+    return fresh("order")
+
+
+@pytest.mark.parametrize(
+    ("recorded", "changed", "shown"),
+    [
+        (lambda: model.invoke("Describe it"), lambda: model.invoke("Praise it"), "+       content: 'Praise it'"),
+        (lambda: model.invoke("a"), lambda: model.invoke([("system", "a")]), "+     · system"),
+        (lambda: model.invoke("a"), lambda: Model(temperature=1).invoke("a"), "+     temperature: 1.0"),
+        (lambda: model.invoke("a"), lambda: model.invoke("a", tools=[{"name": "t"}]), "name: 't'"),
+        (lambda: model.invoke("a"), lambda: asyncio.run(model.ainvoke("b")), "'b'"),
+        (lambda: model.invoke("x" * 9000 + "old"), lambda: model.invoke("x" * 9000 + "new"), "xnew'"),
+        (lambda: model.invoke("a\x1b[2J"), lambda: model.invoke("b"), r"'a\x1b[2J'"),
+        (lambda: order.invoke({"id": 1}), lambda: order.invoke({"id": True}), "-     id: 1\n+     id: True"),
+        (lambda: order.invoke({"id": "1"}), lambda: order.invoke({"id": 1}), "-     id: '1'\n+     id: 1"),
+        (lambda: model.invoke("a"), lambda: order.invoke("1"), "The trace has no call of it"),
+    ],
+)
+def test_a_changed_request_stops_the_rerun_and_is_shown(bench, recorded, changed, shown):
+    bench.record(recorded)
+    assert shown in bench.miss(changed)
+
+
+def test_a_miss_cannot_be_swallowed(bench):
+    def stubborn():
+        for prompt in ("new", "old"):
+            try:
+                served.append(model.with_retry().with_fallbacks([model]).invoke(prompt))
+            except BaseException:
+                continue
+
+    served = []
+    bench.record(lambda: model.invoke("old"))
+    assert "'new'" in bench.miss(stubborn)
+    assert not served
+
+
+def test_the_nearest_answer_is_served_on_request_and_announced(bench, capsys):
+    def ask(*prompts):
+        return [model.invoke(prompt).content for prompt in prompts]
+
+    cats, dogs = bench.record(lambda: ask("tell me about cats", "write a poem on dogs"))
+    assert bench.rerun(lambda: ask("write a song on dogs", "tell us about cats"), on_miss="nearest") == [dogs, cats]
+    assert capsys.readouterr().err.count("gets the answer to the nearest recorded request") == 2
+    assert "no call of it" in bench.miss(lambda: order.invoke("1"), on_miss="nearest")
+
+
+def test_a_secret_in_a_request_matches_and_hides_no_other_change(bench, capsys):
+    key = "sk-proj-" + "Zq7wX4mB9t" * 5
+    bench.repeat(lambda: model.invoke(f"Use {key} for this.\nBe brief.").content)
+    assert "had a secret" in capsys.readouterr().err
+    assert bench.miss(lambda: model.invoke(f"Use {key} and rm for this.\nBe brief."))
+    explanation = bench.miss(lambda: model.invoke(f"Use {key} for this.\nBe long."))
+    assert "'Be long.'" in explanation
+    assert key not in explanation
+
+
+def test_a_block_counts_its_calls_keeps_a_trace_on_request_and_leaves_nothing_else(bench, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    bench.record(lambda: model.invoke("hi"))
+    with adb.rerun(bench.trace, output=bench.folder / "again.adb") as rerun:
+        model.invoke("hi")
+        assert "placeholder" in os.environ["OPENAI_API_KEY"]
+        with pytest.raises(adb.RerunError, match="one rerun at a time"), adb.rerun(bench.trace):
+            pass
+    assert rerun.served == 1
+    assert "OPENAI_API_KEY" not in os.environ
+    assert sorted(path.name for path in bench.folder.iterdir()) == ["again.adb", "trace.adb"]
+    assert model.invoke("not served").content.startswith("model-")
+
+
+def test_a_missing_trace_says_how_to_record_one(bench):
+    with pytest.raises(adb.RerunError, match=r"(?s)trace\.adb.*rerecord=True"), adb.rerun(bench.trace):
+        pass
+    recorded = bench.rerun(lambda: model.invoke("hi").content, real=["model"], rerecord=True)
+    assert adb.rerun(bench.trace)(lambda: model.invoke("hi").content)() == recorded
