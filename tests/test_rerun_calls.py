@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Annotated
 
 import pytest
-from driver import ROOT, run
+from driver import ROOT, adb, run
 from langchain_core.callbacks import BaseCallbackHandler, dispatch_custom_event
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import LLM
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import RemoveMessage, ToolMessage
 from langchain_core.outputs import GenerationChunk
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.tools import InjectedToolCallId, StructuredTool, ToolException, tool
 from langchain_core.vectorstores import InMemoryVectorStore
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.config import get_store, get_stream_writer
-from langgraph.prebuilt import ToolNode
+from langgraph.prebuilt import InjectedState, ToolNode
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command, interrupt
 from rerunning import Model, fresh, line_of, model
@@ -331,6 +331,42 @@ def test_an_embedding_is_recorded_once_with_its_vectors_packed(bench):
     assert (start.name, start["texts"], start["parameters"]) == ("Vectors", ["a"], {"for": "query"})
     (packed,) = end["vectors"]
     assert struct.unpack("<cff", packed)[::2] == (b"f", half)
+
+
+@pytest.mark.parametrize("removes", [False, True])
+def test_messages_that_a_tool_hands_on_or_removes_have_todays_ids(bench, removes):
+    @tool
+    def hand_on(text: str, state: Annotated[dict, InjectedState], call: Annotated[str, InjectedToolCallId]):
+        """Hands on."""
+        history = [RemoveMessage(state["messages"][0].id)] if removes else state["messages"]
+        return Command(update={"messages": [*history, ToolMessage(fresh("hand_on"), tool_call_id=call)]})
+
+    assert len(bench.repeat(lambda: said(using(hand_on).invoke({"messages": "use hand_on"})))) == 4 - removes
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_what_a_served_lookup_did_inside_is_no_difference(bench, is_async):
+    def look(state):
+        store = InMemoryVectorStore.from_texts(["a", "b"], Vectors(), ids=["1", "2"])
+        retrievers = store.as_retriever(), Shelf()
+        found = [asyncio.run(it.ainvoke("q")) if is_async else it.invoke("q") for it in retrievers]
+        return {"messages": [documents[0].page_content for documents in found]}
+
+    def ask():
+        return said(line_of(look).invoke({"messages": []}))
+
+    assert bench.record(ask) == bench.rerun(ask, output=bench.folder / "again.adb")
+    compared = adb("diff", bench.trace, bench.folder / "again.adb")
+    assert compared.returncode == 0, compared.stdout
+
+
+def test_an_invoke_of_the_programs_own_is_mentioned(bench, capsys):
+    class Wrapped(Model):
+        def invoke(self, prompt):
+            return super().invoke(prompt).content
+
+    bench.repeat(lambda: Wrapped().invoke("hi"))
+    assert "Wrapped has its own `invoke`, which runs for real" in capsys.readouterr().err
 
 
 def test_all_this_holds_on_the_oldest_langgraph():

@@ -53,6 +53,7 @@ class TestOnOneBackend:
         for part in ("`Judge` in `sort/classify` at program.py:", "'Spam or ham?'", "'Junk?'", "--on-miss nearest"):
             assert part in result.stderr
         assert "Traceback" not in result.stderr
+        assert "crash" not in result.stderr
 
     def test_a_swallowed_miss_still_fails(self, rerun):
         swallow = "import contextlib\nwith contextlib.suppress(BaseException): Judge().invoke('new')\nsys.exit()\n"
@@ -72,6 +73,8 @@ class TestOnOneBackend:
     def test_one_turn_of_a_loop_is_forked(self, recording, rerun):
         result = rerun("--at", start_of(recording, "node_start", "count", 1), "--set", "rounds=[50]")
         assert result.stdout == AS_RECORDED.replace("1", "50")
+        result = rerun("--at", start_of(recording, "node_start", "count", 1), "--set", "verdict=late")
+        assert result.stdout == AS_RECORDED.replace("ham", "late")
 
     def test_the_prompt_prints_commands_that_fork_a_reply_and_a_result(self, recording, tmp_path):
         for marker, value, shown in (("classify", "spam", "discarded"), ("look up", "-1", "'score': -1")):

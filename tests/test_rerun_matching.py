@@ -10,6 +10,8 @@ from typing import Annotated, TypedDict
 
 import adb
 import pytest
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import tool
 from langgraph.func import entrypoint, task
 from langgraph.graph import START, StateGraph
@@ -202,3 +204,73 @@ def test_a_missing_trace_says_how_to_record_one(bench):
         pass
     recorded = bench.rerun(lambda: model.invoke("hi").content, real=["model"], rerecord=True)
     assert adb.rerun(bench.trace)(lambda: model.invoke("hi").content)() == recorded
+
+
+def test_the_items_of_a_batch_keep_their_answers(bench):
+    def slowly(prompt):
+        time.sleep(random.random() / 50)
+        return model.invoke(prompt).content
+
+    bench.repeat(notes(("vote", lambda _: {"notes": RunnableLambda(slowly).batch(["vote"] * 8)})))
+
+
+def test_calls_that_nothing_tells_apart_are_mentioned(bench, capsys):
+    async def twice():
+        return sorted(reply.content for reply in await asyncio.gather(model.ainvoke("a"), model.ainvoke("a")))
+
+    bench.repeat(twice)
+    assert "may come in another order" in capsys.readouterr().err
+
+
+def test_runs_that_differ_only_in_their_config_get_their_own_answers(bench, capsys):
+    graph = line_of(("look", lambda _: {"notes": [order.invoke("mine")]}), state=Notes)
+
+    def ask(*users):
+        return {user: graph.invoke({}, {"configurable": {"user": user}})["notes"] for user in users}
+
+    assert bench.record(lambda: ask("ann", "bob")) == bench.rerun(lambda: ask("bob", "ann"))
+    assert "context or config" not in capsys.readouterr().err
+    bench.rerun(lambda: ask("eve"))
+    assert "context or config is not the recorded one" in capsys.readouterr().err
+
+
+def test_ids_count_where_they_say_what_is_meant(bench):
+    def ask(calls="ab", results="ab", file="file-1"):
+        asked = AIMessage("", tool_calls=[{"name": "t", "args": {}, "id": id} for id in calls])
+        answers = [ToolMessage(text, tool_call_id=id) for text, id in zip("12", results, strict=True)]
+        return model.invoke([HumanMessage([{"type": "file", "id": file}]), asked, *answers]).content
+
+    assert bench.record(ask) == bench.rerun(lambda: ask("xy", "xy"))
+    assert "+       call number: 2" in bench.miss(lambda: ask(results="ba"))
+    assert "'file-2'" in bench.miss(lambda: ask(file="file-2"))
+
+
+def test_a_setting_that_a_model_does_not_report_counts(bench):
+    class Quiet(Model):
+        seed: int
+
+    bench.record(lambda: Quiet(seed=1).invoke("a"))
+    assert "seed: 2" in bench.miss(lambda: Quiet(seed=2).invoke("a"))
+
+
+def test_a_miss_shows_no_secret(bench, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "made-up-9f8e7d6c5b4a")
+    bench.record(lambda: model.invoke(f"Hello {os.environ['SHOP_API_KEY']}"))
+    explanation = bench.miss(lambda: model.invoke(f"Howdy {os.environ['SHOP_API_KEY']}"))
+    explanation += bench.miss(lambda: order.invoke({"id": {"password": "correct horse battery"}}))
+    assert "'Howdy [redacted]'" in explanation
+    assert "9f8e" not in explanation
+    assert "horse" not in explanation
+
+
+def test_work_that_outlives_the_block_does_not_go_live(bench):
+    async def outlive():
+        async with adb.rerun(bench.trace):
+            late = asyncio.create_task(order.ainvoke("1"))
+        (outcome,) = await asyncio.gather(late, return_exceptions=True)
+        return str(outcome), await order.ainvoke("2")
+
+    bench.record(lambda: None)
+    refusal, later = asyncio.run(outlive())
+    assert "which has ended" in refusal
+    assert later.startswith("order-")

@@ -123,8 +123,7 @@ def raising(work):
         with pytest.raises(Exception) as caught:  # noqa: PT011
             calling(work)()
         error = caught.value
-        details = [(it["loc"], it["msg"]) for it in error.errors()] if hasattr(error, "errors") else str(error)
-        return type(error), details, getattr(error, "code", None), repr(error.__cause__)
+        return type(error), str(error), getattr(error, "code", None), repr(error.__cause__)
 
     return catch
 
@@ -141,6 +140,8 @@ def refuse():
         lambda: json.loads("{"),
         lambda: b"\xff".decode(),
         lambda: Order(price="dear"),
+        lambda: Order.model_validate_json("{"),
+        lambda: pydantic.TypeAdapter(list[pydantic.PositiveInt]).validate_python([0, "x"]),
         lambda: subprocess.run("false", check=True),
     ],
 )

@@ -140,7 +140,7 @@ def test_a_call_straight_through_an_sdk_is_refused_unless_it_may_go_live(bench, 
         return await made if name.startswith("Async") else made
 
     bench.record(lambda: None)
-    assert "SDK itself (POST /" in bench.miss(ask)
+    assert "SDK is called outside any served call (POST /" in bench.miss(ask)
     assert not server.requests
     server.replies.append("live")
     assert "live" in repr(bench.rerun(ask, on_miss="live"))

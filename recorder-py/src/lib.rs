@@ -29,7 +29,7 @@ mod _native {
     #[pymodule_export]
     use crate::api::events::{
         Handover, adopt, begin, end, event, file_number, follow_config, gap, hand_over, note_secrets, note_task,
-        note_variable,
+        note_variable, redacted,
     };
     #[pymodule_export]
     use crate::api::reading::{copy_if_plain, pack_floats};

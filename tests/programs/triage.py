@@ -38,7 +38,8 @@ def classify(state):
 
 
 def count(state):
-    return Command(update={"rounds": [len(state["rounds"])]}, goto="count" if len(state["rounds"]) < 2 else "look_up")
+    update = [("rounds", [len(state["rounds"])]), ("rounds", [])]
+    return Command(update=update, goto="count" if len(state["rounds"]) < 2 else "look_up")
 
 
 def look_up(state):

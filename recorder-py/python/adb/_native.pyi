@@ -100,6 +100,9 @@ def note_variable(name: object, value: object) -> None:
 def note_secrets(settings: dict[str, Any]) -> None:
     """Notes the values that have a secret's name in some settings, without recording them."""
 
+def redacted(text: str) -> str:
+    """A text without the secrets that the recording knows or finds in it. It waits for the writer."""
+
 def copy_if_plain(mapping: object) -> dict[str, Any] | None:
     """A copy of an exact `dict` whose keys are all exact strings."""
 

@@ -118,6 +118,11 @@ pub fn note_secrets(settings: &Bound<'_, PyDict>) {
 }
 
 #[pyfunction]
+pub fn redacted(text: &str) -> String {
+    active::with(|recorder| recorder.heap.log.redacted(text)).unwrap_or_else(|| text.into())
+}
+
+#[pyfunction]
 pub fn follow_config(variable: &Bound<'_, PyAny>) {
     active::tell(|recorder| recorder.follow_config(Obj::of(variable)));
 }

@@ -127,6 +127,11 @@ impl WriterThread {
         })
     }
 
+    /// Waits for the thread, which owns it while it runs.
+    pub fn redactor(&mut self) -> Option<&mut Redactor> {
+        self.idle().ok()?.redactor()
+    }
+
     pub fn into_redactor(self) -> Option<Redactor> {
         match self.state {
             State::Idle(writer) => writer.into_redactor(),

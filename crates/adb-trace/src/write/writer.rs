@@ -151,6 +151,10 @@ impl Writer {
         self.held.into_iter().for_each(|batch| censor.hear(batch.sightings));
         Some(censor.redactor)
     }
+
+    pub fn redactor(&mut self) -> Option<&mut Redactor> {
+        self.censor.as_mut().map(|censor| &mut censor.redactor)
+    }
 }
 
 fn prepare(censor: &mut Option<Censor>, batch: Batch, is_first: bool) -> Result<Contents, Fault> {

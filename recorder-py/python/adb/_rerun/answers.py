@@ -3,7 +3,7 @@
 from typing import Any
 
 from adb._rerun.catalog import Call
-from adb._rerun.objects import Rebuilder
+from adb._rerun.objects import Notes, Rebuilder
 from adb._rerun.shelf import Shelf, Unservable, is_object
 
 _LONGEST_WAIT = 120
@@ -20,12 +20,10 @@ class Answer:
         self.is_nearest = is_nearest
         self.edit = edit
         """What a fork has put in its place."""
-        self.flaws: set[str] = set()
-        self.renamed: dict[Any, Any] = {}
-        """Texts in it, such as a tool call's id, that are others now."""
         self.outcome = call.span["outcome"]
         self._end = call.span["end"] or 0
         self._ending = shelf.event(self._end)[1] if self._end else {}
+        self.notes = Notes(title=self._ending.get("title"))
 
     @property
     def seconds_to_cancel(self) -> float:
@@ -67,4 +65,4 @@ class Answer:
         return name, {field: rebuilder.value(value) for field, value in fields.items()}
 
     def _rebuilder(self, position: int) -> Rebuilder:
-        return Rebuilder(self.shelf, position, self.flaws, self.renamed)
+        return Rebuilder(self.shelf, position, self.notes)

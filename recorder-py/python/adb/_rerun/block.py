@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 __tracebackhide__ = True  # For pytest.
 
-records_anew = False
-"""Set by `pytest --adb-rerecord`."""
+recorded_anew: set[str] | None = None
+"""Under `pytest --adb-rerecord`, the traces that are new. A test that shares one is served, as it will be later."""
 
 _ANEW = "To record the trace anew, run pytest with --adb-rerecord, or pass rerecord=True."
 
@@ -86,7 +86,7 @@ class RerunBlock:
         if state.current is not None:
             raise RerunError(f"{state.current.name} is being served already; a process has one rerun at a time")
         with ExitStack() as exits:
-            if self._rerecord or records_anew:
+            if self._rerecord or _is_due(self._path):
                 os.makedirs(os.path.dirname(self._path) or os.curdir, exist_ok=True)
                 exits.enter_context(_block.record(self._path))
             else:
@@ -145,3 +145,10 @@ class RerunBlock:
             path = os.path.join(exits.enter_context(TemporaryDirectory(prefix="adb-rerun-")), "unwanted.adb")
             if recording := _recording.start(path, _recording.Options(lines=False, children=False)):
                 exits.callback(recording.stop, failed=False)
+
+
+def _is_due(path: str) -> bool:
+    if recorded_anew is None or os.path.realpath(path) in recorded_anew:
+        return False
+    recorded_anew.add(os.path.realpath(path))
+    return True

@@ -38,6 +38,10 @@ class Task(Place):
         """LangGraph's, which is the same for each attempt."""
         return None if self.span is None else self.begun_with[2].get("id")
 
+    @property
+    def setting(self) -> object:
+        return None if self.span is None else self.begun_with[0].get("context_digest")
+
     def is_on(self, thread: object) -> bool:
         return self.span is None or str(self.begun_with[0].get("thread_id")) == thread
 
@@ -68,6 +72,7 @@ class Call:
         self.request = outlines.NONE
         self.facts = Facts()
         self.id: object = None
+        self.turn: object = None
 
 
 class Catalog:
@@ -78,6 +83,10 @@ class Catalog:
         self.tasks: dict[int, Task] = {}
         self._calls: dict[str, list[Call]] = defaultdict(list)
         self._listed: set[str] = set()
+        self.checkpoints: dict[int, list[int]] = defaultdict(list)
+        """Their positions, by the span of their run."""
+        for position, span, _ in reader.events(["checkpoint"]):
+            self.checkpoints[span].append(position)
         innermost = self._walk()
         for position, span, kind in reader.events(["llm_token", *_EFFECTS]):
             call = innermost[span] if span < len(innermost) else None
@@ -129,7 +138,7 @@ class Catalog:
     def _read_request(self, call: Call) -> None:
         start = call.span["start"]
         _, fields = self.shelf.event(start)
-        call.id = fields.get("tool_call_id")
+        call.id, call.turn = fields.get("tool_call_id"), fields.get("turn")
         try:
             call.request = outlines.request(
                 call.span["name"], call.span["kind"], fields, lambda it: self.outliner.outline(it, start, call.facts)

@@ -62,6 +62,10 @@ class Desk:
                 rerun.note("a recorded request had a secret, so that part of it is not compared")
             if not is_nearest and call.facts.unknown is not None:
                 rerun.note(f"a request holds a {call.facts.unknown}, whose contents are not compared")
+            if not is_nearest and self.matcher.has_rival(call, request):
+                rerun.note(
+                    f"{request} was asked the same several times at once, so its answers may come in another order"
+                )
             fork = rerun.fork if rerun.fork is not None and rerun.fork.span == call.number else None
             return Answer(
                 self.catalog.shelf, call, is_nearest=is_nearest, edit=None if fork is None else fork.values[0]
@@ -79,7 +83,7 @@ class Desk:
                 return None
             rerun.served += 1
             _use_inner_calls(call)
-            for flaw in sorted(answer.flaws):
+            for flaw in sorted(answer.notes.flaws):
                 rerun.note(f"the answer for the {request.kind} `{request.name}` {flaw}")
             if answer.edit is not None:
                 rerun.reach_fork()

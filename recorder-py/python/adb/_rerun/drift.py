@@ -1,12 +1,13 @@
 """Showing how a request differs from the nearest recorded one."""
 
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from adb._rerun import outlines
 from adb._rerun.catalog import Call
 from adb._rerun.outlines import DICT, ENTRY, LIST, LITERAL, UNKNOWN, Outline
 from adb._rerun.requests import Request
+from adb._rerun.state import redacted
 
 _COMPARED = 40
 """How many of the likeliest calls are read whole."""
@@ -43,7 +44,8 @@ def describe(call: Call) -> str:
 
 def explain(request: Request, alike: list[Call], near: Call | None) -> str:
     """What the trace has instead, and both requests. `alike` are the calls that asked the very same."""
-    asked = list(_lines(request.outline))
+    # Before lines are clipped, which could leave half a secret. The two traces number their secrets differently.
+    asked = _unnumbered(redacted("\n".join(_lines(request.outline))).split("\n"))
     if alike:
         if unused := [call for call in alike if not call.is_used]:
             lead = f"The same was asked only elsewhere, at {describe(unused[0])}:"
@@ -53,8 +55,12 @@ def explain(request: Request, alike: list[Call], near: Call | None) -> str:
         lead = f"The trace has no call of {'a model' if request.kind == 'model' else 'it'}. The request:"
     else:
         lead = f"The nearest recorded call is {describe(near)}. Its request (-) and this one (+):"
-        return "\n".join([lead, *_abridged(list(_differences(list(_lines(near.request)), asked)))])
+        return "\n".join([lead, *_abridged(list(_differences(_unnumbered(_lines(near.request)), asked)))])
     return "\n".join([lead, *_abridged([f"  {_clipped(line)}" for line in asked])])
+
+
+def _unnumbered(lines: Iterable[str]) -> list[str]:
+    return [outlines.PLACEHOLDER.sub("[redacted]", line) for line in lines]
 
 
 def _times(count: int) -> str:
@@ -83,9 +89,6 @@ def _lines(outline: Outline, label: str = "", indent: str = "") -> Iterator[str]
 
 
 def _differences(recorded: list[str], live: list[str]) -> Iterator[str]:
-    # A line that differs only by its secret is no difference, and the secret is not to be shown.
-    secretive = [line for line in dict.fromkeys(recorded) if outlines.PLACEHOLDER.search(line)][:_COMPARED]
-    live = [next((other for other in secretive if outlines.fits(other, line)), line) for line in live]
     context = _SHOWN_WHOLE if max(len(recorded), len(live)) <= _SHOWN_WHOLE else 3
     start = max(0, _shared(recorded, live) - context)
     old, new = recorded[start : start + _ALIGNED_LINES], live[start : start + _ALIGNED_LINES]

@@ -34,7 +34,7 @@ def read(answer: Answer) -> list[Effect]:
         except Unservable:
             if not kind.startswith("custom"):
                 raise
-            answer.flaws.add("lacks custom data that the tool had streamed, which cannot be rebuilt")
+            answer.notes.flaws.add("lacks custom data that the tool had streamed, which cannot be rebuilt")
             continue
         if kind == "store_write":
             effects.append(_write(store(fields["store"]), fields))

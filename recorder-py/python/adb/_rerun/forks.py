@@ -50,7 +50,7 @@ def _edited(rerun: Rerun, place: places.LivePlace, output: Any, values: dict[str
         rerun.stop(f"the state of `{place.shown}` has no key `{unknown[0]}`; it has {', '.join(keys) or 'none'}")
     updates = [[pair for pair in it._update_as_tuples() if pair[0] not in values] for it in commands]
     updates[-1] += values.items()
-    edited = [dataclasses.replace(it, update=dict(update)) for it, update in zip(commands, updates, strict=True)]
+    edited = [dataclasses.replace(it, update=update) for it, update in zip(commands, updates, strict=True)]
     return edited if is_several else edited[0] if isinstance(output, Command) else dict(updates[0])
 
 

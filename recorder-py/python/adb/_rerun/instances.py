@@ -6,7 +6,7 @@ import types
 from typing import Any
 
 from adb import _native
-from adb._rerun import classes
+from adb._rerun import classes, validation_errors
 from adb._rerun.shelf import Unservable, short_name
 from adb._taps import quiet
 from adb._taps.subclasses import with_descendants
@@ -35,7 +35,9 @@ def fill(instance: object, attributes: dict[str, Any]) -> None:
 def complete(instance: Any, attributes: dict[str, Any]) -> None:
     """Fills a data class's instance. A field that the class has gained since gets its default."""
     kind = type(instance)
-    given = [name for name in attributes if not name.startswith("__")]
+    given = [
+        name for name, value in attributes.items() if not name.startswith("__") and not _is_default(kind, name, value)
+    ]
     for name in _declared(kind):
         if name not in attributes:
             attributes[name] = _default(kind, name)
@@ -53,6 +55,15 @@ def _declared(kind: Any) -> dict[str, Any]:
     return getattr(kind, "__pydantic_fields__", {})
 
 
+def _is_default(kind: type, name: str, value: object) -> bool:
+    """A trace does not say which of a model's fields were set, so those that have their defaults count as unset."""
+    field = getattr(kind, "__pydantic_fields__", {}).get(name)
+    if field is None or type(value) not in (type(None), bool, int, float, str, list, dict):
+        return False
+    default = field.default_factory() if field.default_factory in (list, dict) else field.default
+    return type(default) is type(value) and bool(default == value)
+
+
 def _default(kind: type, name: str) -> object:
     field = _declared(kind)[name]
     if not isinstance(field, dataclasses.Field):
@@ -65,13 +76,13 @@ def _default(kind: type, name: str) -> object:
     raise Unservable(f"gave a {kind.__name__} without `{name}`, which that class now requires")
 
 
-def new_error(of: "_native.Class", args: tuple[Any, ...], details: Any) -> BaseException:
-    """`details` is what pydantic's `ValidationError` keeps out of sight."""
+def new_error(of: "_native.Class", args: tuple[Any, ...], title: Any, details: Any) -> BaseException:
+    """`title` and `details` are what pydantic's `ValidationError` keeps out of sight."""
     if "builtins.Exception" not in (*of["bases"], f"{of['module']}.{of['name']}"):
         raise Unservable(f"was ended by {short_name(of)}")
     kind: Any = classes.find(of, classes.is_error)
     if kind is not None and classes.full_name(kind) == "pydantic_core._pydantic_core.ValidationError":
-        return _validation_error(kind, details)
+        return validation_errors.rebuild(kind, title or "the recorded data", details)
     if kind is None:
         kind = _like(of)
     built_in: Any = next(base for base in quiet.lineage_of(kind) if quiet.module_of(base) == "builtins")
@@ -91,13 +102,3 @@ def _like(of: "_native.Class") -> type:
         if not any(quiet.extends(base, chosen) for chosen in bases):
             bases.append(base)
     return type(short_name(of), tuple(bases), {"__module__": of["module"], "__qualname__": of["name"]})
-
-
-def _validation_error(kind: Any, details: Any) -> BaseException:
-    from pydantic_core import PydanticCustomError
-
-    if not details:
-        raise Unservable("raised a ValidationError whose details the trace lacks")
-    errors = [{**it, "type": PydanticCustomError(it["type"], it["msg"])} for it in details]
-    error: BaseException = kind.from_exception_data("the recorded data", errors)
-    return error

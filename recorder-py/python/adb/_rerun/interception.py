@@ -14,13 +14,15 @@ from types import FrameType
 from typing import Any
 
 from adb import _installation
+from adb._rerun import state
+from adb._rerun.state import Rerun
 from adb._taps.like_importlib_bootstrap import reset
-from adb._taps.patches import Patches
 
 _LIVE: ContextVar[object] = ContextVar("adb_live", default=None)
 """The innermost object whose real method is running. Its methods are built on each other."""
 
 _END = object()
+_ENTRANCES = ("invoke", "ainvoke", "stream", "astream", "run", "arun")
 
 
 class Visit:
@@ -78,31 +80,45 @@ class Visit:
             reset(token)
 
 
-def intercept(
-    patches: Patches,
-    base: type[Any],
-    methods: Mapping[str, Callable[[Visit], Any]],
-    attributes: Mapping[str, object] | None = None,
-) -> None:
-    """Hands the calls of some methods to other functions, and gives some attributes other values."""
+Server = Callable[[Rerun, Visit], Any]
+
+
+def intercept(base: Any, methods: Mapping[str, Server], attributes: Mapping[str, object] | None = None) -> None:
+    """During a rerun, hands the calls of some methods to other functions, and gives some attributes other values."""
     fixed = attributes or {}
+    watched = frozenset((*methods, *fixed, *_ENTRANCES))
 
     def get_attribute(owner: Any, name: str) -> Any:
-        if name in fixed and patches.active:
+        if name not in watched:
+            return super(base, owner).__getattribute__(name)
+        rerun = state.current
+        # Live calls still need their limiter.
+        if name in fixed and rerun is not None and (name, rerun.on_miss) != ("rate_limiter", "live"):
             return fixed[name]
         found = super(base, owner).__getattribute__(name)
         if name not in methods:
+            if rerun is not None and name in _ENTRANCES:
+                _mention_if_overridden(rerun, owner, found)
             return found
 
         @wraps(found)
         def method(*args: Any, **kwargs: Any) -> Any:
-            if not patches.active or _LIVE.get() is owner:
+            if _LIVE.get() is owner or (rerun := state.serving()) is None:
                 return found(*args, **kwargs)
-            return methods[name](Visit(owner, found, args, kwargs, sys._getframe(1)))
+            return methods[name](rerun, Visit(owner, found, args, kwargs, sys._getframe(1)))
 
-        return method
+        return method if rerun is not None or state.is_left_over() else found
 
-    patches.replace(base, "__getattribute__", get_attribute)
+    base.__getattribute__ = get_attribute
+
+
+def _mention_if_overridden(rerun: Rerun, owner: object, method: Any) -> None:
+    file = getattr(getattr(method, "__code__", None), "co_filename", "<")
+    if not file.startswith(foreign_folders()):
+        rerun.note(
+            f"{type(owner).__name__} has its own `{method.__name__}`, which runs for real; "
+            "only what it passes on to LangChain is served"
+        )
 
 
 def is_in_live_call() -> bool:

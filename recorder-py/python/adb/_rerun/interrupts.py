@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from adb._rerun import outlines
+from adb._rerun import outlines, secrets
 from adb._rerun.answers import Answer
 from adb._rerun.catalog import Call, Catalog
 from adb._rerun.objects import Rebuilder
 from adb._rerun.shelf import Unservable, is_object
+from adb._rerun.state import redacted
 
 
 @dataclass
@@ -27,8 +28,8 @@ class Questions:
             _ask(question)
         today = get_config()["configurable"]["__pregel_scratchpad"].resume if self.answered else []
         for recorded, live in zip(self.answers, today, strict=False):
-            if not outlines.fits(outlines.outline(recorded), outlines.outline(live)):
-                return f"was resumed with {recorded!r:.200}, and this one with {live!r:.200}"
+            if not secrets.fits(outlines.outline(recorded), outlines.outline(live)):
+                return f"was resumed with {recorded!r:.200}, and this one with {redacted(repr(live)):.200}"
         return None
 
     def ask_open(self) -> None:

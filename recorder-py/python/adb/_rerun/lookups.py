@@ -31,7 +31,7 @@ async def aretrieve(rerun: Rerun, visit: Visit) -> Any:
     return deliver() if (deliver := next(filter(None, found), None)) else await visit.arun_live()
 
 
-def embed(rerun: Rerun, method: str, visit: Visit) -> Any:
+def embed(method: str, rerun: Rerun, visit: Visit) -> Any:
     # What a live model asks of another is part of its own call, as it is in a trace.
     if embeddings.is_inside():
         return visit.call()
@@ -59,14 +59,15 @@ def _recorded(method: str, visit: Visit) -> Iterator[tuple[Request, list[Any]]]:
     request = Request("embedding", type(visit.owner).__name__, fields)
     results: list[Any] = []
     request.span = _native.begin("embedding", request.name, fields)
-    token = embeddings.INSIDE.set(request.span)
+    tokens = [variable.set(request.span) for variable in (embeddings.INSIDE, _native.SPAN)]
     try:
         yield request, results
     except BaseException as error:
         embeddings.end(method, request.span, None, error)
         raise
     finally:
-        reset(token)
+        for token in tokens:
+            reset(token)
     embeddings.end(method, request.span, results[0], None)
 
 
@@ -82,10 +83,12 @@ def _delivery(answer: Answer) -> Delivery:
 
 
 def _vectors(method: str, request: Request, answer: Answer) -> Delivery:
+    if not isinstance(request.fields["texts"], list | tuple):
+        raise Unservable("was given no list, so its texts were not recorded")
     if not answer.has("vectors"):
         return _delivery(answer)
     packed = answer.field("vectors")
-    if REDACTED in answer.flaws:
+    if REDACTED in answer.notes.flaws:
         raise Unservable("gave a vector that was taken for a secret")
     if len(packed) != len(request.fields["texts"]):
         raise Unservable(f"embedded {len(packed)} texts")

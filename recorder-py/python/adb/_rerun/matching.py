@@ -4,17 +4,29 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from adb._rerun import outlines, places
 from adb._rerun.catalog import Call, Catalog
 from adb._rerun.requests import Request
+from adb._rerun.secrets import SecretIndex
 
 _WEIGHED = 2000
 """How many unused calls with one request are weighed against each other. Parallel tasks begin roughly in order."""
+_RIVALS = 4
 
-_SAME: tuple[bool, ...] = (True,) * 5
+
+class _Likeness(NamedTuple):
+    """What tells apart the calls that one node made with one request, by the weightiest sign first."""
+
+    inputs: bool = True
+    setting: bool = True
+    thread: bool = True
+    call_id: bool = True
+    indexes: bool = True
+    turn: bool = True
+    run: bool = True
 
 
 class _Group:
@@ -36,7 +48,7 @@ class Matcher:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._groups: dict[str, dict[outlines.Node, _Group]] = {}
-        self._with_secrets: dict[str, list[_Group]] = {}
+        self._with_secrets: SecretIndex[_Group] = SecretIndex()
         # A live run keeps to the recorded one that first answered it, so two that are alike cannot swap halfway.
         self._twins: WeakKeyDictionary[Any, object] = WeakKeyDictionary()
         self._claimed: set[object] = set()
@@ -53,9 +65,8 @@ class Matcher:
         best: Call | None = None
         best_likeness: tuple[bool, ...] = ()
         for call in islice((call for call in unused if call.task.route == route), _WEIGHED):
-            likeness = _SAME if is_only else self._likeness(call, request)
-            has_inputs, _, _, has_indexes, _ = likeness
-            if (has_inputs or has_indexes) and likeness > best_likeness:
+            likeness = _Likeness() if is_only else self._likeness(call, request)
+            if (likeness.inputs or likeness.indexes) and likeness > best_likeness:
                 best, best_likeness = call, likeness
             if all(likeness):
                 break
@@ -72,15 +83,24 @@ class Matcher:
         """Every recorded call that asked the same, used or not."""
         return [call for group in self._groups_for(request) for call in group.calls]
 
-    def _likeness(self, call: Call, request: Request) -> tuple[bool, ...]:
-        """Tells apart the calls that one node made with one request, by the weightiest sign first."""
+    def has_rival(self, call: Call, request: Request) -> bool:
+        """Whether another recorded call went on beside this one, and would have done as well."""
+        others = (other for group in self._groups_for(request) for other in islice(group.unused(), _RIVALS))
+        beside = (
+            other for other in others if other.span["start"] < (call.span["end"] or 0) and other.task is call.task
+        )
+        return any(self._likeness(other, request) == self._likeness(call, request) for other in beside)
+
+    def _likeness(self, call: Call, request: Request) -> _Likeness:
         recorded, live = call.task, request.place
         twin = None if live.run is None else self._twins.get(live.run)
-        return (
+        return _Likeness(
             recorded.inputs == live.inputs,
+            recorded.setting == live.setting,
             recorded.is_on(live.thread),
             call.id == request.fields.get("tool_call_id"),
             recorded.indexes == live.indexes,
+            call.turn == request.fields.get("turn"),
             recorded.run not in self._claimed if twin is None else recorded.run == twin,
         )
 
@@ -89,13 +109,13 @@ class Matcher:
             groups: dict[outlines.Node, _Group] = defaultdict(_Group)
             for call in self._catalog.calls(request.kind):
                 group = groups[call.request]
+                if not group.calls and call.facts.has_secret:
+                    self._with_secrets.add(call.request, group)
                 group.calls.append(call)
                 group.routes.add(call.task.route)
             self._groups[request.kind] = groups
-            self._with_secrets[request.kind] = [group for group in groups.values() if group.calls[0].facts.has_secret]
-        if (same := self._groups[request.kind].get(request.outline)) is not None:
-            return [same]
-        return [it for it in self._with_secrets[request.kind] if outlines.fits(it.calls[0].request, request.outline)]
+        same = self._groups[request.kind].get(request.outline)
+        return self._with_secrets.fitting(request.outline) if same is None else [same]
 
 
 def _has_moved(route: tuple[str, ...], live: places.LivePlace) -> bool:

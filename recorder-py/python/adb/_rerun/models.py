@@ -25,6 +25,7 @@ from adb._rerun.requests import Request
 from adb._rerun.shelf import Unservable
 from adb._rerun.state import Rerun
 
+_ENDINGS = {"finish_reason": "stop", "stop_reason": "end_turn"}
 _STREAM_ENDED = "was cancelled before it had streamed more"
 
 
@@ -172,14 +173,18 @@ def _edited(request: Request, answer: Answer, text: str) -> Generation:
     """Where structured output is wanted, the text is its JSON, and goes where the recorded reply had that."""
     if "messages" not in request.fields:
         return Generation(text=text)
-    message = AIMessage(text, response_metadata={"finish_reason": "stop"})
-    if "structured_output" in request.fields:
+    recorded = answer.field("output") if answer.has("output") else AIMessage("")
+    # Some clients take a stream without a reason for its end to be broken off.
+    endings = {key: value for key, value in _ENDINGS.items() if key in recorded.response_metadata}
+    message = AIMessage(text, response_metadata=endings)
+    is_asked_for = "structured_output" in request.fields
+    if is_asked_for or (recorded.tool_calls and request.fields["parameters"].get("tool_choice") not in (None, "auto")):
         try:
             data = json.loads(text)
         except ValueError:
             raise Unservable("asked for structured output, so --reply must be JSON") from None
-        if answer.has("output") and (calls := answer.field("output").tool_calls):
-            message.content, message.tool_calls = "", [calls[0] | {"args": data}]
+        if recorded.tool_calls:
+            message.content, message.tool_calls = "", [recorded.tool_calls[0] | {"args": data}]
         else:
             message.additional_kwargs["parsed"] = data
     return ChatGeneration(message=message)

@@ -2,6 +2,7 @@
 
 import collections
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from adb import _native
@@ -27,15 +28,27 @@ _CONTAINERS: dict[str, Callable[[], Any]] = {
 _MISFITS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, OSError, RecursionError)
 
 
+@dataclass
+class Notes:
+    """What the rebuilding of one answer is told, and tells."""
+
+    renamed: dict[Any, Any] = field(default_factory=dict)
+    """Texts, such as a tool call's id, that are others now."""
+    title: Any = None
+    """That of the `ValidationError` that it is."""
+    flaws: set[str] = field(default_factory=set)
+    """How the result differs from the real value."""
+    instances: list[object] = field(default_factory=list)
+
+
 class Rebuilder:
     """Rebuilds values as they were at one position, with their aliases and cycles."""
 
-    def __init__(self, shelf: Shelf, position: int, flaws: set[str] | None = None, renamed: Any = None) -> None:
-        """`flaws` is told how the result differs from the real value. `renamed` maps texts to others."""
+    def __init__(self, shelf: Shelf, position: int, notes: Notes | None = None) -> None:
         self._shelf = shelf
         self._position = position
-        self._flaws = set() if flaws is None else flaws
-        self._renamed: dict[str, str] = renamed or {}
+        self._notes = notes or Notes()
+        self._flaws = self._notes.flaws
         self._made: dict[int, Any] = {}
         self._is_in_error = False
 
@@ -43,7 +56,7 @@ class Rebuilder:
         if type(value) is str:
             if PLACEHOLDER.search(value):
                 self._flaws.add(REDACTED)
-            return self._renamed.get(value, value)
+            return self._notes.renamed.get(value, value)
         if type(value) is not tuple:
             if type(value) is bytes and b"[redacted:" in value:
                 self._flaws.add(REDACTED)
@@ -85,6 +98,7 @@ class Rebuilder:
         if kind in ("Model", "Dataclass", "Instance"):
             made = self._made[number] = object.__new__(_needed(of, classes.holds_data))
             instances.complete(made, self._attributes(stored))
+            self._notes.instances.append(made)
             return made
         if kind == "Enum":
             members = _needed(of, classes.is_enum).__members__
@@ -131,7 +145,7 @@ class Rebuilder:
         was_in_error, self._is_in_error = self._is_in_error, True
         try:
             args, details = (self.value(stored.fields.get(name)) for name in ("args", "errors"))
-            error = self._made[number] = instances.new_error(stored.of, tuple(args or ()), details)
+            error = self._made[number] = instances.new_error(stored.of, tuple(args or ()), self._notes.title, details)
             attributes = self._attributes(stored)
         finally:
             self._is_in_error = was_in_error

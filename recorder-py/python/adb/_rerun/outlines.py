@@ -4,7 +4,6 @@ import dataclasses
 import datetime
 import decimal
 import enum
-import os
 import pathlib
 import re
 import uuid
@@ -33,12 +32,12 @@ PLACEHOLDER = re.compile(r"\[redacted:\d+\]")
 _BUILT_IN_LITERALS: tuple[Any, ...] = (type(None), bool, int, float, complex, bytes, bytearray, range)
 _LITERALS = (decimal.Decimal, uuid.UUID, pathlib.PurePath, datetime.date, datetime.time, datetime.timedelta)
 _ID_IN_A_REPR = re.compile(r"\bid='(?:[a-z_]+-*)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?:-\d+)?'")
-# A private key's lines are left empty.
-_SECRET = re.compile(r"(?<=-----\n)\[redacted:\d+\]\n*|\[redacted:\d+\]")
 
 _MESSAGE_PARTS = ("content", "name", "role", "status", "tool_calls", "invalid_tool_calls", "additional_kwargs")
 _SENT_EXTRAS = ("function_call", "cache_control", "prefix", "__openai_role__")
 _NOT_OF_A_BLOCK = ("id", "call_id", "tool_call_id", "tool_use_id", "index")
+_MEDIA = ("file", "image", "audio", "video", "text-plain")
+_CALLS = "call number"
 _ASKED = ("class", "parameters", "tools", "structured_output", "messages", "prompts", "args", "query", "texts")
 # How a reply travels does not change what it says.
 _TRANSPORT = re.compile(r"stream(ing|_options|_usage)?|max_retries|.*timeout|.*(url|api_base|endpoint|proxy)")
@@ -108,22 +107,53 @@ def unordered(items: Iterable[Outline]) -> Node:
 def message(attributes: Mapping[str, Any], convert: Callable[[Any], Outline]) -> Node:
     """What a provider is sent of a message. A chunk counts as a message of its role."""
     role = str(convert(attributes.get("type"))).removesuffix("MessageChunk").lower()
-    parts = []
+    parts, ids = [], [convert(attributes["tool_call_id"])] if "tool_call_id" in attributes else []
     for name in _MESSAGE_PARTS:
         if (value := attributes.get(name)) is None or (isinstance(part := convert(value), Node) and not part.parts):
             continue
         if name == "additional_kwargs":
             part = _keeping(part, lambda key, _: key in _SENT_EXTRAS)
         elif isinstance(part, Node) and part.tag == LIST:
-            part = Node(LIST, tuple(_keeping(it, lambda key, _: key not in _NOT_OF_A_BLOCK) for it in part.parts))
+            ids += (_entry(call, "id") for call in part.parts if name.endswith("tool_calls"))
+            part = Node(LIST, tuple(map(_without_ids, part.parts)))
         if part not in _EMPTY:
             parts.append(Node(ENTRY, (name, part)))
+    if ids:
+        parts.append(Node(ENTRY, (_CALLS, Node(LIST, tuple(ids)))))
     return Node(role, tuple(parts))
+
+
+def _without_ids(block: Outline) -> Outline:
+    """But the id of an uploaded file says which file is meant."""
+    is_upload = _entry(block, "type") in _MEDIA and not str(_entry(block, "id")).startswith("lc_")
+    return _keeping(block, lambda key, _: key not in _NOT_OF_A_BLOCK or (is_upload and key == "id"))
+
+
+def _entry(mapping: Outline, key: str) -> Outline:
+    entries = () if isinstance(mapping, str) else mapping.parts
+    return next(
+        (it.parts[1] for it in entries if isinstance(it, Node) and it.tag == ENTRY and it.parts[0] == key), NONE
+    )
+
+
+def _with_calls_numbered(prompt: Node) -> Node:
+    """A tool call's id is random, but it matters which call a result answers."""
+    numbers: dict[Outline, int] = {}
+
+    def numbered(message: Outline) -> Outline:
+        if isinstance(message, str) or (ids := _entry(message, _CALLS)) is NONE or isinstance(ids, str):
+            return message
+        shown = ", ".join(str(numbers.setdefault(it, len(numbers) + 1)) for it in ids.parts)
+        return Node(message.tag, (*message.parts[:-1], Node(ENTRY, (_CALLS, Node(LITERAL, (shown,))))))
+
+    return Node(prompt.tag, tuple(map(numbered, prompt.parts)))
 
 
 def request(name: str, kind: str, fields: Mapping[str, Any], convert: Callable[[Any], Outline]) -> Node:
     """What decides a call's answer, from the fields of its first event."""
     asked = {field: convert(fields[field]) for field in _ASKED if field in fields}
+    if isinstance(prompt := asked.get("messages"), Node):
+        asked["messages"] = _with_calls_numbered(prompt)
     if "parameters" in asked:
         asked["parameters"] = _keeping(asked["parameters"], _is_a_setting)
     if kind == "tool":
@@ -144,31 +174,3 @@ def _keeping(mapping: Outline, is_kept: Callable[..., bool]) -> Outline:
     if isinstance(mapping, str) or mapping.tag != DICT:
         return mapping
     return Node(DICT, tuple(entry for entry in mapping.parts if isinstance(entry, Node) and is_kept(*entry.parts)))
-
-
-def fits(recorded: Outline, live: Outline) -> bool:
-    """Whether the live one could be what was recorded, before its secrets were replaced."""
-    if isinstance(recorded, str) or isinstance(live, str):
-        return recorded == live or (isinstance(recorded, str) and isinstance(live, str) and _fits_text(recorded, live))
-    is_alike = recorded.tag == live.tag and len(recorded.parts) == len(live.parts)
-    return is_alike and (recorded == live or all(map(fits, recorded.parts, live.parts)))
-
-
-def _fits_text(recorded: str, live: str) -> bool:
-    """Each placeholder stands for one word, a private key or an environment variable. Alone, it is any text."""
-    before, *pieces = _SECRET.split(recorded)
-    if not pieces or not live.startswith(before):
-        return False
-    if PLACEHOLDER.fullmatch(recorded):
-        return True
-    at = len(before)
-    for number, piece in enumerate(pieces, 1):
-        phrases = (len(value) for value in os.environ.values() if " " in value and live.startswith(value, at))
-        free_from = at + max(phrases, default=1)
-        end = len(live) - len(piece) if number == len(pieces) else live.find(piece, free_from)
-        if end < free_from or not live.startswith(piece, end):
-            return False
-        if re.search(r"[^\w+/=\n]" if before.endswith("-----\n") else r"\s", live[free_from:end]):
-            return False
-        at, before = end + len(piece), piece
-    return True

@@ -8,7 +8,7 @@ from typing import Any
 
 from adb._rerun import outlines
 from adb._rerun.state import PLACE
-from adb._taps import threads
+from adb._taps import settings, threads
 
 _STEP = re.compile(r"(?:^|(?:#\d+)?/)-?\d+:")
 _INDEXED = re.compile(r"(.*?)((?:\[\d+\])*)", re.DOTALL)
@@ -45,10 +45,16 @@ class LivePlace(Place):
         outer: LivePlace | None = None if loop is None else threads.look_up(PLACE)
         self.run = loop
         self.root: Any = loop if outer is None else outer.root
+        self.input = None if task is None else task.input
         self.first_writer = first_writer
         self.nodes: Collection[str] = () if loop is None else loop.nodes
         self.thread = None if loop is None else str(self.root.config.get("configurable", {}).get("thread_id"))
         self._given = [] if loop is None else [self.root.input, loop.input, *[task.input] * self.has_own_input]
+
+    @cached_property
+    def setting(self) -> object:
+        """Stands for the outermost run's context and config."""
+        return None if self.root is None else settings.of_run(self.root.config)
 
     def _inputs(self) -> tuple[outlines.Outline, ...]:
         return tuple(map(outlines.outline, self._given))

@@ -6,7 +6,7 @@ import atexit
 import os
 import sys
 
-from adb._rerun.state import Fork, Rerun, Stopped, Voice
+from adb._rerun.state import Fork, Rerun, RerunStopped, Voice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def _hide_the_stop() -> None:
     show = sys.excepthook
 
     def show_others(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-        if kind is not Stopped:
+        if kind is not RerunStopped:
             show(kind, error, traceback)
 
     sys.excepthook = show_others

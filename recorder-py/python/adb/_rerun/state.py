@@ -43,10 +43,17 @@ PLACE: ContextVar[Any] = type(_native.SPAN)("adb_place")
 """The `places.LivePlace` of the innermost task."""
 threads.carry(PLACE)
 
+_BEGUN_IN: ContextVar[Any] = type(_native.SPAN)("adb_rerun")
+"""The name of the rerun in which this thread or task was begun. It may outlive that."""
+threads.carry(_BEGUN_IN)
+
 current: Rerun | None = None
 
+_tapped: set[str] = set()
+"""The modules that are served. That is never undone, for the sake of work that outlives its rerun."""
 
-class Stopped(BaseException):
+
+class RerunStopped(BaseException):
     """Unwinds the program. It is no `Exception`, so that retries, fallbacks and error handlers let it pass."""
 
     @property
@@ -99,7 +106,7 @@ class Rerun:
     @property
     def reader(self) -> _native.Reader:
         if self._reader is None:
-            raise Stopped("the rerun has ended")
+            raise RerunStopped("the rerun has ended")
         return self._reader
 
     @property
@@ -113,16 +120,18 @@ class Rerun:
     def begin(self) -> None:
         global current
         current = self
+        _BEGUN_IN.set(self.name)
         if self.on_miss != "live":
             supply_keys(self.patches, for_tools=not self.live_tools)
         listeners.on_call, listeners.on_task = deferred("requests", "hear"), deferred("places", "enter_task")
-        ImportWatcher(set(_SERVERS), self._serve).watch(self.patches)
+        ImportWatcher(_SERVERS.keys() - _tapped, self._serve).watch(self.patches)
         fields: dict[str, object] = {"parent": self.name, "id": self.reader.about()["id"]}
         _native.event("rerun", "", fields if self.fork is None else fields | {"edit": self.fork.description})
 
     def end(self) -> None:
         global current
         current = listeners.on_call = listeners.on_task = None
+        _BEGUN_IN.set(None)
         self.patches.undo()
         self.close_trace()
 
@@ -132,7 +141,8 @@ class Rerun:
 
     def _serve(self, name: str, module: ModuleType) -> None:
         try:
-            deferred(*_SERVERS[name])(self, module)
+            deferred(*_SERVERS[name])(module)
+            _tapped.add(name)
         except Exception as error:
             self.stop(f"adb cannot serve this version of {name} ({error!r}); try a newer adb")
 
@@ -151,9 +161,20 @@ class Rerun:
         """Only the first reason is told. The others are mostly its echoes in parallel tasks."""
         with self.lock:
             if self.explanation is None:
-                self.explanation = _native.visible(explanation)
+                self.explanation = _native.visible(redacted(explanation))
                 self.voice.on_stop(self.explanation)
-        raise Stopped(self.explanation.partition("\n")[0]) from None
+        raise RerunStopped(self.explanation.partition("\n")[0]) from None
+
+
+def serving() -> Rerun | None:
+    """The rerun that must answer a call made here, if any. What was begun in one never goes live after it."""
+    if (rerun := current) is None and is_left_over():
+        raise RerunStopped(f"this work was begun in the rerun of {threads.look_up(_BEGUN_IN)}, which has ended")
+    return rerun
+
+
+def is_left_over() -> bool:
+    return threads.look_up(_BEGUN_IN) is not None
 
 
 def deferred(file: str, function: str) -> Callable[..., Any]:
@@ -176,3 +197,8 @@ def _restorer(name: str, previous: str | None) -> Callable[[], None]:
             os.environ.update({} if previous is None else {name: previous})
 
     return restore
+
+
+def redacted(text: str) -> str:
+    """Explanations quote live values, and end up in the logs of test runs."""
+    return _native.redacted(text.encode(errors="backslashreplace").decode())

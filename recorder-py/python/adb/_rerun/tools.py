@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from adb._rerun import effects, forks, interrupts, requests
+from adb._rerun import effects, forks, interrupts, message_ids, requests
 from adb._rerun.answers import Answer
 from adb._rerun.desk import reading
 from adb._rerun.interception import Visit
@@ -68,12 +68,15 @@ def _prepare(rerun: Rerun, request: Request, answer: Answer) -> _Outcome | None:
     if answer.raised_through() == "_to_args_and_kwargs":
         raise Unservable("never ran, since the tool then refused these arguments")
     if answer.call.id is not None and "tool_call_id" in request.fields:
-        answer.renamed[answer.call.id] = request.fields["tool_call_id"]
+        answer.notes.renamed[answer.call.id] = request.fields["tool_call_id"]
     outcome = _Outcome(answer, questions=interrupts.asked_by(rerun.desk.catalog, answer))
     outcome.done = effects.read(answer)
     if answer.outcome != "interrupted":
         outcome.error = answer.error()
         outcome.output = None if outcome.error is not None else answer.field("output")
+    message_ids.renew(rerun.desk.catalog, answer, request.place)
+    if answer.call.task.setting != request.place.setting:
+        rerun.note("the run's context or config is not the recorded one, so what tools answered then may not hold")
     return outcome
 
 

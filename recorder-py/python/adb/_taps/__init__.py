@@ -70,6 +70,7 @@ _TAPS: dict[str, Tap] = {
     "multiprocessing.connection": _standard(exits.tap_workers),
     "pydantic.types": secrets.tap_wrappers,
     "langchain_core.embeddings.embeddings": _deferred("embeddings", "tap"),
+    "langchain_core.retrievers": _deferred("retrievers", "tap"),
     "langchain_core.runnables.config": _deferred("callbacks", "tap_config"),
     "langchain_core.tracers.context": _deferred("callbacks", "tap_managers"),
     "langchain_core.language_models.chat_models": _deferred("callbacks", "tap_prompts"),

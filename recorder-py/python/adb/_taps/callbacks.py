@@ -12,7 +12,7 @@ import langchain_core
 from langchain_core.callbacks.base import BaseCallbackHandler
 
 from adb import _native
-from adb._taps import callers, listeners, outcomes, quiet, tool_writes, traced
+from adb._taps import callers, listeners, outcomes, quiet, retrievers, settings, tool_writes, traced, turns
 from adb._taps.credentials import without_credentials
 from adb._taps.like_importlib_bootstrap import Watch
 from adb._taps.patches import Patches, find
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from adb._taps.like_importlib_bootstrap import Visit
 
 _TOOL_RUNNERS = ("BaseTool.run", "BaseTool.arun")
-_RETRIEVER_RUNNERS = ("BaseRetriever.invoke", "BaseRetriever.ainvoke")
-_SEARCH_SETTINGS = ("search_type", "search_kwargs", "k", "top_k", "top_n", "top_k_results", "filter", "weights")
 
 _handled_errors: dict[int, BaseException] = {}
 """What a tool has raised and handled, until its call ends."""
@@ -36,6 +34,7 @@ _real_prompts: dict[int, tuple[object, object]] = {}
 def tap_config(patches: Patches, config: ModuleType) -> None:
     if (variable := find(config, "var_child_runnable_config", "in which tool a line runs")) is not None:
         _native.follow_config(variable)
+    turns.tap(patches, config)
 
 
 def tap_managers(patches: Patches, context: ModuleType) -> None:
@@ -166,15 +165,18 @@ class Handler(BaseCallbackHandler):
 
     @_guarded
     def on_retriever_start(self, serialized: Any, query: str, *, run_id: UUID, **details: Any) -> None:
-        fields = {"query": query, "parameters": _search_settings()}
-        _begin_call("retriever", _name(serialized, details), fields, run_id, details)
+        fields = {"query": query, "parameters": settings.of_retriever()}
+        span = _begin_call("retriever", _name(serialized, details), fields, run_id, details)
+        retrievers.spans[outcomes.chain_key(run_id)] = span
 
     @_guarded
     def on_retriever_end(self, documents: Any, *, run_id: UUID, **details: Any) -> None:
+        retrievers.spans.pop(outcomes.chain_key(run_id), None)
         _native.end(run_id, "done", {"output": documents})
 
     @_guarded
     def on_retriever_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
+        retrievers.spans.pop(outcomes.chain_key(run_id), None)
         _end_call(run_id, error)
 
     @_guarded
@@ -215,6 +217,7 @@ def _name(serialized: object, details: dict[str, Any]) -> str:
 
 def _begin_model(serialized: Any, fields: dict[str, object], run_id: UUID, details: dict[str, Any]) -> None:
     parameters = quiet.entries(details.get("invocation_params"))
+    parameters |= {name: value for name, value in settings.of_model().items() if parameters.get(name) is None}
     _native.note_secrets(parameters)
     parameters = without_credentials(parameters)
     if (tools := parameters.pop("tools", None)) is not None:
@@ -233,17 +236,13 @@ def _begin_call(
     fields: dict[str, Any],
     run_id: UUID,
     details: dict[str, Any],
-) -> None:
-    _native.begin(kind, name, fields, parent=details.get("parent_run_id"), run_id=run_id)
+) -> int:
+    if (turn := turns.current()) is not None:
+        fields["turn"] = turn
+    span = _native.begin(kind, name, fields, parent=details.get("parent_run_id"), run_id=run_id)
     if listeners.on_call is not None:
         listeners.on_call(kind, name, fields, run_id)
-
-
-def _search_settings() -> object:
-    """What a retriever's answer depends on beside its query. Callbacks are told none of it."""
-    retriever = callers.variable("self", *_RETRIEVER_RUNNERS)
-    settings = {name: value for name in _SEARCH_SETTINGS if (value := quiet.attribute(retriever, name)) is not None}
-    return without_credentials(settings | quiet.entries(callers.variable("kwargs", *_RETRIEVER_RUNNERS)))
+    return span
 
 
 def _reply(response: Any) -> dict[str, object]:
@@ -268,6 +267,8 @@ def _reply(response: Any) -> dict[str, object]:
 def _end_call(run_id: UUID, error: BaseException) -> None:
     outcome = outcomes.outcome_of(error)
     fields = {"output": quiet.arguments_of(error)[0]} if outcome == "done" else {"error": error}
+    if quiet.name_of(type(error)) == "ValidationError" and quiet.comes_from(type(error), "pydantic_core."):
+        fields["title"] = error.title  # type: ignore[attr-defined]
     _native.end(run_id, outcome, fields | traced.fields(run_id))
 
 

@@ -8,7 +8,7 @@ from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING
 
 from adb import _native
-from adb._taps import outcomes, quiet, subclasses, threads
+from adb._taps import outcomes, quiet, settings, subclasses, threads
 from adb._taps.credentials import without_credentials
 from adb._taps.like_importlib_bootstrap import is_coroutine_function
 from adb._taps.patches import Patches
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 METHODS = ("embed_query", "embed_documents", "aembed_query", "aembed_documents")
 
 _SUBJECT = "calls of embedding models"
-_SETTINGS = ("model", "model_name", "model_id", "deployment", "dimensions", "size", "task_type")
 
 INSIDE: ContextVar[int] = ContextVar("adb_inside_embedding")
 """Set during a call, since the methods are built on each other, and one model may wrap another."""
@@ -40,16 +39,15 @@ def _observe(method: str, model: object, /, *args: object, **kwargs: object) -> 
     if is_inside():
         return None
     span = _native.begin("embedding", quiet.name_of(type(model)), request(method, model, args, kwargs))
-    return {INSIDE: span}, partial(end, method, span)
+    return {INSIDE: span, _native.SPAN: span}, partial(end, method, span)
 
 
 def request(method: str, model: object, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, object]:
     """The fields of a call's first event."""
     options = dict(kwargs)
-    given = args[0] if args else options.pop("text" if is_query(method) else "texts", None)
-    settings = {name: quiet.attribute(model, name) for name in _SETTINGS}
-    settings = {name: value for name, value in settings.items() if quiet.is_exactly(value, str, int)}
-    parameters = without_credentials({"for": "query" if is_query(method) else "documents", **settings, **options})
+    given = args[0] if args else options.pop(next(iter(options), ""), None)
+    purpose = {"for": "query" if is_query(method) else "documents"}
+    parameters = without_credentials(purpose | settings.of_embedding(model) | options)
     return {"texts": [given] if is_query(method) else given, "parameters": parameters}
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from langgraph.types import Command
 
 from adb import _native
-from adb._taps import callers, outcomes, payloads, quiet, stores, topology
+from adb._taps import callers, outcomes, payloads, quiet, settings, stores, topology
 from adb._taps.faults import report
 from adb._taps.like_importlib_bootstrap import Watch
 from adb._taps.numbering import Marks, Numbering
@@ -248,6 +248,8 @@ def _run_fields(loop: Any, graph: object) -> dict[str, object]:
     address = payloads.configurable(loop.checkpoint_config)
     fields.update((key, address[key]) for key in ("thread_id", "checkpoint_id") if address.get(key) is not None)
     fields["recursion_limit"] = quiet.entries(loop.config)["recursion_limit"]
+    if (digest := settings.of_run(loop.config)) is not None:
+        fields["context_digest"] = digest
     if loop.checkpointer is not None:
         fields["checkpointer"] = quiet.name_of(type(loop.checkpointer))
         fields["durability"] = loop.durability

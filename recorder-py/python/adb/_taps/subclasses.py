@@ -16,6 +16,7 @@ Wrap = Callable[[type, str, FunctionType], object]
 def wrap_methods(patches: Patches, base: type[Any], names: Iterable[str], subject: str, wrap: Wrap) -> None:
     """Hands over each definition of some methods once, in today's subclasses and in those to come."""
     wrappers: weakref.WeakSet[object] = weakref.WeakSet()
+    own = quiet.namespace_of(base).get("__init_subclass__")
 
     def wrap_class(kind: type) -> None:
         # A method may come from a mixin that is no subclass itself.
@@ -26,7 +27,7 @@ def wrap_methods(patches: Patches, base: type[Any], names: Iterable[str], subjec
                     wrappers.add(wrapper)
 
     def init_subclass(cls: type[Any], /, **kwargs: Any) -> None:
-        super(base, cls).__init_subclass__(**kwargs)
+        (super(base, cls).__init_subclass__ if own is None else own.__get__(None, cls))(**kwargs)
         try:
             if patches.active:
                 wrap_class(cls)

@@ -39,9 +39,12 @@ def carry(variable: ContextVar[Any]) -> None:
 def look_up(variable: ContextVar[T]) -> T | None:
     """A variable's value here, or else where this thread was given its work."""
     value = variable.get(None)
-    if value is None and _inherited.values is not None:
-        return _inherited.values.get(variable)
-    return value
+    return inherited(variable) if value is None else value
+
+
+def inherited(variable: ContextVar[T]) -> T | None:
+    """A variable's value where this thread was given its work."""
+    return None if _inherited.values is None else _inherited.values.get(variable)
 
 
 def tap_threads(patches: Patches, threading: ModuleType) -> None:

@@ -23,7 +23,7 @@ pub const RULE: Rule = Rule {
 };
 
 /// These stop a program because someone wants it to stop.
-pub const REQUESTS_TO_STOP: [&str; 2] = ["KeyboardInterrupt", "SystemExit"];
+pub const REQUESTS_TO_STOP: [&str; 3] = ["KeyboardInterrupt", "SystemExit", "RerunStopped"];
 
 fn find(session: &Session) -> Result<Vec<Sighting>> {
     let (recovered, mut fatal) = (recovered_by_chains(session)?, Vec::new());

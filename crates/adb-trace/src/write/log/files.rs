@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use rustc_hash::FxHashMap;
 
 use crate::error::Fault;
-use crate::redact::{Numbers, Sightings};
+use crate::redact::{Numbers, Prose, Sightings};
 use crate::write::batch::Batch;
 use crate::write::chunk::OpenChunk;
 use crate::write::thread::{Order, WriterThread};
@@ -149,6 +149,14 @@ impl Log {
             self.flush();
         }
         self.writer.pause();
+    }
+
+    /// A text that is not for the trace, as the trace would have it. This waits for the writer, so it is slow.
+    pub fn redacted(&mut self, text: &str) -> Option<String> {
+        self.flush();
+        let redactor = self.writer.redactor()?;
+        let studied = redactor.study(text.as_bytes(), Prose::Other).unwrap_or_else(|| text.into());
+        Some(String::from_utf8_lossy(&redactor.mask(&studied).unwrap_or(studied)).into_owned())
     }
 
     /// Closes the file and renames it to `kept`, deletes `removed`, and goes on with an empty trace at the same path.
