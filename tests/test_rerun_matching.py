@@ -9,10 +9,11 @@ import time
 from typing import Annotated, TypedDict
 
 import adb
+import driver
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
-from langchain_core.tools import tool
+from langchain_core.tools import InjectedToolArg, tool
 from langgraph.func import entrypoint, task
 from langgraph.graph import START, StateGraph
 from langgraph.types import Send
@@ -211,7 +212,15 @@ def test_the_items_of_a_batch_keep_their_answers(bench):
         time.sleep(random.random() / 50)
         return model.invoke(prompt).content
 
-    bench.repeat(notes(("vote", lambda _: {"notes": RunnableLambda(slowly).batch(["vote"] * 8)})))
+    vote = notes(("vote", lambda _: {"notes": RunnableLambda(slowly).batch(["vote"] * 8)}))
+    assert bench.record(vote) == bench.rerun(vote)
+
+
+def test_the_items_of_a_batch_are_compared_by_their_order(bench):
+    delayed = RunnableLambda(time.sleep) | RunnableLambda(str) | model
+    bench.record(lambda: delayed.batch([0, 0.05]))
+    bench.rerun(lambda: delayed.batch([0.05, 0]), output=bench.folder / "again.adb")
+    assert driver.adb("diff", bench.trace, bench.folder / "again.adb").returncode == 0
 
 
 def test_calls_that_nothing_tells_apart_are_mentioned(bench, capsys):
@@ -232,6 +241,18 @@ def test_runs_that_differ_only_in_their_config_get_their_own_answers(bench, caps
     assert "context or config" not in capsys.readouterr().err
     bench.rerun(lambda: ask("eve"))
     assert "context or config is not the recorded one" in capsys.readouterr().err
+
+
+def test_an_injected_argument_tells_calls_apart(bench):
+    @tool
+    def balance(user: Annotated[str, InjectedToolArg]):
+        """Tells the balance."""
+        return fresh(user)
+
+    def ask(*users):
+        return {user: balance.invoke({"user": user}) for user in users}
+
+    assert bench.record(lambda: ask("ann", "bob")) == bench.rerun(lambda: ask("bob", "ann"))
 
 
 def test_ids_count_where_they_say_what_is_meant(bench):

@@ -42,8 +42,9 @@ class Task(Place):
     def setting(self) -> object:
         return None if self.span is None else self.begun_with[0].get("context_digest")
 
-    def is_on(self, thread: object) -> bool:
-        return self.span is None or str(self.begun_with[0].get("thread_id")) == thread
+    @property
+    def thread(self) -> str | None:
+        return None if self.span is None else str(self.begun_with[0].get("thread_id"))
 
     def _starts(self) -> list[int]:
         spans = (
@@ -73,6 +74,7 @@ class Call:
         self.facts = Facts()
         self.id: object = None
         self.turn: object = None
+        self.injected: object = None
 
 
 class Catalog:
@@ -138,7 +140,7 @@ class Catalog:
     def _read_request(self, call: Call) -> None:
         start = call.span["start"]
         _, fields = self.shelf.event(start)
-        call.id, call.turn = fields.get("tool_call_id"), fields.get("turn")
+        call.id, call.turn, call.injected = map(fields.get, ("tool_call_id", "turn", "injected_digest"))
         try:
             call.request = outlines.request(
                 call.span["name"], call.span["kind"], fields, lambda it: self.outliner.outline(it, start, call.facts)

@@ -96,8 +96,8 @@ class Matcher:
         twin = None if live.run is None else self._twins.get(live.run)
         return _Likeness(
             recorded.inputs == live.inputs,
-            recorded.setting == live.setting,
-            recorded.is_on(live.thread),
+            (recorded.setting, call.injected) == (live.setting, request.fields.get("injected_digest")),
+            recorded.thread == live.thread,
             call.id == request.fields.get("tool_call_id"),
             recorded.indexes == live.indexes,
             call.turn == request.fields.get("turn"),

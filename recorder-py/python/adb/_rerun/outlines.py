@@ -31,7 +31,9 @@ PLACEHOLDER = re.compile(r"\[redacted:\d+\]")
 
 _BUILT_IN_LITERALS: tuple[Any, ...] = (type(None), bool, int, float, complex, bytes, bytearray, range)
 _LITERALS = (decimal.Decimal, uuid.UUID, pathlib.PurePath, datetime.date, datetime.time, datetime.timedelta)
-_ID_IN_A_REPR = re.compile(r"\bid='(?:[a-z_]+-*)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?:-\d+)?'")
+_ID_IN_A_REPR = re.compile(
+    r"""\bid(?:=|['"]: ?)['"](?:[a-z_]+-*)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?:-\d+)?"""
+)
 
 _MESSAGE_PARTS = ("content", "name", "role", "status", "tool_calls", "invalid_tool_calls", "additional_kwargs")
 _SENT_EXTRAS = ("function_call", "cache_control", "prefix", "__openai_role__")
@@ -52,7 +54,7 @@ def outline(value: Any, around: tuple[int, ...] = ()) -> Outline:
         return outline(value.value, around)
     if isinstance(value, str):
         text = str.__str__(value)
-        return _ID_IN_A_REPR.sub("id=…", text) if "additional_kwargs=" in text else text
+        return _ID_IN_A_REPR.sub("id=…", text) if "additional_kwargs" in text else text
     if isinstance(value, _BUILT_IN_LITERALS + _LITERALS):
         return Node(LITERAL, (_literal(value),))
     if id(value) in around:

@@ -12,6 +12,8 @@ from adb._rerun.requests import Request
 from adb._rerun.shelf import Unservable
 from adb._rerun.state import Rerun
 
+_LONG_ID = 16
+
 
 @dataclass
 class _Outcome:
@@ -69,6 +71,9 @@ def _prepare(rerun: Rerun, request: Request, answer: Answer) -> _Outcome | None:
         raise Unservable("never ran, since the tool then refused these arguments")
     if answer.call.id is not None and "tool_call_id" in request.fields:
         answer.notes.renamed[answer.call.id] = request.fields["tool_call_id"]
+    # A thread's id is often random, and names a store's namespace. A short one could be any text.
+    if len(answer.call.task.thread or "") >= _LONG_ID and request.place.thread not in (None, "None"):
+        answer.notes.renamed[answer.call.task.thread] = request.place.thread
     outcome = _Outcome(answer, questions=interrupts.asked_by(rerun.desk.catalog, answer))
     outcome.done = effects.read(answer)
     if answer.outcome != "interrupted":
@@ -77,6 +82,8 @@ def _prepare(rerun: Rerun, request: Request, answer: Answer) -> _Outcome | None:
     message_ids.renew(rerun.desk.catalog, answer, request.place)
     if answer.call.task.setting != request.place.setting:
         rerun.note("the run's context or config is not the recorded one, so what tools answered then may not hold")
+    if answer.call.injected != request.fields.get("injected_digest"):
+        rerun.note(f"the tool `{request.name}` has other injected arguments, so what it answered then may not hold")
     return outcome
 
 

@@ -142,6 +142,8 @@ class Handler(BaseCallbackHandler):
         )
         if call_id is not None:
             fields["tool_call_id"] = call_id
+        if injected := settings.of_tool(callers.variable("tool_input", *_TOOL_RUNNERS), arguments, call_id):
+            fields["injected_digest"] = injected
         # LangChain tells callbacks a tool's name but not the tool.
         if (tool := callers.variable("self", *_TOOL_RUNNERS)) is not None:
             fields["class"] = ".".join((quiet.text(quiet.module_of(type(tool))), quiet.qualified_name_of(type(tool))))

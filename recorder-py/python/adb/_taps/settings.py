@@ -45,11 +45,22 @@ def of_embedding(model: object) -> dict[str, Any]:
 
 
 def of_run(config: object) -> int | None:
-    """Sixteen bits of a run's context and `configurable`: enough to tell two users apart, and too few to tell who."""
+    """The digest of a run's context and `configurable`."""
     configurable = quiet.entries(quiet.entries(config).get("configurable"))
     context = quiet.attribute(configurable.get("__pregel_runtime"), "context")
     given = {name: value for name, value in configurable.items() if not name.startswith(_OF_LANGGRAPH)}
-    given |= quiet.entries(context) or _attributes(context)
+    return _digest(given | (quiet.entries(context) or _attributes(context)))
+
+
+def of_tool(given: object, shown: object, call_id: object) -> int | None:
+    """The digest of the injected arguments, which LangChain keeps from callbacks."""
+    names = quiet.entries(shown)
+    hidden = {name: it for name, it in quiet.entries(given).items() if name not in names}
+    return _digest({name: it for name, it in hidden.items() if type(it) is not str or it != quiet.text(call_id)})
+
+
+def _digest(given: dict[str, Any]) -> int | None:
+    """Sixteen bits of the plain values: enough to tell two users apart, and too few to tell who they are."""
     scalars = without_credentials({name: it for name, it in given.items() if quiet.is_exactly(it, *_SCALARS)})
     return crc32(ascii(sorted(scalars.items())).encode()) & 0xFFFF if scalars else None
 

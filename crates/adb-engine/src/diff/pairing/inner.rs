@@ -35,6 +35,7 @@ impl Pairing<'_> {
         let bags = if is_ordered { self.pair_in_order(inner) } else { Bags::of(inner.map(<[_]>::to_vec)) };
         let in_place = bags.pairs.len();
         let Bags { pairs, rest } = bags
+            .pair_by(|side, id| Some((sides[side].name_and_input_of(id), sides[side].unit(id).mark?)))
             .pair_by(|side, id| Some(sides[side].name_and_input_of(id)))
             .pair_by(|side, id| Some(sides[side].name_of(id)))
             .pair_by(|side, id| {

@@ -45,6 +45,8 @@ pub struct Unit {
     pub is_streamed: bool,
     /// Whether it is a call that a rerun answered from a trace.
     pub is_served: bool,
+    /// What tells it from others with the same input: a call's index in a batch, or the digest of a run's context.
+    pub mark: Option<i64>,
 }
 
 /// One call of a function.

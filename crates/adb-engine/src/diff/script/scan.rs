@@ -98,6 +98,8 @@ impl<'t> Scan<'t> {
             self.script.units.entry(unit).or_default().is_streamed = true;
         } else if event.kind == Served {
             self.script.units.entry(unit).or_default().is_served = true;
+        } else if let Some(&adb_trace::Value::Int(mark)) = event.field("turn").or(event.field("context_digest")) {
+            self.script.units.entry(unit).or_default().mark = Some(mark);
         }
         if let Some(writes) = event.field("writes") {
             self.script.writes.insert(event.position, self.reader.digest(writes, event.position, b"", Effort::Whole)?);
