@@ -3,7 +3,7 @@
 
 use std::num::NonZeroU64;
 
-use adb_trace::Bytes;
+use adb_trace::{Bytes, Identity};
 
 /// The contents of a `str` or a `bytes`.
 #[derive(Clone, Debug, Default)]
@@ -19,8 +19,8 @@ impl Text {
     }
 
     /// Tells it from other texts for as long as it is kept. Its clones have the same.
-    pub fn address(&self) -> usize {
-        self.bytes.as_ptr().addr()
+    pub fn identity(&self) -> Identity {
+        self.bytes.identity()
     }
 }
 

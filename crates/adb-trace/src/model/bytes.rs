@@ -21,6 +21,23 @@ enum Storage {
     Shared(Arc<Box<[u8]>>),
 }
 
+/// Tells some [`Bytes`] from others without reading them all. Equal ones may have different identities.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Identity {
+    address_or_length: usize,
+    inline: [u8; INLINE],
+}
+
+impl Bytes {
+    /// It holds for as long as these or their clones are kept. Inline bytes move, so an address would not do.
+    pub fn identity(&self) -> Identity {
+        match self.0 {
+            Storage::Inline { length, bytes } => Identity { address_or_length: length.into(), inline: bytes },
+            Storage::Shared(ref bytes) => Identity { address_or_length: bytes.as_ptr().addr(), inline: [0; INLINE] },
+        }
+    }
+}
+
 impl Deref for Bytes {
     type Target = [u8];
 

@@ -10,7 +10,7 @@ mod span;
 mod step;
 mod value;
 
-pub use bytes::Bytes;
+pub use bytes::{Bytes, Identity};
 pub use class::{Class, Kind};
 pub use code::{Code, Frame, Source};
 pub use event::{Event, EventKind};

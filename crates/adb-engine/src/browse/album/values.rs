@@ -1,7 +1,7 @@
 //! Values as trees whose unchanged branches are shared.
 
 use adb_expr::{Datum, Doubt, Key};
-use adb_trace::{ObjectId, Position};
+use adb_trace::{Identity, ObjectId, Position};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -74,8 +74,8 @@ pub(super) struct Known {
 enum Leaf {
     Int(i64),
     Float(u64),
-    Str(usize),
-    Bytes(usize),
+    Str(Identity),
+    Bytes(Identity),
 }
 
 /// A value without its parts' own values.
@@ -141,8 +141,8 @@ impl<P: Pool> Walk<'_, P> {
             Datum::Recorded(id, at) => self.object(id, at, depth),
             Datum::Int(number) => self.leaf(datum, Leaf::Int(number)),
             Datum::Float(number) => self.leaf(datum, Leaf::Float(number.to_bits())),
-            Datum::Str(ref text) => self.leaf(datum, Leaf::Str(text.address())),
-            Datum::Bytes(ref text) => self.leaf(datum, Leaf::Bytes(text.address())),
+            Datum::Str(ref text) => self.leaf(datum, Leaf::Str(text.identity())),
+            Datum::Bytes(ref text) => self.leaf(datum, Leaf::Bytes(text.identity())),
             _ => self.read(self.surface(datum, depth)?, depth),
         }
     }
