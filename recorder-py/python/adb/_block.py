@@ -116,7 +116,7 @@ def stop(*, failed: bool | None = None) -> str | None:
     return _sharing.stop(failed, sys.exception())
 
 
-class Block:
+class Block(_decorator.AnyBlock):
     """What `record` returns: a context manager and a decorator, which can be used any number of times."""
 
     def __init__(self, request: Request) -> None:
@@ -133,15 +133,3 @@ class Block:
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self._shares.pop().release(failed=_sharing.is_failure(error))
-
-    async def __aenter__(self) -> Trace:
-        return self.__enter__()
-
-    async def __aexit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
-        self.__exit__(kind, error, traceback)
-
-    def __call__(self, function: Callable[P, R], /) -> Callable[P, R]:
-        """Records each call of a function: a coroutine until it returns, and a generator until it ends."""
-        return _decorator.decorate(function, self)

@@ -11,8 +11,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
     from contextlib import AbstractContextManager
-    from typing import Any
+    from types import TracebackType
+    from typing import Any, ParamSpec, TypeVar
 
+    P = ParamSpec("P")
+    R = TypeVar("R")
     Function = Callable[..., Any]
     Around = AbstractContextManager[object, None]
 
@@ -21,6 +24,22 @@ __tracebackhide__ = True  # For pytest.
 _CO_GENERATOR, _CO_COROUTINE, _CO_ASYNC_GENERATOR = 0x20, 0x80, 0x200
 _ANNOTATIONS = "__annotate__" if sys.version_info >= (3, 14) else "__annotations__"
 _COPIED = ("__module__", "__name__", "__qualname__", "__doc__", "__type_params__", _ANNOTATIONS)
+
+
+class AnyBlock:
+    """Makes a context manager serve `async with` and decorate functions too."""
+
+    async def __aenter__(self: AbstractContextManager[R, None]) -> R:
+        return self.__enter__()
+
+    async def __aexit__(
+        self: Around, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self.__exit__(kind, error, traceback)
+
+    def __call__(self: Around, function: Callable[P, R], /) -> Callable[P, R]:
+        """Covers each call of a function: a coroutine until it returns, and a generator until it ends."""
+        return decorate(function, self)
 
 
 def is_function(candidate: object) -> bool:

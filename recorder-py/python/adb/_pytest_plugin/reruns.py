@@ -18,7 +18,6 @@ Wrapper = Generator[None, object, object]
 class Reruns:
     def __init__(self, *, records_anew: bool) -> None:
         block.recorded_anew = set() if records_anew else None
-        self._records_anew = records_anew
         self._block: block.RerunBlock | None = None
         self._is_collecting_again = False
 
@@ -28,7 +27,12 @@ class Reruns:
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         """An agent's module may make its client as it is imported. Keys are made up only if that has failed."""
         report = yield
-        if not report.failed or self._is_collecting_again or self._records_anew or not _uses_reruns(collector):
+        if (
+            not report.failed
+            or self._is_collecting_again
+            or block.recorded_anew is not None
+            or not _uses_reruns(collector)
+        ):
             return report
         keys, self._is_collecting_again = Patches(), True
         try:

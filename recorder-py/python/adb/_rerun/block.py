@@ -11,13 +11,10 @@ from adb._rerun.state import POLICIES, Rerun, Voice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Iterable
     from contextlib import ExitStack
     from types import TracebackType
-    from typing import Literal, ParamSpec, TypeVar
-
-    P = ParamSpec("P")
-    R = TypeVar("R")
+    from typing import Literal
 
 __tracebackhide__ = True  # For pytest.
 
@@ -63,7 +60,7 @@ def rerun(
     return RerunBlock(checked_path("path", path), on_miss, names, written, checked_flag("rerecord", rerecord))
 
 
-class RerunBlock:
+class RerunBlock(_decorator.AnyBlock):
     """What `rerun` returns: a context manager and a decorator. Each use serves the trace from its beginning."""
 
     def __init__(self, path: str, on_miss: str, live_tools: list[str], output: str | None, rerecord: bool) -> None:
@@ -104,18 +101,6 @@ class RerunBlock:
             self._exits.__exit__(kind, error, traceback)
         if not isinstance(error, KeyboardInterrupt):
             self._raise_if_stopped()
-
-    async def __aenter__(self) -> RerunBlock:
-        return self.__enter__()
-
-    async def __aexit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
-        self.__exit__(kind, error, traceback)
-
-    def __call__(self, function: Callable[P, R], /) -> Callable[P, R]:
-        """Serves the trace to each call of a function."""
-        return _decorator.decorate(function, self)
 
     def _raise_if_stopped(self) -> None:
         """Whatever else has gone wrong since the stop comes from it. It is told once."""

@@ -87,14 +87,14 @@ class Catalog:
         self._listed: set[str] = set()
         self.checkpoints: dict[int, list[int]] = defaultdict(list)
         """Their positions, by the span of their run."""
-        for position, span, _ in reader.events(["checkpoint"]):
-            self.checkpoints[span].append(position)
         innermost = self._walk()
-        for position, span, kind in reader.events(["llm_token", *_EFFECTS]):
+        for position, span, kind in reader.events(["checkpoint", "llm_token", *_EFFECTS]):
             call = innermost[span] if span < len(innermost) else None
-            if kind == "llm_token" and call is not None:
+            if kind == "checkpoint":
+                self.checkpoints[span].append(position)
+            elif kind == "llm_token" and call is not None:
                 call.tokens.append(position)
-            while kind != "llm_token" and call is not None:
+            while kind in _EFFECTS and call is not None:
                 call.effects.append((position, kind))
                 call = call.outer
 

@@ -103,17 +103,13 @@ class Desk:
     def _after_miss(self, request: Request) -> Call | None:
         rerun = self._rerun
         if rerun.on_miss == "live":
-            rerun.voice.say(_native.visible(f"adb: {rerun.name} has no answer for {request}, so it runs for real"))
+            rerun.say(f"{rerun.name} has no answer for {request}, so it runs for real")
             return None
         alike = self.matcher.alike(request)
         near = drift.nearest(request, alike or self.catalog.calls(request.kind))
         if rerun.on_miss == "stop" or near is None:
             self._stop(request, drift.explain(request, alike, near), has_nearest=near is not None)
-        rerun.voice.say(
-            _native.visible(
-                f"adb: {request} gets the answer to the nearest recorded request, at {drift.describe(near)}"
-            )
-        )
+        rerun.say(f"{request} gets the answer to the nearest recorded request, at {drift.describe(near)}")
         self.matcher.use(near, request)
         return near
 

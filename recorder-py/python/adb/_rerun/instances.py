@@ -7,7 +7,7 @@ from typing import Any
 
 from adb import _native
 from adb._rerun import classes, validation_errors
-from adb._rerun.shelf import Unservable, short_name
+from adb._rerun.shelf import Unservable, extends, short_name
 from adb._taps import quiet
 from adb._taps.subclasses import with_descendants
 
@@ -78,7 +78,7 @@ def _default(kind: type, name: str) -> object:
 
 def new_error(of: "_native.Class", args: tuple[Any, ...], title: Any, details: Any) -> BaseException:
     """`title` and `details` are what pydantic's `ValidationError` keeps out of sight."""
-    if "builtins.Exception" not in (*of["bases"], f"{of['module']}.{of['name']}"):
+    if not extends(of, "builtins.Exception"):
         raise Unservable(f"was ended by {short_name(of)}")
     kind: Any = classes.find(of, classes.is_error)
     if kind is not None and classes.full_name(kind) == "pydantic_core._pydantic_core.ValidationError":

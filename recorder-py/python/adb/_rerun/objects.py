@@ -101,11 +101,8 @@ class Rebuilder:
             self._notes.instances.append(made)
             return made
         if kind == "Enum":
-            members = _needed(of, classes.is_enum).__members__
-            name = self.value(stored.fields["name"])
-            return (
-                members[name] if name in members else _needed(of, classes.is_enum)(self.value(stored.fields["value"]))
-            )
+            enum, name = _needed(of, classes.is_enum), self.value(stored.fields["name"])
+            return enum.__members__[name] if name in enum.__members__ else enum(self.value(stored.fields["value"]))
         if kind == "Tuple" and of["module"] != "builtins":
             return _needed(of, classes.is_named_tuple)._make(map(self.value, stored.items))
         if kind in ("Tuple", "FrozenSet"):

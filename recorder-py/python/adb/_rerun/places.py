@@ -48,7 +48,7 @@ class LivePlace(Place):
         self.input = None if task is None else task.input
         self.first_writer = first_writer
         self.nodes: Collection[str] = () if loop is None else loop.nodes
-        self.thread = None if loop is None else str(self.root.config.get("configurable", {}).get("thread_id"))
+        self.thread = None if loop is None else str(settings.configurable(self.root.config).get("thread_id"))
         self._given = [] if loop is None else [self.root.input, loop.input, *[task.input] * self.has_own_input]
 
     @cached_property

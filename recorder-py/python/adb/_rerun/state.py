@@ -6,8 +6,7 @@ import _thread
 import os
 
 from adb import _native
-from adb._taps import listeners, threads
-from adb._taps.imports import ImportWatcher
+from adb._taps import imports, listeners, threads
 from adb._taps.patches import Patches
 
 TYPE_CHECKING = False
@@ -124,7 +123,7 @@ class Rerun:
         if self.on_miss != "live":
             supply_keys(self.patches, for_tools=not self.live_tools)
         listeners.on_call, listeners.on_task = deferred("requests", "hear"), deferred("places", "enter_task")
-        ImportWatcher(_SERVERS.keys() - _tapped, self._serve).watch(self.patches)
+        imports.ImportWatcher(_SERVERS.keys() - _tapped, self._serve).watch(self.patches)
         fields: dict[str, object] = {"parent": self.name, "id": self.reader.about()["id"]}
         _native.event("rerun", "", fields if self.fork is None else fields | {"edit": self.fork.description})
 
@@ -151,11 +150,14 @@ class Rerun:
             self.fork.is_reached = True
             self.note(f"forked with {self.fork.description}")
 
+    def say(self, remark: str) -> None:
+        self.voice.say(_native.visible(f"adb: {remark}"))
+
     def note(self, remark: str) -> None:
         """Says a thing once."""
         if remark not in self._said:
             self._said.add(remark)
-            self.voice.say(_native.visible(f"adb: {remark}"))
+            self.say(remark)
 
     def stop(self, explanation: str) -> NoReturn:
         """Only the first reason is told. The others are mostly its echoes in parallel tasks."""
@@ -178,8 +180,7 @@ def is_left_over() -> bool:
 
 
 def deferred(file: str, function: str) -> Callable[..., Any]:
-    """A function that is loaded when it is first called, and so may import whatever LangChain does."""
-    return lambda *args: getattr(__import__(f"{__package__}.{file}", fromlist=[function]), function)(*args)
+    return imports.deferred(f"{__package__}.{file}", function)
 
 
 def supply_keys(patches: Patches, *, for_tools: bool) -> None:

@@ -9,7 +9,7 @@ from adb import _native
 from adb._installation import STANDARD_LIBRARY, imported_packages
 from adb._taps import exits, logs, marks, output, secrets, threads
 from adb._taps.faults import report
-from adb._taps.imports import ImportWatcher
+from adb._taps.imports import ImportWatcher, deferred
 from adb._taps.patches import Patches
 
 TYPE_CHECKING = False
@@ -54,12 +54,7 @@ def _standard(tap: Tap) -> Tap:
 
 
 def _deferred(file: str, function: str) -> Tap:
-    """A tap that is loaded only once its subject is, and so may import whatever its subject does."""
-
-    def load_and_tap(patches: Patches, module: ModuleType) -> None:
-        getattr(__import__(f"{__name__}.{file}", fromlist=[function]), function)(patches, module)
-
-    return load_and_tap
+    return deferred(f"{__name__}.{file}", function)
 
 
 _TAPS: dict[str, Tap] = {

@@ -136,23 +136,23 @@ class Handler(BaseCallbackHandler):
     def on_tool_start(self, serialized: Any, input_str: str, *, run_id: UUID, **details: Any) -> None:
         arguments = details.get("inputs")
         fields = {"args": input_str if arguments is None else arguments}
-        # Early versions do not pass it on.
-        call_id = (
-            details["tool_call_id"] if "tool_call_id" in details else callers.variable("tool_call_id", *_TOOL_RUNNERS)
+        # LangChain tells callbacks a tool's name but not the tool, and early versions not the call's id.
+        tool, given, config, own_id = callers.variables(
+            ("self", "tool_input", "config", "tool_call_id"), *_TOOL_RUNNERS
         )
+        call_id = details.get("tool_call_id", own_id)
         if call_id is not None:
             fields["tool_call_id"] = call_id
-        if injected := settings.of_tool(callers.variable("tool_input", *_TOOL_RUNNERS), arguments, call_id):
+        if injected := settings.of_tool(given, arguments, call_id):
             fields["injected_digest"] = injected
-        # LangChain tells callbacks a tool's name but not the tool.
-        if (tool := callers.variable("self", *_TOOL_RUNNERS)) is not None:
+        if tool is not None:
             fields["class"] = ".".join((quiet.text(quiet.module_of(type(tool))), quiet.qualified_name_of(type(tool))))
             if arguments is None and (parameter := _first_parameter(tool)) is not None:
                 fields["parameter"] = parameter
         # A model calls a tool by its own name, whatever the run is named.
         name = _name(serialized, details if serialized is None else {})
         _begin_call("tool", name, fields, run_id, details)
-        tool_writes.begin(outcomes.chain_key(run_id), callers.variable("config", *_TOOL_RUNNERS))
+        tool_writes.begin(outcomes.chain_key(run_id), config)
 
     @_guarded
     def on_tool_end(self, output: Any, *, run_id: UUID, **details: Any) -> None:

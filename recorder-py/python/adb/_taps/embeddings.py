@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from adb import _native
 from adb._taps import outcomes, quiet, settings, subclasses, threads
 from adb._taps.credentials import without_credentials
-from adb._taps.like_importlib_bootstrap import is_coroutine_function
 from adb._taps.patches import Patches
 
 if TYPE_CHECKING:
     from adb._taps.like_importlib_bootstrap import Visit
 
-METHODS = ("embed_query", "embed_documents", "aembed_query", "aembed_documents")
+_TWINS = {"embed_query": "aembed_query", "embed_documents": "aembed_documents"}
+METHODS = (*_TWINS, *_TWINS.values())
 
 _SUBJECT = "calls of embedding models"
 
@@ -27,12 +27,9 @@ threads.carry(INSIDE)
 
 def tap(patches: Patches, module: ModuleType) -> None:
     def wrap(owner: type, name: str, method: FunctionType) -> object:
-        # One that merely returns an awaitable is seen by the call that it passes on to.
-        if name.startswith("a") and not is_coroutine_function(method):
-            return None
         return patches.wrap(owner, name, method, _SUBJECT, partial(_observe, name))
 
-    subclasses.wrap_methods(patches, module.Embeddings, METHODS, _SUBJECT, wrap)
+    subclasses.wrap_methods(patches, module.Embeddings, _TWINS, _SUBJECT, wrap)
 
 
 def _observe(method: str, model: object, /, *args: object, **kwargs: object) -> Visit:

@@ -76,3 +76,8 @@ class _ReportingLoader:
     def _execute(self, module: ModuleType) -> Visit:
         self._spec.loader = module.__loader__ = self._loader
         return None, lambda _result, error: self._watcher.imported(self._spec.name, module) if error is None else None
+
+
+def deferred(module: str, function: str) -> Callable[..., Any]:
+    """A function of adb's that is loaded at its first call, and so may import whatever its subject has."""
+    return lambda *args: getattr(__import__(module, fromlist=[function]), function)(*args)

@@ -11,6 +11,7 @@ from langgraph.errors import EmptyChannelError
 
 from adb._taps import quiet
 from adb._taps.credentials import without_credentials
+from adb._taps.settings import configurable
 
 _ADDRESS_KEYS = ("thread_id", "checkpoint_ns", "checkpoint_id", "checkpoint_map")
 _CHECKPOINT_METADATA_KEYS = ("source", "step", "parents", "counters_since_delta_snapshot")
@@ -24,10 +25,6 @@ Writes = Iterable[tuple[object, object]]
 def key_list(keys: object) -> list[str]:
     """LangGraph gives the key of a root channel bare."""
     return [*map(quiet.text, [keys] if quiet.is_a(keys, str) else quiet.items(keys))]
-
-
-def configurable(config: object) -> dict[str, Any]:
-    return quiet.entries(quiet.entries(config).get("configurable"))
 
 
 def unreadable_channels(loop: Any) -> list[str]:

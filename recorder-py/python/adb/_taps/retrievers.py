@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from adb import _native
 from adb._taps import outcomes, quiet, subclasses
-from adb._taps.like_importlib_bootstrap import is_coroutine_function
 from adb._taps.patches import Patches
 
 if TYPE_CHECKING:
@@ -21,12 +20,10 @@ spans: dict[int, int] = {}
 
 def tap(patches: Patches, module: ModuleType) -> None:
     def wrap(owner: type, name: str, method: FunctionType) -> object:
-        if name.startswith("_a") and not is_coroutine_function(method):
-            return None
         return patches.wrap(owner, name, method, _SUBJECT, _enter)
 
-    names = ("_get_relevant_documents", "_aget_relevant_documents")
-    subclasses.wrap_methods(patches, module.BaseRetriever, names, _SUBJECT, wrap)
+    twins = {"_get_relevant_documents": "_aget_relevant_documents"}
+    subclasses.wrap_methods(patches, module.BaseRetriever, twins, _SUBJECT, wrap)
     patches.on_undo(spans.clear)
 
 

@@ -243,9 +243,9 @@ def _calling_graph() -> object:
 
 
 def _run_fields(loop: Any, graph: object) -> dict[str, object]:
-    _native.note_secrets(payloads.configurable(loop.config))
+    _native.note_secrets(settings.configurable(loop.config))
     fields = {"input": loop.input, "namespace": loop.checkpoint_ns, "graph": graph}
-    address = payloads.configurable(loop.checkpoint_config)
+    address = settings.configurable(loop.checkpoint_config)
     fields.update((key, address[key]) for key in ("thread_id", "checkpoint_id") if address.get(key) is not None)
     fields["recursion_limit"] = quiet.entries(loop.config)["recursion_limit"]
     if (digest := settings.of_run(loop.config)) is not None:
@@ -261,7 +261,7 @@ def _run_fields(loop: Any, graph: object) -> dict[str, object]:
 def _update_state(graph: object, config: object, supersteps: object, *_args: object, **_kwargs: object) -> Visit:
     def updated(result: object, error: BaseException | None) -> None:
         common: dict[str, object] = {} if error is None else {"error": error}
-        asked, made = payloads.configurable(config), payloads.configurable(result)
+        asked, made = settings.configurable(config), settings.configurable(result)
         ids = {
             "thread_id": asked.get("thread_id"),
             "id": made.get("checkpoint_id"),
@@ -280,7 +280,7 @@ def _update_state(graph: object, config: object, supersteps: object, *_args: obj
 
 def _watch_custom_stream(loop: Any) -> None:
     """Neither the loop nor callbacks see what a run's stream writer is given."""
-    runtime = payloads.configurable(loop.config)["__pregel_runtime"]
+    runtime = settings.configurable(loop.config)["__pregel_runtime"]
     # The runtime is frozen, and was made for this run.
     object.__setattr__(runtime, "stream_writer", _CUSTOM_STREAM.around(runtime.stream_writer))
 

@@ -31,12 +31,16 @@ _SCALARS = (str, int, float, bool)
 _OF_LANGGRAPH = ("__", "checkpoint", "thread_id", "run_id")
 
 
+def configurable(config: object) -> dict[str, Any]:
+    return quiet.entries(quiet.entries(config).get("configurable"))
+
+
 def of_model() -> dict[str, Any]:
     return _named(callers.variable("self", *_MODEL_RUNNERS), _OF_MODELS)
 
 
 def of_retriever() -> object:
-    retriever, options = (callers.variable(name, *_RETRIEVER_RUNNERS) for name in ("self", "kwargs"))
+    retriever, options = callers.variables(("self", "kwargs"), *_RETRIEVER_RUNNERS)
     return without_credentials(_named(retriever, _OF_RETRIEVERS) | quiet.entries(options))
 
 
@@ -46,9 +50,9 @@ def of_embedding(model: object) -> dict[str, Any]:
 
 def of_run(config: object) -> int | None:
     """The digest of a run's context and `configurable`."""
-    configurable = quiet.entries(quiet.entries(config).get("configurable"))
-    context = quiet.attribute(configurable.get("__pregel_runtime"), "context")
-    given = {name: value for name, value in configurable.items() if not name.startswith(_OF_LANGGRAPH)}
+    entries = configurable(config)
+    context = quiet.attribute(entries.get("__pregel_runtime"), "context")
+    given = {name: value for name, value in entries.items() if not name.startswith(_OF_LANGGRAPH)}
     return _digest(given | (quiet.entries(context) or _attributes(context)))
 
 

@@ -12,7 +12,7 @@ from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, PutOp, Sear
 
 from adb import _native
 from adb._taps import quiet, store_contents, subclasses, threads
-from adb._taps.like_importlib_bootstrap import is_coroutine_function, reset
+from adb._taps.like_importlib_bootstrap import reset
 from adb._taps.numbering import Numbering
 from adb._taps.patches import Patches
 
@@ -66,8 +66,8 @@ class StoreTap:
         self._stores = Numbering(self._snapshots.forget)
 
     def install(self) -> None:
-        names = [prefix + operation for operation in _PARAMETERS for prefix in ("", "a")]
-        subclasses.wrap_methods(self._patches, BaseStore, names, _SUBJECT, self._wrap)
+        twins = {operation: f"a{operation}" for operation in _PARAMETERS}
+        subclasses.wrap_methods(self._patches, BaseStore, twins, _SUBJECT, self._wrap)
 
     def introduce(self, store: object) -> int:
         number = self._stores.number(store)
@@ -77,9 +77,6 @@ class StoreTap:
 
     def _wrap(self, owner: type, name: str, method: FunctionType) -> object:
         operation = name.removeprefix("a")
-        # One that merely returns an awaitable is seen by the call that it passes on to.
-        if name != operation and not is_coroutine_function(method):
-            return None
         return self._patches.wrap(owner, name, method, _SUBJECT, partial(self._call, operation), self._before_awaiting)
 
     async def _before_awaiting(self, store: object, /, *_args: object, **_kwargs: object) -> None:

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from adb import _native
-from adb._taps import quiet
+from adb._taps import quiet, settings
 
 
 class _Watch:
@@ -22,7 +22,7 @@ _by_call: dict[int, _Watch] = {}
 
 
 def begin(call: int, config: object) -> None:
-    send: Any = quiet.entries(quiet.entries(config).get("configurable")).get("__pregel_send")
+    send: Any = settings.configurable(config).get("__pregel_send")
     if quiet.is_exactly(send, type(len)) and type(writes := send.__self__) is deque:
         _by_call[call] = watch = _by_task.setdefault(id(writes), _Watch(writes))
         watch.tools += 1
