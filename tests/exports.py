@@ -21,6 +21,10 @@ def only(records, **wanted):
     return found
 
 
+def doubts(record):
+    return {doubt["path"]: doubt["doubt"] for doubt in record["doubts"]}
+
+
 def attributes(owner):
     """The attributes of a span, an event or a resource in OTLP's JSON, as Python values."""
 

@@ -30,7 +30,11 @@ def observe(script):
             steps.append((frame.f_lineno, {name: repr(value) for name, value in names.items() if is_data(name, value)}))
         return on_event
 
-    sys.settrace(lambda frame, *_: on_event if frame.f_code.co_filename == script else None)
+    def on_call(frame, *_):
+        # Python makes that function of annotations, and adb counts it as library code.
+        return on_event if frame.f_code.co_filename == script and frame.f_code.co_name != "__annotate__" else None
+
+    sys.settrace(on_call)
     with contextlib.redirect_stdout(io.StringIO()):
         runpy.run_path(script, run_name="__main__")
     sys.settrace(None)

@@ -350,3 +350,18 @@ def test_graph_breakpoints_need_no_lines(tmp_path):
         assert seen(replay, "exception ArithmeticError", "$node") == ["halve"]
         assert seen(replay, "exception OSError", "$node") == ["plan", "plan"]
         assert seen(replay, "node halve", "$input[0]") == [(2,), (0,)]
+
+
+def test_ids_may_be_given_with_commas(tmp_path):
+    with record(tmp_path, "for n in range(3):\n    pass").replay() as replay:
+        for command in ("break 1", "break 2", "watch n", "watch -n"):
+            replay.do(command)
+        assert [row["hit"] for row in replay.do("edit 1, 2 hit 3")["breakpoints"]] == [3, 3]
+        assert replay.do("unwatch 1,2")["unwatched"] == [1, 2]
+
+
+def test_a_change_breakpoint_admits_what_it_cannot_see(tmp_path):
+    with record(tmp_path, "numbers, seen = iter([1]), 0\nnext(numbers)\npass  # last").replay() as replay:
+        replay.go_to("last")
+        assert "may have changes that the trace lacks" in replay.do("break change numbers")["suspicion"]
+        assert "suspicion" not in replay.do("break change seen")

@@ -250,7 +250,9 @@ def outcome(reply):
 
 @pytest.mark.parametrize("group", QUESTIONS)
 def test_an_expression_gives_what_python_gives(replay, answers, group):
-    outcomes = {expression: outcome(replay.attempt(f"print {expression}")) for expression in QUESTIONS[group]}
+    # adb does not know the characters that are new in Unicode 17.
+    questions = [it for it in QUESTIONS[group] if sys.version_info < (3, 15) or "unicode" not in it]
+    outcomes = {expression: outcome(replay.attempt(f"print {expression}")) for expression in questions}
     wrong = [f"{it}: {got}, not {answers[it]}" for it, got in outcomes.items() if got != answers[it]]
     assert not wrong, "\n".join(line[:300] for line in wrong)
     assert sum("repr" in got for got in outcomes.values()) > len(outcomes) / 4

@@ -1,6 +1,7 @@
 """The text of an object is Python's own, or else it is marked."""
 
 import ast
+import builtins
 
 from driver import record
 
@@ -63,3 +64,13 @@ def test_text_is_certain_only_where_it_is_pythons(tmp_path):
                 reply = replay.do("print " + form.replace("V", f"values[{index}]"))
                 assert reply["certain"] or index >= int(replay.value("len(exact)")), (form, text)
                 assert reply["repr"] == repr(text) or not reply["certain"], (form, text)
+
+
+def test_the_built_in_exceptions_are_related_as_in_python(tmp_path):
+    kinds = [it for it in vars(builtins).values() if isinstance(it, type) and issubclass(it, BaseException)]
+    with record(tmp_path, "pass").replay() as replay:
+        replay.do("end")
+        known = [kind for kind in kinds if replay.attempt(f"print {kind.__name__}")["ok"]]
+        listed = f"[{', '.join(kind.__name__ for kind in known)}]"
+        table = replay.value(f"[[issubclass(a, b) for b in {listed}] for a in {listed}]")
+    assert (len(known) > 35, table) == (True, repr([[issubclass(a, b) for b in known] for a in known]))

@@ -18,6 +18,15 @@ OLDEST = Path(sys.prefix, "oldest/site-packages")
 MODULES = sorted(path.stem for path in CASES.glob("*.py") if path.stem not in ("kit", "record"))
 
 
+# These raise without adb too, as that LangGraph does not read the lazy annotations of Python 3.14.
+BEYOND_THE_OLDEST = {
+    "dropped_key.in_a_dataclass",
+    "dropped_key.from_a_tool",
+    "duplicated_items.whole_model",
+    "state_mutated_copies.changed_in_a_model_and_returned",
+}
+
+
 def cases():
     for module in MODULES:
         source = (CASES / f"{module}.py").read_text(encoding="utf-8")
@@ -58,9 +67,15 @@ def outcomes(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize(("name", "expected", "line"), list(cases()))
-def test_a_case_gives_its_findings_and_no_others(outcomes, name, expected, line):
+def test_a_case_gives_its_findings_and_no_others(outcomes, name, expected, line, request):
     if ".newest" in name and name not in outcomes:
         pytest.skip("the oldest LangGraph lacks what this needs")
+    if (
+        name in BEYOND_THE_OLDEST
+        and sys.version_info >= (3, 14)
+        and request.node.callspec.params["outcomes"] == "oldest"
+    ):
+        pytest.skip("the oldest LangGraph cannot run this on this Python")
     raised, findings = outcomes[name]
     assert raised is None or raised in dict(expected).get("crash", ""), "the case itself is broken"
     assert_found(findings, expected)

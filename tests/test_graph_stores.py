@@ -72,3 +72,46 @@ def test_a_batch_that_cannot_be_read_is_admitted_and_made_up_for(tmp_path):
     assert "pass it a list" in recording.result.stderr
     before, after = Trace(recording.trace).events("store_snapshot")
     assert (before["items"], after["items"]) == ([], [(NOTES, "a", {}), (NOTES, "b", {})])
+
+
+def test_a_store_in_memory_is_shown_as_it_is_whichever_object_is_changed(tmp_path):
+    program = """
+        import enum, uuid
+        from langgraph.store.base import PutOp
+        from langgraph.store.memory import InMemoryStore
+
+        store, given = InMemoryStore(), {"all": []}
+        for number in range(2):
+            given["last"] = number
+            given["all"].append(number)
+            store.put((enum.StrEnum("Shelf", "notes").notes,), [0, uuid.UUID(int=1 << 124)][number], given)
+        given["last"] = "too late"
+        store.batch([PutOp(("notes",), "twice", {"last": last}) for last in "ab"])
+        for key in ("0", "twice"):
+            store.get(("notes",), key).value["seen"] = True
+        print({item.key: item.value for item in store.search(("notes",))})
+    """
+    recording = record(tmp_path, program)
+    with recording.replay() as replay:
+        replay.do("end")
+        assert replay.value("$store[('notes',)]") == recording.result.stdout.strip()
+    assert [event["value"]["last"] for event in Trace(recording.trace).events("store_write")] == [0, 1, "a", "b"]
+
+
+def test_a_store_is_incomplete_once_two_of_its_keys_may_have_one_text(tmp_path):
+    program = """
+        import enum
+        from langgraph.store.base import PutOp
+        from langgraph.store.memory import InMemoryStore
+
+        store = InMemoryStore()
+        store.put(("notes",), 7, {"by": "text"})
+        store.batch([PutOp(("notes",), enum.StrEnum("Key", "named").named, {})])
+        store.batch([PutOp(("notes",), 7, {"by": "number"})])
+        assert len(store.search(("notes",))) == 3
+    """
+    with record(tmp_path, program).replay() as replay:
+        for line, is_complete in (9, True), (10, False):
+            replay.do(f"break program.py:{line}")
+            replay.move("continue")
+            assert [store["complete"] for store in replay.do("store")["stores"]] == [is_complete]

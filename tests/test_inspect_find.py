@@ -18,7 +18,7 @@ PROGRAM = '''
             text += letter  # growing
         return len(text)
 
-    def main():
+    def wander():
         order = Order([])
         order.notes.append({"animal": "a " + "Walrus"})
         price = 4000 + 711  # after
@@ -31,7 +31,7 @@ PROGRAM = '''
         for number in range(30):
             line = f"row {number}"
 
-    main()
+    wander()
 '''
 
 
@@ -72,7 +72,7 @@ def test_a_uuid_object_is_found_by_its_text(replay):
 def test_a_key_is_found_and_the_name_of_a_variable_is_not(replay):
     (found,) = replay.do("find animal")["appearances"]
     assert (found["expression"], found["is_key"]) == ("order.notes[0]", True)
-    assert "in no recorded text or number" in replay.attempt("find main")["error"]
+    assert "in no recorded text or number" in replay.attempt("find wander")["error"]
 
 
 def test_a_number_is_found_as_a_number_and_in_quotes_as_a_text(replay):

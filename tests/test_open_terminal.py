@@ -6,6 +6,7 @@ import pty
 import re
 import sqlite3
 import subprocess
+import tempfile
 import unicodedata
 from contextlib import closing, suppress
 
@@ -39,11 +40,12 @@ def on_a_terminal(*arguments, stdin=b""):
     """All that a command writes. It must be valid UTF-8."""
     screen, theirs = pty.openpty()
     environment = ENVIRONMENT | {"TERM": "xterm", "NO_COLOR": ""}
-    streams = {"stdin": subprocess.PIPE, "stdout": theirs, "stderr": theirs}
-    with subprocess.Popen([*ADB, *arguments], env=environment, **streams) as process, open(screen, "rb", 0) as reader:
+    # From a file, since a pipe would fill up while nobody reads the terminal.
+    with tempfile.TemporaryFile(buffering=0) as commands:
+        os.pwrite(commands.fileno(), stdin, 0)
+        process = subprocess.Popen([*ADB, *arguments], env=environment, stdin=commands, stdout=theirs, stderr=theirs)
+    with process, open(screen, "rb", 0) as reader:
         os.close(theirs)
-        process.stdin.write(stdin)
-        process.stdin.close()
         shown = b""
         with suppress(OSError):  # Linux ends a terminal's output with an error.
             while piece := reader.read(65536):

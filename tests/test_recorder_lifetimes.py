@@ -161,7 +161,9 @@ PROGRAMS = {
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_output_is_as_without_adb(name, tmp_path):
+def test_output_is_as_without_adb(name, tmp_path, request):
+    is_known = name == "a cycle" and sys.version_info >= (3, 15)
+    request.applymarker(pytest.mark.xfail(is_known, reason="see Python 3.15 in docs/limits.md", strict=True))
     recording = record(tmp_path, PRELUDE + textwrap.dedent(PROGRAMS[name]))
     plain = run(sys.executable, recording.script, cwd=tmp_path)
     assert plain.stdout

@@ -2,6 +2,7 @@
 
 import pytest
 from driver import ROOT, Recording, adb, record
+from live import Live
 from trace_reader import Reader
 
 SHOP = ROOT / "fixtures/agents/shop.py"
@@ -68,3 +69,27 @@ def test_the_tour_finds_the_bug(frozen, tmp_path):
     assert tour.returncode == 0, tour.stderr
     assert "That comes to 68.40." in tour.stdout
     assert tour.stdout.index("{'price': 36.0}") < tour.stdout.rindex("{'price': 32.4}")
+
+
+def debug_live(folder):
+    """A session that leaves each kind of event that a debugger can."""
+    (folder / "views.py").write_text(
+        "class Keys:\n    def render(self, state):\n        return ' '.join(sorted(state))\n"
+    )
+    with Live.chat(folder, "mailer.py", "--state-renderer", "views:Keys") as live:
+        for command in ("say mail boss", "break node think after", "say ada", "eval 6 * 7", "set mood='sunny'"):
+            live.do(command)
+        live.do("continue")
+    return live.recording
+
+
+@pytest.mark.parametrize("frozen", [True, False], ids=["frozen", "fresh"])
+def test_a_live_session_is_kept_whole(frozen, tmp_path):
+    recording = Recording(None, FROZEN.with_stem("format-1-live"), None) if frozen else debug_live(tmp_path)
+    assert {event[3] for event in Reader(recording.trace).events()} >= {"pause", "eval", "edit", "chat"}
+    assert [note["command"] for note in recording.info()["interventions"]] == ["eval '6 * 7'", "set {'mood': 'sunny'}"]
+    with recording.replay() as replay:
+        replay.do("end")
+        said = [entry["text"] for entry in replay.do("chat")["chat"] if entry["kind"] in ("user", "tool")]
+        assert (said[0], said[-1]) == ("mail boss", "sent to ada")
+        assert (replay.value("$state['mood']"), replay.do("state")["view"]["text"]) == ("'sunny'", "messages mood")

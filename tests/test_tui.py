@@ -151,7 +151,7 @@ def test_each_doubt_has_its_own_tag(tmp_path):
         look()
     """
     with Screen.replay(record(tmp_path, program).trace, tmp_path, size=LARGE) as screen:
-        screen.press("c", "Breakpoint -1.")
+        screen.press("c", "The program asks for a stop here.")
         rows = [screen.rows[screen.find(f"│   {name} = ")[1]] for name in ("lock", "text", "plain")]
         assert [("? opaque" in row, "… cut" in row) for row in rows] == [(True, False), (False, True), (False, False)]
     with Screen.replay(DESK.with_stem("format-1-heap"), tmp_path, size=LARGE) as screen:

@@ -5,12 +5,8 @@ use std::path::PathBuf;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::api::control::RecordError;
+use crate::api::control::refusal;
 use crate::faults;
-
-pub fn refusal(error: adb_trace::Error) -> PyErr {
-    RecordError::new_err(error.to_string())
-}
 
 #[pyfunction]
 pub fn is_trace(path: PathBuf) -> bool {

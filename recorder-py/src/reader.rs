@@ -8,7 +8,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyString};
 
-use crate::files::refusal;
+use crate::api::control::refusal;
 
 #[pyfunction]
 pub fn visible(text: &Bound<'_, PyString>) -> String {
@@ -99,7 +99,7 @@ impl Reader {
         id: u64,
         position: Position,
     ) -> PyResult<(u32, Values<'py>, bool, Position)> {
-        let read = |trace: &Trace, id| {
+        let read = |trace: &Trace, id| -> adb_trace::Result<_> {
             let object = trace.object(id, position)?;
             Ok((trace.is_certain(id, object.class, position)?, trace.steady_until(id, position)?, object))
         };

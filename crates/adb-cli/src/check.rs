@@ -6,7 +6,7 @@ use std::path::Path;
 use adb_engine::{FindingKind, Findings, Session, Severity};
 
 use crate::reading::Reading;
-use crate::settings::{Settings, folders_near};
+use crate::silencing::Silencing;
 use crate::summary::command_on;
 use crate::{FOUND_SOMETHING, SUCCESS, WRONG_CALL, console};
 
@@ -24,25 +24,6 @@ pub struct Arguments {
     /// Print one JSON object for each finding
     #[arg(long)]
     json: bool,
-}
-
-#[derive(clap::Args)]
-pub struct Silencing {
-    /// Leave out the findings of this kind, as `ignore` in [tool.adb] does; may be given several times
-    #[arg(long = "ignore", value_name = "KIND", value_delimiter = ',', value_parser = FindingKind::named)]
-    pub kinds: Vec<FindingKind>,
-}
-
-impl Silencing {
-    /// The kinds that the flags and the settings name.
-    pub fn with_settings(&self, trace: &Path) -> anyhow::Result<Vec<FindingKind>> {
-        Ok([Settings::find(&folders_near(Path::new("."), Some(trace)))?.ignore, self.kinds.clone()].concat())
-    }
-
-    /// The flags as they are typed, each after a space.
-    fn flags(&self) -> String {
-        self.kinds.iter().map(|kind| format!(" --ignore {}", kind.kind)).collect()
-    }
 }
 
 impl Arguments {
@@ -83,5 +64,8 @@ impl Arguments {
 fn kinds() -> String {
     let mut page = adb_text::Page::new(false, None);
     adb_text::findings::kinds(&mut page, &FindingKind::all());
-    format!("The exit status is 1 if there is a problem; hints alone leave it 0.\n\n{}", page.into_text())
+    format!(
+        "The exit status is 1 if there is a problem; hints alone leave it 0.\nIt is 2 if a rule could not be checked.\n\n{}",
+        page.into_text()
+    )
 }

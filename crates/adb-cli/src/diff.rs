@@ -71,13 +71,13 @@ impl Arguments {
         let comparison = compare(traces, &options, &self.ceiling)?;
         let status = if comparison.report().differences.is_empty() { SUCCESS } else { FOUND_SOMETHING };
         let shown = match output {
-            Some(output) => return self.page.write_comparison(output, traces, comparison).map(|()| status),
-            None if self.tui => adb_tui::run_side_by_side(comparison, console::allows_colour()),
-            None => self.print(comparison.report()),
+            Some(output) => self.page.write_comparison(output, traces, comparison),
+            None if self.tui => adb_tui::run_side_by_side(comparison, console::allows_colour()).map_err(Into::into),
+            None => self.print(comparison.report()).map_err(Into::into),
         };
         match shown {
             // The verdict stands even if its reader has gone.
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            Err(error) if !console::is_closed_pipe(&error) => Err(error),
             _ => Ok(status),
         }
     }

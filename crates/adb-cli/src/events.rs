@@ -8,7 +8,7 @@ use adb_trace::EventKind;
 use crate::reading::Reading;
 use crate::{SUCCESS, console};
 
-/// List a trace's events: nodes, checkpoints, model and tool calls, output
+/// List a trace's events: nodes, state, calls and output
 #[derive(clap::Args)]
 #[command(before_help = "  adb events trace.adb\n  adb events trace.adb --kind tool_start,tool_end --values")]
 pub struct Arguments {

@@ -16,7 +16,7 @@ use crate::reading::Ceiling;
 use crate::summary::command_on;
 use crate::{FOUND_SOMETHING, SUCCESS, console, diff, siblings};
 
-/// Write a trace as a web page or in a format that other programs read, or send it to a tracing back end
+/// Write a trace as a web page, as JSON or for a tracing back end
 #[derive(clap::Args)]
 #[command(before_help = "  adb export trace.adb --format html -o trace.html\n  \
                          adb export trace.adb --format report -o report.json\n  \
@@ -152,8 +152,5 @@ fn send(session: &Session, options: &otlp::Options, endpoint: &Endpoint) -> anyh
 }
 
 fn host_name() -> Option<String> {
-    #[cfg(unix)]
-    return rustix::system::uname().nodename().to_str().ok().map(Into::into);
-    #[cfg(not(unix))]
-    None
+    rustix::system::uname().nodename().to_str().ok().map(Into::into)
 }

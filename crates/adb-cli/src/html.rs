@@ -38,7 +38,7 @@ impl Html {
         make: impl FnOnce(u64, &AtomicU64) -> adb_export::Result<Page>,
     ) -> anyhow::Result<()> {
         if output.is_terminal() {
-            anyhow::bail!("a web page is no use in a terminal; name a file for it, such as -o trace.html");
+            anyhow::bail!("a web page is no use in a terminal; name a file for it, such as trace.html");
         }
         let (size, reached) = (self.max_size.unwrap_or(DEFAULT_SIZE), Arc::default());
         let progress = Progress::show("exporting", Arc::clone(&reached), PROGRESS);

@@ -8,7 +8,7 @@ use adb_trace::Trace;
 use crate::reading::Reading;
 use crate::{SUCCESS, console};
 
-/// Say what a trace holds, after checking all of it for damage
+/// Say what a trace holds, after checking it for damage
 #[derive(clap::Args)]
 #[command(before_help = "  adb info trace.adb\n  adb info trace.adb --json")]
 pub struct Arguments {

@@ -151,10 +151,8 @@ fn give_name(file: &mut File, name: &Path) -> io::Result<()> {
 
 /// The command's other threads never take a signal, so blocking them here holds them back from the process.
 fn without_signals(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    #[cfg(unix)]
     let before = nix::sys::signal::SigSet::all().thread_swap_mask(nix::sys::signal::SigmaskHow::SIG_BLOCK)?;
     let outcome = work();
-    #[cfg(unix)]
     before.thread_set_mask()?;
     outcome
 }

@@ -45,6 +45,7 @@ impl Ceiling {
     /// Watches this process's memory from now on.
     pub fn watch(&self, traces: &[&Path]) -> io::Result<()> {
         let names = Vec::from_iter(traces.iter().map(|path| path.to_string_lossy())).join(" with ");
+        let names = if traces.is_empty() { "a trace".into() } else { names };
         let stored: u64 = traces.iter().map(|path| path.metadata().map_or(0, |file| file.len())).sum();
         let ceiling = self.max_memory.unwrap_or(FLOOR.saturating_add(stored.saturating_mul(PER_STORED_BYTE)));
         adb_trace::spawn_quietly("adb-memory", move || {

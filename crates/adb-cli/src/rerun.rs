@@ -76,7 +76,7 @@ impl Arguments {
         let is_the_source =
             output.canonicalize().is_ok_and(|new| self.trace.canonicalize().is_ok_and(|old| old == new));
         ensure!(!is_the_source, "{} is the trace to rerun; give -o another file", output.display());
-        let rerun = self.settings()?;
+        let job = Job { settings: self.settings()?, purpose: Some("rerun"), ..Job::to(&output) };
         let is_own = |word: &&OsString| {
             word.to_str().and_then(|it| it.split('=').next()).is_some_and(|it| OWN_FLAGS.contains(&it))
         };
@@ -86,8 +86,7 @@ impl Arguments {
                 flag.display()
             ));
         }
-        let Recorded { ending, trace, was_stopped } =
-            self.launch.record(&Job { output: &output, is_command: false, rerun }, python)?;
+        let Recorded { ending, trace, was_stopped } = self.launch.record(&job, python)?;
         if !was_stopped && ending.exit_code() >= 0 && trace.exists() {
             // The program's status stands, whatever becomes of this.
             self.compare_with(&trace).unwrap_or_else(|error| console::say(&error.to_string()));
@@ -145,7 +144,7 @@ impl Arguments {
 }
 
 fn parse_position(text: &str) -> Result<Position, &'static str> {
-    text.trim_start_matches('@').parse().map_err(|_| "give a position; in a replay, `rerun` prints the whole command")
+    adb_engine::parse_position(text).ok_or("give a position; in a replay, `rerun` prints the whole command")
 }
 
 fn parse_write(text: &str) -> Result<String, &'static str> {

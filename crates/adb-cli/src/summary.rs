@@ -61,10 +61,7 @@ pub fn command_on(command: &str, path: &Path) -> String {
 
 /// A path as a word of a command.
 pub fn argument(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    // A leading dash would read as an option.
-    let folder = if path.starts_with('-') { "./" } else { "" };
-    format!("{folder}{}", units::shell_word(&path))
+    units::shell_word(&adb_engine::as_argument(path)).into_owned()
 }
 
 fn contents(info: &Info) -> String {
@@ -83,7 +80,7 @@ fn remarks(info: &Info, gaps: Option<String>) -> Vec<String> {
     let mut remarks = Vec::new();
     // A gap may be why a trace ends early or has no lines, so no other cause is given beside one.
     if info.status == Status::Unfinished {
-        let cause = if gaps.is_some() { "" } else { ": the program ended before adb could close it" };
+        let cause = if gaps.is_some() { "" } else { ": the program was killed, or left without its exit handlers" };
         remarks.push(format!("The trace is unfinished{cause}."));
     }
     match (info.lines && info.line_steps == 0, info.runs == 0) {

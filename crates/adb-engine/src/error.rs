@@ -25,6 +25,19 @@ pub enum Error {
     #[error("{0}")]
     NotFound(String),
 
+    /// No source file's path ends in a name.
+    #[error("{message}")]
+    NoFile {
+        /// That name.
+        name: String,
+        /// The cause and the remedy.
+        message: String,
+    },
+
+    /// A running program cannot do what was asked, or failed in doing it.
+    #[error("{0}")]
+    Program(String),
+
     /// A search was stopped through [`Session::interrupter`](crate::Session::interrupter).
     #[error("interrupted; the position has not changed")]
     Interrupted,
@@ -38,7 +51,7 @@ impl Error {
 
     /// Whether it is about one value, so that other values can still be read.
     pub(crate) fn is_about_a_value(&self) -> bool {
-        matches!(self, Self::Expression(_) | Self::NotFound(_))
+        matches!(self, Self::Expression(_) | Self::NotFound(_) | Self::NoFile { .. })
     }
 }
 

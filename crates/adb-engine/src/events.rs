@@ -18,7 +18,7 @@ pub enum Fields {
 }
 
 /// The fields that say most about their events, the most telling first.
-const PRINCIPAL: [&str; 16] = [
+const PRINCIPAL: [&str; 17] = [
     "error",
     "key",
     "text",
@@ -35,6 +35,7 @@ const PRINCIPAL: [&str; 16] = [
     "query",
     "input",
     "messages",
+    "source",
 ];
 
 /// The kind of event that has a name.

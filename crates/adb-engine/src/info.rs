@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use adb_trace::{Chunk, Dropped, EventKind, FORMAT, Gap, Position, Span, SpanKind, Status, Trace, Value};
+use adb_expr::Heap;
+use adb_trace::{Chunk, Dropped, Event, EventKind, FORMAT, Gap, Position, Span, SpanKind, Status, Trace, Value};
 use serde::Serialize;
 
-/// The task in which LangGraph writes a run's input. It is not one of the user's nodes.
-const START_NODE: &str = "__start__";
+use crate::digest::digest;
+use crate::routes::START;
+use crate::scope::field;
 
-/// Whether a span is a task of the user's making.
+/// Whether a span is a task of the user's making. The one in which LangGraph writes a run's input is not.
 pub(crate) fn is_user_task(span: &Span) -> bool {
-    span.kind == SpanKind::Task && span.name != START_NODE
+    span.kind == SpanKind::Task && span.name != START
 }
 
 /// An overview of a trace.
@@ -30,6 +32,9 @@ pub struct Info {
     pub parent: Option<Parent>,
     /// Whether the recording was closed, and how the program fared.
     pub status: Status,
+    /// Whether the session has the program that is writing it.
+    #[serde(skip)]
+    pub is_growing: bool,
     /// The program's exit status, or minus the signal that killed it.
     pub exit_code: Option<i32>,
     /// The interpreter's command line.
@@ -76,6 +81,9 @@ pub struct Info {
     pub unscrubbed: bool,
     /// What could not be recorded.
     pub gaps: Vec<Gap>,
+    /// What a debugger did to the program, up to the first hundred.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub interventions: Vec<Intervention>,
     /// What `adb share` left out.
     pub dropped: Dropped,
     /// The notes that its sender put at positions.
@@ -117,8 +125,37 @@ impl Parent {
     }
 }
 
+/// An `eval` or a `set`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Intervention {
+    /// Where it is noted.
+    pub position: Position,
+    /// What was done.
+    pub command: String,
+}
+
+impl Intervention {
+    /// Damage is left for whatever reads the chunk next to report.
+    fn all(trace: &Trace) -> Vec<Self> {
+        const MOST: usize = 100;
+        const LENGTH: usize = 200;
+        let is_one = |kind| matches!(kind, EventKind::Eval | EventKind::Edit);
+        let chunks =
+            trace.chunks(0..trace.end()).filter(|it| it.summary().events.iter().any(|&(kind, _)| is_one(kind)));
+        let events = chunks.take(MOST).filter_map(|chunk| chunk.events().ok());
+        let events = events.flat_map(|events| Vec::from_iter(events.iter().filter(|it| is_one(it.kind)).cloned()));
+        let describe = |event: Event| {
+            let (heap, (word, name)) =
+                (Heap::new(trace), if event.kind == EventKind::Eval { ("eval", "source") } else { ("set", "values") });
+            let what = digest(&heap, &field(&heap, &event, name, 0).ok()??, LENGTH).ok()?;
+            Some(Self { position: event.position, command: format!("{word} {what}") })
+        };
+        events.filter_map(describe).take(MOST).collect()
+    }
+}
+
 impl Info {
-    /// Describes a trace. It unpacks nothing but a rerun's first events.
+    /// Describes a trace. It unpacks nothing but a rerun's first events, and a debugger's.
     pub fn of(trace: &Trace) -> Self {
         let metadata = trace.metadata().clone();
         let count = |kind| trace.spans().iter().filter(|span| span.kind == kind).count();
@@ -132,6 +169,7 @@ impl Info {
             part: metadata.part,
             parent: Parent::of(trace),
             status: metadata.status,
+            is_growing: false,
             exit_code: metadata.exit_code,
             command: metadata.command,
             directory: metadata.directory,
@@ -157,6 +195,7 @@ impl Info {
             redactions: metadata.redactions,
             unscrubbed: metadata.unscrubbed,
             gaps: metadata.gaps,
+            interventions: Intervention::all(trace),
             dropped: metadata.dropped,
             bookmarks: metadata.bookmarks.into_iter().filter(|&(position, _)| position <= trace.end()).collect(),
         }

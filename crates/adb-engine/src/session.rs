@@ -9,6 +9,7 @@ use adb_trace::{Place, Position, SourceId, SpanId, Trace};
 use crate::breakpoints::{Breakpoints, Watches};
 use crate::commands::{self, Completions, Trail};
 use crate::info::is_user_task;
+use crate::live::Live;
 use crate::scope::View;
 use crate::sources::{self, Texts};
 use crate::timeline::{Entry, Timeline};
@@ -34,6 +35,8 @@ pub struct Session {
     pub(crate) trail: Option<Trail>,
     /// What `find` last looked for.
     pub(crate) sought: String,
+    /// The program that is writing the trace, if it was opened for one.
+    pub(crate) live: Option<Box<Live>>,
 }
 
 /// Where the user is looking. A movement replaces all of it.
@@ -57,9 +60,8 @@ impl Session {
     /// Opens a trace at its start. Only the index is read.
     pub fn open(path: &Path) -> Result<Self> {
         let timeline = Timeline::new(Trace::open(path)?)?;
-        let spans = (0..).map(SpanId).zip(timeline.trace.spans());
         Ok(Self {
-            tasks: spans.filter(|(_, span)| is_user_task(span)).map(|(id, _)| id).collect(),
+            tasks: user_tasks(&timeline.trace),
             cursor: Cursor::at(&timeline, 0)?,
             timeline,
             texts: Texts::default(),
@@ -74,13 +76,22 @@ impl Session {
             repetition: None,
             trail: None,
             sought: String::new(),
+            live: None,
         })
+    }
+
+    /// Goes on with another opening of the trace, and forgets what was worked out from the last.
+    pub(crate) fn replace_timeline(&mut self, mut timeline: Timeline) {
+        (timeline.interrupted, timeline.reached) = (self.interrupter(), self.progress());
+        (self.tasks, self.timeline) = (user_tasks(&timeline.trace), timeline);
+        (self.texts, self.routes, self.modules, self.browsed, self.trail) = Default::default();
+        self.findings.outdate();
     }
 
     /// Runs one command, as `docs/commands.md` describes them.
     pub fn execute(&mut self, line: &str) -> Result<Reply> {
         self.timeline.begin_request();
-        commands::execute(self, line)
+        if self.live.is_some() { self.execute_live(line) } else { commands::execute(self, line) }
     }
 
     /// The command that Enter on an empty line stands for: the last movement or `list`.
@@ -94,9 +105,14 @@ impl Session {
         commands::complete(self, typed)
     }
 
+    /// The path that the trace was opened by.
+    pub fn path(&self) -> &Path {
+        self.timeline.trace.path()
+    }
+
     /// What the trace holds.
     pub fn info(&self) -> Info {
-        Info::of(&self.timeline.trace)
+        Info { is_growing: self.timeline.is_growing, ..Info::of(&self.timeline.trace) }
     }
 
     /// Cuts each value in a list of values to about this many characters. `print` is never cut.
@@ -158,6 +174,13 @@ impl Session {
         }
         let at_the_end = View::new(timeline, trace.end(), Entry::Span(SpanId::PROCESS));
         let place = self.view().place()?.map_or_else(|| at_the_end.place(), |p| Ok(Some(p)))?;
-        Ok(trace.code(place.ok_or_else(|| sources::no_code(trace))?.code)?.source)
+        match place {
+            Some(place) => Ok(trace.code(place.code)?.source),
+            None => self.script().ok_or_else(|| sources::no_code(trace)),
+        }
     }
+}
+
+fn user_tasks(trace: &Trace) -> Vec<SpanId> {
+    (0..).map(SpanId).zip(trace.spans()).filter(|(_, span)| is_user_task(span)).map(|(id, _)| id).collect()
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use adb_trace::{Dropped, Plan, Position, Redactor, SpanId};
 
 use crate::commands::numbered_runs;
-use crate::routes::{START, Way};
+use crate::routes::START;
 use crate::{Error, FindingKind, Result, Session};
 
 /// What to leave out of a copy, and what to add.
@@ -89,7 +89,7 @@ impl Session {
         let runs = numbered_runs(self);
         let mut steps = vec![BTreeMap::<i64, BTreeMap<String, usize>>::new(); runs.len()];
         for turn in self.routes()?.turns() {
-            let is_a_node = turn.node != START && turn.arrivals.iter().all(|arrival| arrival.way != Way::Call);
+            let is_a_node = turn.node != START && !turn.is_call();
             if let Some(index) = runs.binary_search(&turn.run).ok().filter(|_| is_a_node) {
                 *steps[index].entry(turn.step).or_default().entry(turn.node.clone()).or_default() += 1;
             }

@@ -89,14 +89,15 @@ pub fn find(trace: &Trace, name: &str) -> Result<SourceId> {
     let matches: BTreeMap<_, _> =
         all().filter(|(_, path)| ends_with(path, name)).map(|(id, path)| (path, id)).collect();
     let paths: Vec<_> = matches.keys().collect();
+    let no_file = |message| Error::NoFile { name: name.into(), message };
     match matches.values().collect::<Vec<_>>()[..] {
         [&only] => Ok(only),
-        [] if trace.sources().is_empty() => Err(no_code(trace)),
+        [] if trace.sources().is_empty() => Err(no_file(no_code(trace).to_string())),
         [] => {
             let names: Vec<_> = all().map(|(_, path)| file_name(path)).collect();
             let others = format!("the files are {}; `--include` records others", some_of(&names));
             let remedy = nearest_or(file_name(name), &names, &others);
-            Err(Error::NotFound(format!("no recorded file's path ends in {name}; {remedy}")))
+            Err(no_file(format!("no recorded file's path ends in {name}; {remedy}")))
         }
         _ => Err(Error::NotFound(format!("{name} could be any of {}; give more of its path", some_of(&paths)))),
     }
@@ -146,7 +147,7 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit(SEPARATORS).next().unwrap_or(path)
 }
 
-fn ends_with(path: &str, end: &str) -> bool {
+pub fn ends_with(path: &str, end: &str) -> bool {
     let mut parts = path.rsplit(SEPARATORS);
     let mut wanted = end.rsplit(SEPARATORS).filter(|part| !["", "."].contains(part)).peekable();
     wanted.peek().is_some() && wanted.all(|part| parts.next() == Some(part))

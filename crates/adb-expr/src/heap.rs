@@ -1,7 +1,7 @@
 use std::cell::{Cell, RefCell};
 use std::num::NonZeroU64;
 
-use adb_trace::{Bytes, Class, Kind, Object, ObjectId, Position, TextKind, Trace, Value};
+use adb_trace::{Bytes, Class, Kind, Object, ObjectId, Position, TextKind, Value};
 use num_bigint::BigInt;
 use rustc_hash::FxHashSet;
 
@@ -12,7 +12,7 @@ use crate::eval::Function;
 use crate::ops::Searched;
 use crate::types::numpy::NdArray;
 use crate::types::standard::{self, NUMPY_SCALAR};
-use crate::{Datum, Doubt, Error, Result, Text};
+use crate::{Datum, Doubt, Error, Result, Store, Text};
 
 /// How many levels of a value are followed. CPython's own `repr` gives up before that.
 pub(crate) const DEPTH_LIMIT: usize = 20_000;
@@ -25,7 +25,7 @@ const RECENT_LIMIT: usize = 8;
 
 /// Reads values from a trace, and remembers the gravest doubt that it has met.
 pub struct Heap<'t> {
-    pub(crate) trace: &'t Trace,
+    pub(crate) trace: &'t dyn Store,
     /// The object that was read last, since one operation asks several things of its operand; and the
     /// large ones before it, which a loop comes back to and the trace's cache may have no room for.
     recent: RefCell<Vec<(ObjectId, Position, Object)>>,
@@ -40,7 +40,7 @@ pub struct Heap<'t> {
 
 impl<'t> Heap<'t> {
     /// A reader with no doubts yet. Making one costs nothing.
-    pub fn new(trace: &'t Trace) -> Self {
+    pub fn new(trace: &'t dyn Store) -> Self {
         let (recent, doubt, depth, searched, class_names) = Default::default();
         Self { trace, recent, doubt, budget: Budget::WHOLE.into(), depth, searched, class_names }
     }

@@ -22,6 +22,7 @@ mod methods;
 mod nearest;
 mod ops;
 mod show;
+mod store;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -40,4 +41,5 @@ pub use json::Json;
 pub use nearest::nearest;
 pub use ops::listing::Listing;
 pub use ops::parts::{Key, Parts};
+pub use store::Store;
 pub use text::Text;

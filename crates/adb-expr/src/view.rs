@@ -270,6 +270,6 @@ impl<'h> View<'h> {
     }
 
     pub fn malformed(&self) -> Error {
-        self.heap.trace.damaged(format!("an object of class {} is malformed", self.class.short_name())).into()
+        self.heap.trace.damaged(&format!("an object of class {} is malformed", self.class.short_name())).into()
     }
 }

@@ -20,6 +20,7 @@ pub fn definition<'a>(page: &'a mut Page, breakpoint: &BreakpointRow) -> &'a mut
     match kind {
         BreakpointKind::Line => code::place(page.put(PLAIN, " at "), location),
         BreakpointKind::Mark => code::place(page.put(PLAIN, " at the mark at "), location),
+        BreakpointKind::Failure => page.put(PLAIN, " on any error that a node does not catch"),
         kind => page.put(PLAIN, if name.is_some() { " on " } else { " on any " }).put(GRAPH, <&str>::from(kind)),
     };
     let words = [
@@ -40,15 +41,20 @@ fn heading(page: &mut Page, breakpoint: &BreakpointRow) {
     let subject = if breakpoint.trigger.kind == BreakpointKind::Line { "the line ran" } else { "it happened" };
     match &breakpoint.warning {
         Some(warning) => page.put(WARNING, format!("  (no hits: {warning})")),
-        None => page.put(FAINT, format!("  ({subject} {})", count(breakpoint.runs, "time"))),
+        None if breakpoint.is_open && breakpoint.runs == 0 => page,
+        None => {
+            let when = if breakpoint.is_open { " so far" } else { "" };
+            page.put(FAINT, format!("  ({subject} {}{when})", count(breakpoint.runs, "time")))
+        }
     };
+    breakpoint.stale.iter().for_each(|edit| _ = page.put(WARNING, format!("  stale: {edit}")));
     page.put(WARNING, if breakpoint.enabled { "" } else { "  disabled" }).end();
 }
 
 /// A breakpoint as it is listed or has just been set.
 pub fn breakpoint(page: &mut Page, breakpoint: &BreakpointRow) {
     heading(page, breakpoint);
-    if let Some(caution) = &breakpoint.caution {
+    for caution in breakpoint.suspicion.iter().chain(&breakpoint.caution) {
         page.put(WARNING, "warning: ").put(PLAIN, caution).end();
     }
 }

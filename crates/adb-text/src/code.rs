@@ -1,15 +1,22 @@
 //! Stops, the stack and listings.
 
-use adb_engine::{Level, Listing, Location, Movement, Reason, Stop};
+use adb_engine::{ChatKind, Level, Listing, Location, Movement, Reason, Stop};
 
 use super::page::*;
-use super::{breakpoints, values};
+use super::{breakpoints, live, values};
 
 const MODIFIED: &str = "saved after the program started, so it may not be what ran";
 
-pub fn movement(page: &mut Page, movement: &Movement) {
+/// What a movement has met before its stop.
+pub fn on_the_way(page: &mut Page, movement: &Movement) {
     breakpoints::logs(page, &movement.logs, movement.logs_omitted);
     movement.conditions.iter().for_each(|condition| breakpoints::trouble(page, condition));
+    let said = movement.chat.iter().filter(|entry| entry.kind != ChatKind::User && !entry.is_open);
+    said.for_each(|entry| live::chat_entry(page, entry));
+}
+
+pub fn movement(page: &mut Page, movement: &Movement) {
+    on_the_way(page, movement);
     // After `finish` the result is that of the frame that was left, which comes before the stop in time.
     let is_at_the_result = movement.stop.kind.is_some_and(|kind| kind != "line");
     if is_at_the_result {
@@ -26,6 +33,7 @@ pub fn movement(page: &mut Page, movement: &Movement) {
     }
     movement.hits.iter().for_each(|hit| breakpoints::happening(page, hit, 2));
     watches(page, &movement.stop);
+    live::cause(movement).iter().for_each(|cause| _ = page.wrap(FAINT, cause));
 }
 
 pub fn stop(page: &mut Page, stop: &Stop) {
@@ -39,6 +47,7 @@ fn watches(page: &mut Page, stop: &Stop) {
 
 fn position(page: &mut Page, stop: &Stop) {
     page.put(STRONG, format!("@{}", stop.position)).put(PLAIN, "  ");
+    live::tense(page, stop.tense);
     match (stop.reason, stop.kind) {
         (Reason::Start, _) => page.put(PLAIN, "the start of the trace"),
         (Reason::End, _) => page.put(PLAIN, "the end of the trace"),

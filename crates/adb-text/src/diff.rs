@@ -7,7 +7,7 @@ use adb_engine::{Change, Doubt, Location, Shown};
 use anstyle::Style;
 
 use super::page::*;
-use super::units::{count, duration, grouped};
+use super::units::{count, cut, duration, grouped};
 use super::values::mark;
 
 /// How many kinds of consequence are listed while they are folded.
@@ -47,7 +47,11 @@ pub fn briefly(page: &mut Page, report: &Report, command: &str) {
     page.put(STRONG, "The recorded run (A) and this one (B) first part here:").end();
     difference(page, cause);
     let more = if report.has_more { "over " } else { "" };
-    page.put(FAINT, format!("Then {more}{}; see ", count(rest.len(), "more difference"))).put(PLAIN, command).end();
+    let sequel = match rest.len() {
+        0 if !report.has_more => "Nothing else differs".into(),
+        others => format!("Then {more}{}", count(others, "more difference")),
+    };
+    page.put(FAINT, format!("{sequel}; see ")).put(PLAIN, command).end();
 }
 
 /// What to say where there is no difference.
@@ -150,11 +154,7 @@ fn words(page: &mut Page, part: &Part) {
     const STRETCHES: usize = 40;
     let indent = page.column();
     for stretch in part.words.iter().take(STRETCHES) {
-        let text = stretch
-            .text
-            .char_indices()
-            .nth(LONGEST)
-            .map_or(stretch.text.clone(), |(end, _)| format!("{}…", &stretch.text[..end]));
+        let text = cut(&stretch.text, LONGEST);
         let (style, text) = match stretch.change {
             Some(Change::Removed) => (BAD, format!("[-{text}-]")),
             Some(_) => (GOOD, format!("{{+{text}+}}")),

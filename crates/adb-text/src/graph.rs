@@ -1,6 +1,6 @@
 //! The state, messages and stores.
 
-use adb_engine::{Certainty, Change, Message, State, StoreContents};
+use adb_engine::{Certainty, Change, CustomView, Message, State, StoreContents};
 
 use super::none_if;
 use super::page::*;
@@ -16,6 +16,9 @@ pub fn state(page: &mut Page, state: &State) {
         None => "at its latest checkpoint".into(),
     };
     page.put(GRAPH, &state.graph).put(FAINT, format!(" {when} (@{})", state.checkpoint)).end();
+    if custom_view(page, state.view.as_ref()) {
+        return;
+    }
     none_if(page, state.state.is_empty(), "There are no keys to show.");
     let width = widest(state.state.iter().map(|key| &key.key)) + 2;
     for key in &state.state {
@@ -95,11 +98,25 @@ pub fn attachments(page: &mut Page, message: &Message, indent: usize) {
     }
 }
 
-pub fn stores(page: &mut Page, stores: &[StoreContents]) {
+/// Writes a renderer's text, and says whether there was one; or else why it failed.
+pub fn custom_view(page: &mut Page, view: Option<&CustomView>) -> bool {
+    let Some(CustomView { position, text, error, certainty }) = view else { return false };
+    error.iter().for_each(|error| _ = page.put(BAD, "The renderer failed: ").block(PLAIN, error));
+    if let Some(text) = text {
+        page.block(PLAIN, text.trim_end());
+        page.put(FAINT, format!("(as rendered at @{position})")).put(WARNING, mark(*certainty)).end();
+    }
+    text.is_some()
+}
+
+pub fn stores(page: &mut Page, stores: &[StoreContents], view: Option<&CustomView>) {
+    if custom_view(page, view) && matches!(stores, [only] if only.complete) {
+        return;
+    }
     for store in stores {
         page.put(FAINT, format!("Store {} holds {}", store.store, count(store.items.len(), "item")));
         if !store.complete {
-            page.put(WARNING, "  (uncertain: not all that it held at first was recorded)");
+            page.put(WARNING, "  (uncertain: it may hold items that are not shown)");
         }
         page.end();
         for items in store.items.chunk_by(|a, b| a.namespace == b.namespace) {

@@ -11,6 +11,7 @@ mod graph;
 mod help;
 mod history;
 mod line;
+pub mod live;
 mod node;
 mod origin;
 pub mod overview;
@@ -25,7 +26,8 @@ mod work;
 use adb_engine::Reply;
 
 pub use self::breakpoints::{definition, trouble};
-pub use self::graph::{attachments, sender};
+pub use self::code::on_the_way;
+pub use self::graph::{attachments, custom_view, sender};
 pub use self::line::Line;
 pub use self::page::*;
 pub use self::prompt::sign;
@@ -33,6 +35,9 @@ pub use self::values::{failure, mark};
 
 /// How much of a value to read for a list of values: more than any terminal's line can show.
 pub const PREVIEW_LENGTH: usize = 400;
+
+/// What a front end says when a command has panicked.
+pub const BUG: &str = "adb has a bug in this command; please report it with the trace";
 
 /// Writes any reply.
 pub fn reply(page: &mut Page, reply: &Reply) {
@@ -62,7 +67,7 @@ pub fn reply(page: &mut Page, reply: &Reply) {
             graph::messages(page, source, messages, *certainty);
         }
         Reply::Tools { tools } => work::tools(page, tools),
-        Reply::Stores { stores } => graph::stores(page, stores),
+        Reply::Stores { stores, view } => graph::stores(page, stores, view.as_ref()),
         Reply::Runs { runs } => work::runs(page, runs),
         Reply::Run { run, stop } => {
             stop.iter().for_each(|stop| code::stop(page, stop));
@@ -85,6 +90,11 @@ pub fn reply(page: &mut Page, reply: &Reply) {
         Reply::Scheduling(reply) => scheduling::show(page, reply),
         Reply::Findings(reply) => findings::show(page, reply),
         Reply::Rerun(reply) => rerun::show(page, reply),
+        Reply::Underway { logs } => breakpoints::logs(page, logs, 0),
+        Reply::Program { program } => _ = page.wrap(PLAIN, &live::standing(program)),
+        Reply::Answer { result, .. } if result.is_empty() => {}
+        Reply::Answer { result, .. } => _ = page.block(PLAIN, result),
+        Reply::Chat { chat } => chat.iter().for_each(|entry| live::chat_entry(page, entry)),
         Reply::Info(info) => overview::info(page, info),
         Reply::Help { commands, names } => help::help(page, commands, names),
         Reply::Quit {} => {}

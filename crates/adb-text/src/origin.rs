@@ -3,7 +3,7 @@
 use adb_engine::{Link, LinkKind, Location, Origin, OtherRead, Source, SourceKind};
 
 use super::page::*;
-use super::units::count;
+use super::units::{count, cut};
 use super::{code, values};
 
 /// Where the text of a source line begins.
@@ -146,10 +146,6 @@ fn origin(source: &Source) -> String {
 
 fn shortened(text: &str) -> String {
     cut(text, EXPRESSION_LENGTH)
-}
-
-fn cut(text: &str, length: usize) -> String {
-    text.chars().take(length).chain(text.chars().nth(length).map(|_| '…')).collect()
 }
 
 /// Source that spans lines, on one.

@@ -79,16 +79,23 @@ pub fn greeting(page: &mut Page, info: &Info, position: u64, findings: Option<&s
 /// Everything that makes a trace less than the whole truth.
 pub fn warnings(page: &mut Page, info: &Info) {
     let mut warn = |text: String| _ = page.put(WARNING, "warning: ").put(PLAIN, text).end();
-    if info.status == Status::Unfinished {
+    if info.status == Status::Unfinished && !info.is_growing {
         warn("this trace is unfinished: the program was killed, or is still running".into());
     }
-    if let Some(position) = info.unverified_from {
+    if let Some(position) = info.unverified_from.filter(|_| !info.is_growing) {
         warn(format!("objects are uncertain from position {position} on"));
     }
     if let Some(dropped) = dropped(info) {
         warn(format!("its sender dropped {dropped}"));
     }
-    if info.unscrubbed {
+    if let [first, later @ ..] = &info.interventions[..] {
+        let more = if later.is_empty() { String::new() } else { format!(", and {}", count(later.len(), "more time")) };
+        warn(format!(
+            "a debugger may have changed this run, at position {} with {}{more}",
+            first.position, first.command
+        ));
+    }
+    if info.unscrubbed && !info.is_growing {
         warn("a secret may remain in it: one was recognised late, and the program was killed before the scrub".into());
     }
     for gap in &info.gaps {
@@ -123,7 +130,7 @@ fn secrets(info: &Info) -> String {
 
 /// How the program ended, and after how long.
 pub fn status(info: &Info) -> String {
-    let status: &str = info.status.into();
+    let status = if info.is_growing { "still being recorded" } else { info.status.into() };
     let ending = match info.exit_code {
         None | Some(0) => String::new(),
         Some(code @ 1..) => format!(", exit status {code}"),

@@ -1,4 +1,4 @@
-//! Numbers, sizes, times and paths as people read them.
+//! Numbers, sizes, times, paths and long texts as people read them.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -38,6 +38,11 @@ pub fn duration(micros: u64) -> String {
         1_000_000..60_000_000 => format!("{:.1} s", micros as f64 / 1e6),
         _ => format!("{} min {} s", seconds / 60, seconds % 60),
     }
+}
+
+/// The first `length` characters of a text, and `…` if it has more.
+pub fn cut(text: &str, length: usize) -> String {
+    text.chars().take(length).chain(text.chars().nth(length).map(|_| '…')).collect()
 }
 
 /// A word as it must be typed into a shell.

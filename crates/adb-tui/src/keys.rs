@@ -42,6 +42,8 @@ pub enum Action {
     Command(&'static str),
     /// A command whose reply goes to the console.
     Converse(&'static str),
+    /// Opens the line for a message to the graph, or for the program's input.
+    Speak,
     Find,
     FindInPane,
     FindAgain(Sense),
@@ -72,6 +74,10 @@ const fn shift(code: KeyCode) -> Key {
     Key(code, KeyModifiers::SHIFT)
 }
 
+const fn control_shift(code: KeyCode) -> Key {
+    Key(code, KeyModifiers::CONTROL.union(KeyModifiers::SHIFT))
+}
+
 const fn alt(code: KeyCode) -> Key {
     Key(code, KeyModifiers::ALT)
 }
@@ -89,7 +95,7 @@ macro_rules! bind {
 }
 
 /// The bindings under their headings.
-pub static TOPICS: [(&str, &[Binding]); 4] = {
+pub static TOPICS: [(&str, &[Binding]); 5] = {
     use Action::*;
     use KeyCode::{BackTab, Char, Delete, Down, End, Esc, F, Home, Left, PageDown, PageUp, Right, Up};
     [
@@ -126,6 +132,16 @@ pub static TOPICS: [(&str, &[Binding]); 4] = {
                 bind!("View all of it", [letter('v')] => View),
                 bind!("Copy it", [letter('y')] => Copy),
                 bind!("Delete a breakpoint, watch or bookmark", [letter('d'), plain(Delete)] => Remove),
+            ],
+        ),
+        (
+            "A running program",
+            &[
+                bind!("Pause it", [letter('p'), plain(F(6))] => Jump("pause")),
+                bind!("Restart it", [control(Char('r')), control_shift(F(5))] => Jump("restart")),
+                bind!("Stop it for good", [letter('X'), shift(F(5))] => Jump("stop")),
+                bind!("Type a message to its graph, or its input", [letter('i')] => Speak),
+                bind!("Run Python in the selected frame", [letter('!')] => Command("eval ")),
             ],
         ),
         (

@@ -1,4 +1,4 @@
-//! The full-screen interface of `adb replay`. It holds no debugging logic: it runs a [`Session`]'s commands, and
+//! The full-screen interface of `adb replay` and `adb run`. It holds no debugging logic: it runs a [`Session`]'s commands, and
 //! shows what [`adb_engine::browse`] says of the cursor.
 //!
 //! An [`App`] takes events and draws into a buffer, with no terminal and no thread, so tests drive it directly.
@@ -18,4 +18,4 @@ pub use self::app::{App, Options, Request};
 pub use self::diff::SideBySide;
 pub use self::keys::reference;
 pub use self::state::saved_bookmarks;
-pub use self::terminal::{Interface, restore_terminal, run, run_side_by_side};
+pub use self::terminal::{Change, Interface, restore_terminal, run, run_side_by_side};

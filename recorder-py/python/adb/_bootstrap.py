@@ -22,6 +22,11 @@ def enter_process(folder: str) -> None:
         path = f"{os.path.splitext(path)[0]}.pid{os.getpid()}.adb"
     # A command may be a mere launcher, and a child may be a helper such as pip.
     deferred = not is_first or settings["command"] == ["true"]
+    is_debugged = is_first and "debugged" in settings
+    if is_debugged:
+        from adb._live import process as debugged
+
+        debugged.prepare(settings)
     recording = _recording.start(path, _options(settings, folder), deferred=deferred)
     if recording is not None:
         # Exit hooks run in reverse order, so the program's own are recorded too.
@@ -30,7 +35,14 @@ def enter_process(folder: str) -> None:
         from adb._rerun import process
 
         process.enter(settings, lambda: _mark(folder, "stopped"), is_first=is_first)
+    if "state_renderer" in settings or "memory_renderer" in settings:
+        from adb import _renderers
+
+        state, memory = (settings.get(name, [None])[0] for name in ("state_renderer", "memory_renderer"))
+        _renderers.install(state=state, memory=memory, folder=settings["directory"][0])
     _mark(folder, "gave-up" if _recording.current() is None else "started")
+    if is_debugged:
+        debugged.await_debugger()
 
 
 def _leave_process(recording: _recording.Recording, folder: str) -> None:

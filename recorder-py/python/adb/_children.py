@@ -9,7 +9,8 @@ from __future__ import annotations
 import os
 
 from adb._taps.imports import ImportWatcher
-from adb._taps.patches import Patches, hide_frame
+from adb._taps.like_importlib_bootstrap import hide_frame
+from adb._taps.patches import Patches
 from adb._taps.stand_ins import stand_in
 
 TYPE_CHECKING = False

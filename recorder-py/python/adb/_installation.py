@@ -65,7 +65,5 @@ def _package_folders() -> list[str]:
 
 def _script_folders() -> list[str]:
     """Where packages have their commands: `PREFIX/bin` for `PREFIX/lib/python3.N/site-packages`."""
-    if os.name == "nt":
-        return [os.path.join(sys.prefix, "Scripts")]
     versions = [os.path.split(os.path.dirname(folder)) for folder in _package_folders()]
     return [os.path.join(os.path.dirname(lib), "bin") for lib, version in versions if version.startswith("python")]

@@ -1,16 +1,19 @@
 """The recorder and the command line, in Rust.
 
-Every function but `start` and `main` does nothing while no recording is going on, and none of those raises.
+A function that tells or asks the recorder something does nothing while no recording is going on.
 A span is known by a handle, or by the `run_id` that it was begun with. A stale or unknown one counts as
 no span. `fields` are captured at once and are not kept.
 """
 
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from typing import Any, Literal, TypedDict, final
+from types import FrameType
+from typing import Any, Literal, TypedDict, TypeVar, final
 from uuid import UUID
 
 from adb._recording import Options
+
+_T = TypeVar("_T")
 
 SPAN: ContextVar[int]
 """The run or task that the current context belongs to. Set it around the work, and reset it after.
@@ -103,11 +106,44 @@ def note_secrets(settings: dict[str, Any]) -> None:
 def redacted(text: str) -> str:
     """A text without the secrets that the recording knows or finds in it. It waits for the writer."""
 
+def await_debugger() -> None:
+    """Waits for a debugger to join, or the parent to die, and halts for it. Raises RecordError if none can join."""
+
+def await_input() -> None:
+    """Halts for the debugger, if there is one and standard input is empty. In an `eval` it raises EOFError."""
+
+def await_turn() -> str | None:
+    """Halts until the debugger says something, and returns that; or nothing once there is no debugger."""
+
+def untraced(function: Callable[..., _T], *arguments: object) -> _T:
+    """Calls a function whose lines are neither recorded nor stopped at."""
+
+def store_locals(frame: FrameType) -> None:
+    """Gives a frame's variables the values that were put in its `f_locals`."""
+
+def is_a(value: object, base: type, /) -> bool:
+    """Like `isinstance`, by the value's real class."""
+
+def definer(kind: type, name: str, /) -> type | None:
+    """The class from which `kind` has an attribute."""
+
+def text(value: object, /) -> str:
+    """A string, or the plain one inside a subclass's instance such as an enum's member. Empty for anything else."""
+
+def items(sequence: object, /) -> list[Any]:
+    """What a list or a tuple holds. Nothing for any other iterable, which might be used up."""
+
+def entries(mapping: object, /) -> dict[str, Any]:
+    """What a dict holds under strings. Nothing for any other mapping."""
+
 def copy_if_plain(mapping: object) -> dict[str, Any] | None:
     """A copy of an exact `dict` whose keys are all exact strings."""
 
 def pack_floats(vector: object) -> bytes | None:
     """An exact list of exact floats: `f` or `d`, whichever loses nothing, and then their little-endian bytes."""
+
+def fast_paths() -> dict[str, bool]:
+    """Whether each reliance on CPython's private layout passed its self-test, when the latest recording began."""
 
 def follow_config(variable: ContextVar[Any]) -> None:
     """Names LangChain's `var_child_runnable_config`, which tells in which tool or retriever user code runs."""

@@ -159,5 +159,4 @@ def _stop_at_exit() -> None:
 
 
 atexit.register(_stop_at_exit)
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+os.register_at_fork(after_in_child=_after_fork)

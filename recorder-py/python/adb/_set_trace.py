@@ -9,17 +9,20 @@ _has_advised = False
 
 
 def set_trace(*_args: object, paused: bool = True, **_kwargs: object) -> None:
-    """Marks this place in the trace, and goes on. In a replay, `continue` stops here.
+    """Stops here under `adb run`, and marks this place in the trace. In a replay, `continue` stops at marks.
 
     While adb records, `breakpoint()` does the same. Without a recording, the first call says how to start one.
     Other arguments are ignored, so that `PYTHONBREAKPOINT=adb.set_trace` suits any call of `breakpoint()`.
 
     Args:
-        paused: Kept with the mark. A recording never waits, whichever it is.
+        paused: Whether the program stops here for a debugger. Without one it never waits.
     """
     global _has_advised
     if _recording.current() is not None:
         marks.mark(sys._getframe().f_back, paused=paused)
     elif not _has_advised:
         _has_advised = True
-        _recording.say("adb: set_trace() marks nothing without a recording; run `adb record SCRIPT`, then `adb replay`")
+        _recording.say(
+            "adb: set_trace() marks nothing without a recording; stop here with `adb run SCRIPT`, "
+            "or run `adb record SCRIPT`, then `adb replay`"
+        )

@@ -88,7 +88,6 @@ class Share:
 
     def __init__(self, request: Request) -> None:
         global _has_warned
-        self._request = request
         # The interpreter and interactive shells leave here the exception that last reached them.
         self._last_uncaught = getattr(sys, "last_value", None)
         with _lock:
@@ -172,5 +171,4 @@ def _after_fork() -> None:
 
 
 atexit.register(_close_at_exit)
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+os.register_at_fork(after_in_child=_after_fork)

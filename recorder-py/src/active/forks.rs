@@ -7,10 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use pyo3::prelude::*;
 
-use super::{Active, CURRENT, READY, remove_hooks};
+use super::gate::{self, State};
+use super::{Active, CURRENT, remove_hooks};
 use crate::cpython::Owned;
 use crate::cpython::process::{around_forks, holds_gil};
 use crate::cpython::runtime::CollectorPause;
+use crate::debugger::Doorway;
 use crate::{faults, ticker};
 
 /// Whether the recorder was at rest when the latest fork began.
@@ -19,11 +21,11 @@ static AT_REST: AtomicBool = AtomicBool::new(false);
 pub fn watch() {
     // Unlike Python's own hooks for forks, this leaves no moment in which another thread could take a step.
     extern "C" fn before() {
-        let can_rest = holds_gil() && READY.load(Relaxed);
+        let can_rest = holds_gil() && gate::state() == State::Open;
         AT_REST.store(can_rest && faults::contain(rest).flatten().is_some(), Relaxed);
     }
     extern "C" fn in_child() {
-        READY.store(false, Relaxed);
+        gate::reset();
         if !AT_REST.load(Relaxed) {
             CURRENT.forget();
         }
@@ -50,6 +52,7 @@ pub fn leave_parent(py: Python<'_>, path: Option<PathBuf>) -> bool {
     let (inherited, _) = CURRENT.get().replace(None);
     let follow = |mut active: Box<Active>| {
         let _pause = CollectorPause::new();
+        active.recorder.forget_debugger();
         let follows = path.and_then(|path| faults::contain(|| active.recorder.follow_fork(path))?).is_some();
         if !follows {
             let (log, released) = active.recorder.heap.into_parts();
@@ -57,12 +60,13 @@ pub fn leave_parent(py: Python<'_>, path: Option<PathBuf>) -> bool {
             return (false, released);
         }
         let released = active.recorder.heap.hand_back().unwrap_or_default();
+        active.doorway = Doorway::new(active.recorder.path());
         CURRENT.get().replace(Some(active));
         (true, released)
     };
     let (follows, released) = inherited.map(follow).unwrap_or_default();
     release_living(released);
-    READY.store(follows, Relaxed);
+    gate::set(if follows { State::Open } else { State::Shut });
     if !follows {
         remove_hooks(py);
     }

@@ -1,54 +1,62 @@
 //! The one recording that is going on, and the way in to it.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use adb_trace::{Log, Status};
 use pyo3::prelude::*;
 
+use self::gate::State;
+pub use self::remote::Remote;
 use crate::cpython::Owned;
 use crate::cpython::process::Current;
 use crate::cpython::runtime::CollectorPause;
+use crate::debugger::{self, Doorway};
 use crate::faults::{self, Site, warn};
 use crate::hooks;
 use crate::recorder::{Chore, Recorder};
 use crate::ticker::Ticker;
 
 pub mod forks;
+pub mod gate;
+mod remote;
 
 static CURRENT: Current<Active> = Current::new();
-
-/// Whether there is a recording, and no call is inside it. The GIL orders all access.
-static READY: AtomicBool = AtomicBool::new(false);
 
 pub struct Active {
     recorder: Recorder,
     /// None from a fork to the next step.
     ticker: Option<Ticker>,
+    doorway: Doorway,
     /// Called when the recorder gives up, to take the taps out.
     on_fault: Py<PyAny>,
 }
 
 pub fn is_recording() -> bool {
-    READY.load(Relaxed)
+    gate::state() != State::Shut
 }
 
 pub fn install(recorder: Recorder, on_fault: Py<PyAny>) -> std::io::Result<()> {
     forks::watch();
-    let ticker = Some(start_ticker(recorder.fault)?);
+    let (ticker, doorway) = (Some(start_ticker(recorder.fault)?), Doorway::new(recorder.path()));
     // What is there can only be a parent's, whose file must not be closed from here.
-    std::mem::forget(CURRENT.get().replace(Some(Box::new(Active { recorder, ticker, on_fault }))));
-    READY.store(true, Relaxed);
+    std::mem::forget(CURRENT.get().replace(Some(Box::new(Active { recorder, ticker, doorway, on_fault }))));
+    gate::set(State::Open);
     Ok(())
 }
 
 fn start_ticker(fault: Option<Site>) -> std::io::Result<Ticker> {
-    let shared = CURRENT.get();
+    let remote = Remote::get();
     let tick = move |log: &mut Log| {
         Site::Timer.pass(fault);
         log.flush_if_due();
+        log.size() > 0
     };
-    Ticker::start(move || shared.detached(|active| &mut active.recorder.heap.log, tick))
+    Ticker::start(move || {
+        // A process that has written no file, such as a launcher, has nothing to show a debugger.
+        if remote.log(tick) == Some(true) {
+            remote.doorway(|doorway| doorway.answer(remote));
+        }
+    })
 }
 
 /// Works on the recorder, if there is one. Then `dispose` drops the objects that it has released, which runs
@@ -57,10 +65,7 @@ fn start_ticker(fault: Option<Site>) -> std::io::Result<Ticker> {
 /// A fault ends the recording with one warning, and the program goes on.
 #[inline]
 pub fn enter<T>(work: impl FnOnce(&mut Recorder) -> Option<T>, dispose: fn(Vec<Owned>)) -> Option<T> {
-    if !READY.load(Relaxed) {
-        return None;
-    }
-    READY.store(false, Relaxed);
+    let state = gate::pass()?;
     // Returning these from the closure would copy them twice, which costs as much as the rest of a line.
     let (mut result, mut chore, mut released) = (None, Some(Chore::GiveUp), None);
     faults::contain(|| {
@@ -72,7 +77,7 @@ pub fn enter<T>(work: impl FnOnce(&mut Recorder) -> Option<T>, dispose: fn(Vec<O
         (result, released) = (outcome, active.recorder.heap.hand_back());
         Some(())
     });
-    READY.store(true, Relaxed);
+    gate::set(state);
     if chore.is_some() || released.is_some() {
         follow_up(chore, released.unwrap_or_default(), dispose);
     }
@@ -107,7 +112,8 @@ impl Active {
             // If the process can have no more threads just now, the next upkeep tries again.
             self.ticker = start_ticker(self.recorder.fault).ok();
         }
-        self.recorder.upkeep()
+        // The debugger is looking at this file, and at this step.
+        if gate::is_held() { None } else { self.recorder.upkeep() }
     }
 }
 
@@ -120,6 +126,10 @@ fn attend_to(chore: Chore) -> Vec<Owned> {
             Chore::TurnOffLines(warning) => {
                 warning.inspect(|warning| warn(warning));
                 hooks::uninstall(py)
+            }
+            Chore::Halt(cause) => {
+                debugger::halt(py, cause);
+                Ok(())
             }
             Chore::GiveUp => return give_up(py),
         };
@@ -149,9 +159,10 @@ pub struct Closed {
 
 /// Ends the recording, with the status that `last_words` gives. Warns if that or anything before has failed.
 pub fn close(py: Python<'_>, last_words: impl FnOnce(&mut Recorder) -> Status) -> Option<Closed> {
-    let (active, is_sound) = READY.swap(false, Relaxed).then(|| CURRENT.get().replace(None))?;
-    let Active { mut recorder, ticker, on_fault } = *active?;
+    let (active, is_sound) = gate::pass().map(|_| CURRENT.get().replace(None))?;
+    let Active { mut recorder, ticker, doorway, on_fault } = *active?;
     ticker.into_iter().for_each(Ticker::stop);
+    drop(doorway);
     remove_hooks(py);
 
     let _pause = CollectorPause::new();
@@ -166,6 +177,8 @@ pub fn close(py: Python<'_>, last_words: impl FnOnce(&mut Recorder) -> Status) -
     let (log, released) = recorder.heap.into_parts();
     let exists =
         finish(log, status, &path).inspect_err(|cause| warn(&format!("recording stopped: {cause}"))) == Ok(true);
+    // This tells a debugger that the file is whole.
+    recorder.net.link.inspect(|link| link.close());
     Some(Closed { path: exists.then_some(path), released, on_fault })
 }
 

@@ -56,7 +56,7 @@ pub struct Folders {
     settings: Vec<PathBuf>,
 }
 
-fn refusal(cause: impl ToString) -> PyErr {
+pub fn refusal(cause: impl ToString) -> PyErr {
     RecordError::new_err(cause.to_string())
 }
 

@@ -1,7 +1,9 @@
 //! The functions of `adb._native`. Their documentation is in `_native.pyi`.
 
 pub mod control;
+pub mod debugging;
 pub mod events;
+pub mod quiet;
 pub mod reading;
 
 use pyo3::prelude::*;

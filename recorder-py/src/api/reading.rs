@@ -1,13 +1,7 @@
 //! What the taps read so often that it is worth doing natively.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyFloat, PyList, PyString};
-
-#[pyfunction]
-pub fn copy_if_plain<'py>(mapping: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyDict>>> {
-    let has_plain_keys = |dict: &&Bound<'_, PyDict>| dict.iter().all(|(key, _)| key.is_exact_instance_of::<PyString>());
-    mapping.cast_exact::<PyDict>().ok().filter(has_plain_keys).map(PyDictMethods::copy).transpose()
-}
+use pyo3::types::{PyBytes, PyFloat, PyList};
 
 #[pyfunction]
 pub fn pack_floats<'py>(vector: &Bound<'py, PyAny>) -> Option<Bound<'py, PyBytes>> {
@@ -18,4 +12,9 @@ pub fn pack_floats<'py>(vector: &Bound<'py, PyAny>) -> Option<Bound<'py, PyBytes
         false => [b'd'].into_iter().chain(floats.iter().flat_map(|float| float.to_le_bytes())).collect(),
     };
     Some(PyBytes::new(vector.py(), &packed))
+}
+
+#[pyfunction]
+pub fn fast_paths() -> std::collections::BTreeMap<&'static str, bool> {
+    crate::cpython::fast_paths().into()
 }

@@ -137,6 +137,7 @@ pub fn describe(ty: &Type, sample: &Type, filter: &Filter) -> Description {
             module: own.module.clone(),
         },
         layout: Layout {
+            class: Class::default(),
             id: ClassId::default(),
             kind,
             depth,

@@ -1,6 +1,6 @@
 //! How to read the values of a class's instances.
 
-use adb_trace::{ClassId, Kind, Secrecy};
+use adb_trace::{Class, ClassId, Kind, Secrecy};
 
 use super::known;
 use crate::cpython::{Member, Obj, Owned, Sequence, Type};
@@ -29,6 +29,8 @@ pub enum Depth {
 
 pub struct Layout {
     pub id: ClassId,
+    /// As the trace has it.
+    pub class: Class,
     pub kind: Kind,
     pub depth: Depth,
     pub fields: Vec<Source>,

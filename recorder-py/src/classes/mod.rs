@@ -66,12 +66,17 @@ impl Classes {
         weak.as_deref().is_none_or(Obj::is_live_weak_reference).then_some(layout)
     }
 
+    /// This looks at every class. Functions and modules are not among them.
+    pub fn described(&self, id: ClassId) -> Option<&Class> {
+        self.types.values().find(|(_, layout)| layout.id == id).map(|(_, layout)| &layout.class)
+    }
+
     pub fn describe(&self, ty: &Type) -> Description {
         describe::describe(ty, self.sample.as_type().unwrap_or(ty), &self.filter)
     }
 
     pub fn define(&mut self, ty: &Type, class: Class, layout: Layout, log: &mut Log) -> Rc<Layout> {
-        let layout = Rc::new(Layout { id: log.add_class(class), ..layout });
+        let layout = Rc::new(Layout { id: log.add_class(class.clone()), class, ..layout });
         let weak = ty.is_dynamic().then(|| ty.weak_reference()).flatten();
         if tidy::is_full(&self.types) {
             self.forget_dead();
@@ -83,10 +88,10 @@ impl Classes {
     /// The layout that reads a class's dict.
     pub fn define_namespace(dict_type: &Type, log: &mut Log) -> Rc<Layout> {
         let kind = Kind::Namespace;
-        let id =
-            log.add_class(Class { name: "mappingproxy".into(), module: "builtins".into(), kind, ..Class::default() });
+        let class = Class { name: "mappingproxy".into(), module: "builtins".into(), kind, ..Class::default() };
         Rc::new(Layout {
-            id,
+            id: log.add_class(class.clone()),
+            class,
             kind,
             depth: Depth::Data,
             fields: Vec::new(),

@@ -70,6 +70,11 @@ impl Operands {
         self.code == code && self.instruction as usize == instruction
     }
 
+    /// Only the one that lies deepest.
+    pub fn lowest(self) -> Self {
+        Self { end: self.end.min(self.first + 1), ..self }
+    }
+
     #[inline]
     pub fn depths(self) -> Range<usize> {
         self.first as usize..self.end as usize

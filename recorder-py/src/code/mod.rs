@@ -7,6 +7,7 @@ pub mod probes;
 pub mod sources;
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use adb_trace::{Code, CodeId, Log, Naming, Secrecy, SourceId};
@@ -40,6 +41,7 @@ pub enum Flavor {
 pub struct UserCode {
     pub id: CodeId,
     source: SourceId,
+    pub path: PathBuf,
     pub name: String,
     pub first_line: u32,
     pub flavor: Flavor,
@@ -135,6 +137,8 @@ impl Codes {
             self.user_files.clear();
         }
         let is_users = *self.user_files.entry(file_name).or_insert_with_key(|name| self.filter.is_user_file(name));
+        // Python makes that function of annotations, and libraries probe it in a way that has it raise.
+        let is_users = is_users && !(cfg!(Py_3_14) && text(code, "co_name").as_deref() == Some("__annotate__"));
         if !is_users {
             if tidy::is_full(&self.library) {
                 tidy::prune(&mut self.library, |_, code| code.reference_count() > 1);
@@ -169,7 +173,9 @@ impl Codes {
             // One reference is the map's, and one is that of its `Variables`.
             tidy::prune(&mut self.user, |_, (code, _)| code.reference_count() > 2);
         }
-        let source = self.source(text(code, "co_filename")?, log);
+        let file_name = text(code, "co_filename")?;
+        let path = self.filter.locate(&file_name);
+        let source = self.source(&file_name, &path, log);
         let definition = Code {
             source,
             name: name.clone(),
@@ -186,6 +192,7 @@ impl Codes {
             secrecies: definition.variables.iter().map(secrecy).collect(),
             id: log.add_code(definition),
             source,
+            path,
             is_model_method: MODEL_METHODS.contains(&name.as_str()),
             name,
             first_line,
@@ -203,8 +210,7 @@ impl Codes {
         Some(user_code)
     }
 
-    fn source(&mut self, file_name: String, log: &mut Log) -> SourceId {
-        let path = self.filter.locate(&file_name);
+    fn source(&mut self, file_name: &str, path: &Path, log: &mut Log) -> SourceId {
         if self.sources.len() >= MANY_SOURCES && tidy::is_full(&self.sources) {
             let used: FxHashSet<_> = self.user.values().map(|(_, code)| code.source).collect();
             tidy::prune(&mut self.sources, |_, source| used.contains(source));
@@ -212,7 +218,7 @@ impl Codes {
         *self
             .sources
             .entry(path.to_string_lossy().into_owned())
-            .or_insert_with_key(|name| log.add_source(name.clone(), sources::text_of(&file_name, path)))
+            .or_insert_with_key(|name| log.add_source(name.clone(), sources::text_of(file_name, path.into())))
     }
 }
 

@@ -61,9 +61,11 @@ impl Probes {
     pub fn new(code: &Obj, instructions: &[Instruction<'_>]) -> Self {
         let names = code.native_attribute("co_names");
         let names: Vec<&Obj> = names.iter().flat_map(|names| names.tuple_items()).collect();
+        // From 3.15 a generator expression has another RESUME before it, which is not reported.
+        let start = instructions.iter().find(|it| it.name == "RESUME" && it.argument == 0);
         let mut probes = Self {
             index: vec![0; instructions.last().map_or(0, |last| last.start + 1)],
-            prologue: instructions.iter().find(|first| first.name == "RESUME").map_or(0, |first| first.start),
+            prologue: start.map_or(0, |resume| resume.start),
             ..Self::default()
         };
         for (index, instruction) in instructions.iter().enumerate() {
@@ -131,7 +133,8 @@ fn probe_for(code: &Obj, instruction: &Instruction<'_>, before: &[Instruction<'_
         ("CALL", _) if cfg!(Py_3_12) => call(argument + 2),
         ("CALL_KW", _) => call(argument + 3),
         ("CALL_FUNCTION_EX", _) => call(if cfg!(Py_3_14) { 4 } else { 3 + (argument & 1) }),
-        ("FOR_ITER", _) => taking(1, &|operands| Some(Probe::Advance(operands))),
+        // From 3.15 an index lies on top of the iterator.
+        ("FOR_ITER", _) => taking(1 + cfg!(Py_3_15) as u32, &|operands| Some(Probe::Advance(operands.lowest()))),
         ("STORE_GLOBAL" | "DELETE_GLOBAL", _) => Probe::SetGlobal(name()?),
         ("STORE_NAME" | "DELETE_NAME", _) => Probe::SetName(name()?),
         ("STORE_DEREF" | "DELETE_DEREF", _) => Probe::SetCell(argument as usize),

@@ -15,6 +15,18 @@ pub fn drop_traced(objects: Vec<Owned>) {
     }
 }
 
+/// Runs Python code of which no tool hears a line.
+pub fn untraced<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: the GIL is held before and after the work, and entering nests.
+    unsafe {
+        let thread = ffi::PyThreadState_Get();
+        ffi::PyThreadState_EnterTracing(thread);
+        let result = work();
+        ffi::PyThreadState_LeaveTracing(thread);
+        result
+    }
+}
+
 #[cfg(Py_3_12)]
 pub use monitoring::{Callback, make_callback};
 

@@ -122,6 +122,15 @@ impl Frame {
         unsafe { Owned::from_result(ffi::PyFrame_GetLocals(self.raw())) }
     }
 
+    /// Gives its variables the values in `f_locals`, which from 3.13 they have by themselves. This may run finalizers.
+    pub fn store_locals(&self) {
+        #[cfg(not(Py_3_13))]
+        // SAFETY: this is a frame, and the caller is not inside the recorder.
+        unsafe {
+            ffi::PyFrame_LocalsToFast(self.raw(), 0);
+        }
+    }
+
     /// The generator or coroutine that it belongs to.
     pub fn generator(&self) -> Option<Owned> {
         // SAFETY: this is a frame.
@@ -191,15 +200,17 @@ impl LiveFrame {
     /// Visits each variable with its index. Without the fast layout, a cell's content stands for the cell.
     #[inline(always)]
     pub fn each_variable(&self, mut visit: impl FnMut(usize, Option<&Obj>)) {
-        let slots = Slots::of(self);
-        let by_name = if slots.is_some() { None } else { Some(self.variables_by_name()) };
-        for index in 0..self.variables.names.len() {
-            // SAFETY: the code has this many variables.
-            visit(
-                index,
-                slots.map_or_else(|| by_name.as_ref()?[index].as_deref(), |slots| unsafe { slots.get(index) }),
-            );
+        let Some(values) = self.variables_in_place() else { return self.each_variable_by_name(&mut visit) };
+        for (index, value) in values.enumerate() {
+            visit(index, value);
         }
+    }
+
+    /// Those values, if they can be read in place.
+    #[inline(always)]
+    pub fn variables_in_place(&self) -> Option<impl Iterator<Item = Option<&Obj>>> {
+        // SAFETY: the code has this many variables.
+        Slots::of(self).map(|slots| (0..self.variables.names.len()).map(move |index| unsafe { slots.get(index) }))
     }
 
     /// One of the values that `each_variable` visits.
@@ -214,7 +225,7 @@ impl LiveFrame {
     }
 
     #[cold]
-    fn variables_by_name(&self) -> Vec<Option<Owned>> {
+    fn each_variable_by_name(&self, visit: &mut dyn FnMut(usize, Option<&Obj>)) {
         #[cfg(Py_3_12)]
         // SAFETY: this is a frame, and the name is a string.
         let value = |name: &Owned| unsafe { Owned::from_result(ffi::PyFrame_GetVar(self.raw(), name.ptr())) };
@@ -222,7 +233,8 @@ impl LiveFrame {
         let snapshot = self.locals();
         #[cfg(not(Py_3_12))]
         let value = |name: &Owned| snapshot.as_deref()?.as_dict()?.get(name).map(Obj::owned);
-        self.variables.names.iter().map(value).collect()
+        let values = Vec::from_iter(self.variables.names.iter().map(value));
+        values.iter().enumerate().for_each(|(index, value)| visit(index, value.as_deref()));
     }
 
     /// Whether a variable's reference goes away when the frame returns.

@@ -25,7 +25,7 @@ const NAMESPACE: usize = GLOBALS + 2;
 const BORROWED: usize = cfg!(Py_3_14) as usize;
 
 const KNOWN_BUILD: bool =
-    cfg!(all(target_pointer_width = "64", not(Py_3_15), not(Py_GIL_DISABLED), not(py_sys_config = "Py_TRACE_REFS")));
+    cfg!(all(target_pointer_width = "64", not(Py_3_16), not(Py_GIL_DISABLED), not(py_sys_config = "Py_TRACE_REFS")));
 
 static TRUSTED: AtomicBool = AtomicBool::new(false);
 
@@ -111,6 +111,14 @@ pub fn self_test(py: Python<'_>, wanted: bool) -> bool {
     TRUSTED.store(trusted, Relaxed);
     super::shortcuts::self_test(py, trusted);
     trusted
+}
+
+/// What the latest self-test has found to work, by the names that a user is told.
+pub fn fast_paths() -> [(&'static str, bool); 2] {
+    [
+        ("direct reads of frames", TRUSTED.load(Relaxed)),
+        ("direct reads of ints and dicts", super::shortcuts::are_trusted()),
+    ]
 }
 
 fn finds_sample(py: Python<'_>) -> PyResult<bool> {

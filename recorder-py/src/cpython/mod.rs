@@ -25,7 +25,7 @@ pub mod trace_hook;
 mod types;
 
 pub use containers::Sequence;
-pub use layout::self_test;
+pub use layout::{fast_paths, self_test};
 pub use object::{Obj, Owned};
 pub use scalars::{RawText, Scalar};
 pub use types::{Member, Type};

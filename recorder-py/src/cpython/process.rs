@@ -28,10 +28,8 @@ impl<T> Shared<T> {
     }
 
     /// Works on a part of the state that has nothing to do with Python.
-    pub fn detached<P: Send>(&self, part: fn(&mut T) -> &mut P, work: impl FnOnce(&mut P) + Send) {
-        if let Ok(mut state) = self.lock() {
-            state.as_deref_mut().map(part).map(work);
-        }
+    pub fn detached<P: Send, R>(&self, part: fn(&mut T) -> &mut P, work: impl FnOnce(&mut P) -> R + Send) -> Option<R> {
+        self.lock().ok()?.as_deref_mut().map(part).map(work)
     }
 }
 
@@ -69,9 +67,6 @@ pub fn holds_gil() -> bool {
 
 /// Has `before` run just before every fork, and `in_child` in its child before any Python code does.
 pub fn around_forks(before: extern "C" fn(), in_child: extern "C" fn()) {
-    #[cfg(unix)]
     // SAFETY: the handlers are functions of this library, which is never unloaded.
-    unsafe {
-        libc::pthread_atfork(Some(before), None, Some(in_child))
-    };
+    unsafe { libc::pthread_atfork(Some(before), None, Some(in_child)) };
 }

@@ -25,6 +25,12 @@ pub fn live_threads() -> FxHashSet<u64> {
     }
 }
 
+/// Has a thread raise `KeyboardInterrupt` at its next instruction. It goes by `threading.get_ident`.
+pub fn interrupt(_: pyo3::Python<'_>, ident: u64) {
+    // SAFETY: the GIL is held, the class is static, and an unknown thread is passed over.
+    unsafe { ffi::PyThreadState_SetAsyncExc(ident as _, ffi::PyExc_KeyboardInterrupt) };
+}
+
 /// `sys.modules`.
 pub fn modules() -> Option<Owned> {
     // SAFETY: the recorder holds the GIL, and the interpreter owns the dict.

@@ -59,6 +59,10 @@ pub fn self_test(py: Python<'_>, wanted: bool) {
     TRUSTED.store(wanted && reads_ints(py) && sees_changes(py).unwrap_or(false), Relaxed);
 }
 
+pub fn are_trusted() -> bool {
+    TRUSTED.load(Relaxed)
+}
+
 fn reads_ints(py: Python<'_>) -> bool {
     let read = |number: i64| number.into_pyobject(py).map(|int| Obj::of(&int).small_int()).ok();
     [0, 1, -1, 1000, (1 << 30) - 1, 1 - (1 << 30)].into_iter().all(|small| read(small) == Some(Some(small)))

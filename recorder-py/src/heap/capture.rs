@@ -40,16 +40,6 @@ impl Heap {
         slot
     }
 
-    /// Fills the field that an object's layout leaves for what only a call can tell.
-    pub fn explain(&mut self, object: &Obj, explanation: &Obj) -> Option<()> {
-        let slot = self.capture(Some(object), &Slot::Empty);
-        let handle = slot.handle()?;
-        self.shadows[handle.index()].explanation.get_or_insert_with(|| explanation.owned());
-        self.check(handle);
-        self.let_go(slot);
-        Some(())
-    }
-
     /// Like `capture`, but leaves new objects for [`read_new_objects`](Self::read_new_objects).
     #[inline]
     pub(super) fn slot(&mut self, value: Option<&Obj>, previous: Option<Handle>, in_library: bool) -> Slot {

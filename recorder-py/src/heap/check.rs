@@ -54,11 +54,7 @@ impl Heap {
     pub(super) fn compare(&mut self, handle: Handle) {
         let shadow = &self.shadows[handle.index()];
         let (Some(object), Some(layout)) = (&shadow.object, &shadow.layout) else { return };
-        let (mut slots, mut same) = (shadow.slots.iter(), true);
-        layout.each_value(object, shadow.explanation.as_deref(), |value| {
-            same = same && slots.next().is_some_and(|slot| self.matches_in(layout, slot, value))
-        });
-        same &= slots.next().is_none();
+        let same = self.has_same_values(shadow, object, layout);
         if !same && is_oversize(layout, object) {
             return self.drop_oversize(handle);
         }
@@ -69,6 +65,15 @@ impl Heap {
         let shadow = &mut self.shadows[handle.index()];
         shadow.suspect = false;
         shadow.note_version();
+    }
+
+    #[inline(always)]
+    pub(super) fn has_same_values(&self, shadow: &Shadow, object: &Obj, layout: &Layout) -> bool {
+        let (mut slots, mut same) = (shadow.slots.iter(), true);
+        layout.each_value(object, shadow.explanation.as_deref(), |value| {
+            same = same && slots.next().is_some_and(|slot| self.matches_in(layout, slot, value))
+        });
+        same && slots.next().is_none()
     }
 
     #[inline(always)]
@@ -127,6 +132,7 @@ impl Heap {
             slots.push(self.slot(value.as_deref(), previous, in_library));
         }
         self.hide_secrets(handle, replaced.start, &mut slots);
+        self.note_change(id);
         let out = self.log.splice(id, replaced.clone(), slots.len());
         slots.iter().for_each(|slot| slot.write(&self.shadows, out));
 

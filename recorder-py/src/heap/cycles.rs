@@ -1,7 +1,7 @@
 //! Letting the cycle collector have garbage that the recorder holds.
 //!
 //! To the collector, the recorder's references make every tracked object look alive. So before a full
-//! collection the recorder does the collector's sum for itself, leaving its own references out.
+//! collection, and some young ones, the recorder does the collector's sum for itself, leaving its own references out.
 
 use rustc_hash::FxHashMap;
 

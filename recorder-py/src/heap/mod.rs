@@ -5,6 +5,7 @@
 //! checked, and a difference is logged together with the whole interval since then. Probes and sweeps
 //! only decide when checks happen, and so how short those intervals are.
 
+mod addresses;
 mod budget;
 mod capture;
 mod check;
@@ -12,11 +13,13 @@ mod cycles;
 mod explained;
 mod key_index;
 mod oversize;
+mod present;
 mod release;
 mod secrets;
 mod slot;
 mod sweep;
 mod threads;
+mod tripwire;
 mod watch;
 
 use std::collections::VecDeque;
@@ -27,9 +30,12 @@ use adb_trace::{ClassId, KeyframeDebt, Log, ObjectId, Position, Secrecy};
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
+use self::addresses::ByAddress;
 pub use self::budget::{Budget, CyclePace};
 use self::key_index::Keys;
+pub use self::present::Present;
 pub use self::slot::{Handle, Slot};
+use self::tripwire::Tripwire;
 pub use self::watch::{Focus, Watch};
 use crate::classes::{Classes, Layout};
 use crate::cpython::runtime::thread_id;
@@ -52,7 +58,7 @@ pub struct Heap {
     builtins: Owned,
     budget: Budget,
     shadows: Slab<Shadow>,
-    by_address: FxHashMap<usize, Handle>,
+    by_address: ByAddress<Handle>,
     /// The sum of the shadows' costs.
     sweep_cost: usize,
     /// Tracked objects whose values are yet to be read.
@@ -73,6 +79,7 @@ pub struct Heap {
     lists_by_head: FxHashMap<usize, Handle>,
     /// What has been checked since the program last ran. If a step is taken now, those checks vouch for it too.
     just_checked: Vec<Handle>,
+    tripwire: Option<Tripwire>,
 }
 
 struct Shadow {
@@ -136,7 +143,7 @@ impl Heap {
             builtins: builtins.owned(),
             budget,
             shadows: Slab::new(),
-            by_address: FxHashMap::default(),
+            by_address: ByAddress::default(),
             sweep_cost: 0,
             unread: VecDeque::new(),
             newly_secret: Vec::new(),
@@ -147,6 +154,7 @@ impl Heap {
             expired: 0,
             lists_by_head: FxHashMap::default(),
             just_checked: Vec::new(),
+            tripwire: None,
         }
     }
 
@@ -158,6 +166,11 @@ impl Heap {
     #[inline]
     pub fn id(&self, handle: Handle) -> ObjectId {
         self.shadows[handle.index()].id
+    }
+
+    /// This looks at every shadow.
+    pub fn find(&self, id: ObjectId) -> Option<Handle> {
+        self.shadows.iter().find(|(_, shadow)| shadow.id == id).map(|(index, _)| Handle(index as u32))
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! One remembered value: enough to tell whether it is still there, and to log it.
 
-use adb_trace::{ClassId, Frame, ObjectId, TextKind, Value, Values, placeholder};
+use adb_trace::{ClassId, Frame, ObjectId, Secrecy, TextKind, Value, Values, placeholder};
 
 use super::Heap;
 use super::oversize::is_oversize;
@@ -132,9 +132,38 @@ impl Heap {
         match (slot, actual) {
             (Slot::Scalar(scalar), Some(actual)) => scalar.is(actual),
             (&Slot::Tracked { address, .. }, Some(actual)) if self.expired == 0 => address == actual.address(),
-            (_, Some(actual)) => self.is_still_there(slot, actual),
+            (_, Some(actual)) => slot.address() == actual.address() && self.is_still_there(slot, actual),
             (_, None) => matches!(slot, Slot::Empty),
         }
+    }
+
+    /// The part of [`matches`](Self::matches) that a line can afford for each variable. It may miss a match.
+    #[inline(always)]
+    pub fn plainly_matches(&self, slot: &Slot, actual: Option<&Obj>) -> bool {
+        let actual = actual.map_or(0, Obj::address);
+        if let Slot::Scalar(scalar) = slot {
+            return scalar.address() == actual;
+        }
+        matches!(*slot, Slot::Tracked { address, .. } if address == actual && self.expired == 0)
+            || (actual == 0 && matches!(slot, Slot::Empty))
+    }
+
+    /// Logs the value of a frame's variable, if it has changed. Returns whether it has.
+    #[inline(never)]
+    pub fn update_variable(
+        &mut self,
+        (frame, index): (ObjectId, usize),
+        slot: &mut Slot,
+        value: Option<&Obj>,
+        secrecy: Option<Secrecy>,
+    ) -> bool {
+        if self.matches(slot, value) {
+            return false;
+        }
+        let new = self.capture_variable(value, slot, secrecy);
+        self.write_slot(frame, Frame::VARIABLES + index, &new);
+        self.let_go(std::mem::replace(slot, new));
+        true
     }
 
     /// Whether it has no value, or one that nothing can change in place.
@@ -147,7 +176,6 @@ impl Heap {
     #[inline(never)]
     fn is_still_there(&self, slot: &Slot, actual: &Obj) -> bool {
         match *slot {
-            _ if slot.address() != actual.address() => false,
             Slot::Empty | Slot::Scalar(_) | Slot::Hidden { .. } => true,
             Slot::Tracked { handle, .. } => self.shadows[handle.index()].object.is_some(),
             Slot::Class { class, .. } => {

@@ -20,6 +20,11 @@ impl Heap {
         self.dirty = true;
     }
 
+    /// Has the next step be exact, whatever the budget.
+    pub fn sweep_before_next_step(&mut self) {
+        self.must_sweep = true;
+    }
+
     fn sweep_until(&mut self, horizon: Position) {
         self.is_sweeping = true;
         for index in 0..self.shadows.capacity() {

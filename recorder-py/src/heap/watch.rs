@@ -61,7 +61,12 @@ impl Heap {
         Watch { handle, focus, since: self.log.position() }
     }
 
-    pub fn finish_watch(&mut self, Watch { handle, focus, since }: Watch) {
+    #[inline(never)]
+    pub fn finish_watches(&mut self, watches: &mut Vec<Watch>) {
+        watches.drain(..).for_each(|watch| self.finish_watch(watch));
+    }
+
+    fn finish_watch(&mut self, Watch { handle, focus, since }: Watch) {
         let shadow = &self.shadows[handle.index()];
         if shadow
             .layout

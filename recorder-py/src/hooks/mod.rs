@@ -24,8 +24,14 @@ fn report<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Option<T> {
 /// What died on the last line is finalized first, as it would have been unrecorded.
 #[inline]
 fn report_line(frame: &Frame, line: u32) -> Option<()> {
-    while !report(|recorder| recorder.line(frame, line))? {}
+    while !try_line(frame, line)? {}
     Some(())
+}
+
+/// Inlined, its set-up would be hoisted out of a loop that nearly always runs once.
+#[inline(never)]
+fn try_line(frame: &Frame, line: u32) -> Option<bool> {
+    report(|recorder| recorder.line(frame, line))
 }
 
 #[inline]

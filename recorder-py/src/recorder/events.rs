@@ -4,6 +4,7 @@ use adb_trace::{EventKind, Outcome, Place, Span, SpanId, SpanKind, TextKind, Val
 
 use super::Recorder;
 use super::frames::Running;
+use super::screening::Sighting;
 use super::spans::Origin;
 use crate::cpython::Obj;
 
@@ -73,6 +74,9 @@ impl Recorder {
         let (kind, name) = (EventKind::ending(span.kind, outcome)?, span.name.clone());
         self.sync_top_frame();
         self.emit(kind, name, id, None, fields);
+        if self.net.is_cast {
+            self.forget_fields(Some(id));
+        }
         if self.spans.end(id, outcome, &mut self.heap.log)?.kind == SpanKind::Run && self.spans.runs == 0 {
             self.after_runs();
         }
@@ -110,6 +114,15 @@ impl Recorder {
             self.heap.let_go(slot);
             value
         };
+        if self.net.is_cast {
+            self.screen(Sighting::Event {
+                kind: EventKind::Output,
+                name: stream,
+                span,
+                fields: None,
+                has_place: false,
+            });
+        }
         self.heap.prepare_step(false);
         self.heap.log.event(EventKind::Output, stream.into(), span, place, vec![("text".into(), value)]);
         Some(())
@@ -156,12 +169,12 @@ impl Recorder {
         }
     }
 
-    fn here(&self) -> (SpanId, Option<Place>) {
+    pub(super) fn here(&self) -> (SpanId, Option<Place>) {
         let (span, _) = self.current_span();
         (span, self.top_frame_in(span).map(Running::place))
     }
 
-    fn emit(&mut self, kind: EventKind, name: String, span: SpanId, place: Option<Place>, fields: &Obj) {
+    pub(super) fn emit(&mut self, kind: EventKind, name: String, span: SpanId, place: Option<Place>, fields: &Obj) {
         let heap = &mut self.heap;
         heap.dirty = true;
         let entries = fields.as_dict().into_iter().flat_map(|fields| fields.entries());
@@ -170,6 +183,10 @@ impl Recorder {
             entries.filter_map(|(name, value)| Some((name.to_text()?, heap.capture_for_event(value)))).collect();
         heap.is_describing = false;
         let values = slots.iter().map(|(name, slot)| (name.clone(), heap.value(slot))).collect();
+        if self.net.is_cast {
+            self.screen(Sighting::Event { kind, name: &name, span, fields: Some(fields), has_place: place.is_some() });
+        }
+        let heap = &mut self.heap;
         heap.release_orphans();
         heap.prepare_step(is_landmark(kind));
         heap.log.event(kind, name, span, place, values);

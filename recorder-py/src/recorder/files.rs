@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use adb_link::Cause;
 use adb_trace::{EventKind, Gap, Log, Metadata, Position, SpanKind};
 
 use super::Recorder;
@@ -24,6 +25,7 @@ pub enum Chore {
     TurnOffLines(Option<&'static str>),
     TurnOnLines,
     Unmute,
+    Halt(Cause),
     GiveUp,
 }
 
@@ -79,6 +81,16 @@ impl Recorder {
         self.files.upkeep_at = self.heap.log.position() + 1;
     }
 
+    /// Has it follow the work in hand.
+    pub fn hasten_upkeep_to_now(&mut self) {
+        self.files.upkeep_at = 0;
+    }
+
+    /// Whether the interpreter reports lines.
+    pub fn has_lines(&self) -> bool {
+        self.files.has_hooks
+    }
+
     /// Has every muted instruction reported again, before the program runs on.
     #[cold]
     pub(super) fn unmute_before_going_on(&mut self) {
@@ -88,6 +100,9 @@ impl Recorder {
     /// Keeps the file within its limit. Call it after a step, when no work is half done.
     #[cold]
     pub fn upkeep(&mut self) -> Option<Chore> {
+        if let Some(cause) = self.due_halt() {
+            return Some(Chore::Halt(cause));
+        }
         let log = &mut self.heap.log;
         let position = log.position();
         if position > UPKEEP_STEPS {
@@ -106,7 +121,8 @@ impl Recorder {
             }
             _ => {}
         }
-        self.files.upkeep_at = self.heap.log.position() + UPKEEP_STEPS;
+        let is_awaited = self.heap.is_watching() || self.net.catch.is_some();
+        self.files.upkeep_at = self.heap.log.position() + if is_awaited { 0 } else { UPKEEP_STEPS };
         self.chore()
     }
 
@@ -157,6 +173,11 @@ impl Recorder {
         assert!(self.carry_over().is_some(), "a running frame has no code");
         self.heap.log.pause();
         self.files.gauge.begin_file(self.heap.log.size());
+        // A debugger's traps name what was in the last file.
+        self.forget_fields(None);
+        if self.net.link.is_some() {
+            self.halt_now(Cause::Trap);
+        }
     }
 
     /// In the child of a fork: leaves the file to the parent, and goes on in one that is made when there is

@@ -71,33 +71,50 @@ impl Running {
     }
 
     /// Takes the looks that its last instruction left.
-    #[inline]
+    #[inline(always)]
     pub fn finish_watches(&mut self, heap: &mut Heap) {
         heap.dirty |= std::mem::take(&mut self.in_unknown_code);
         if !self.watches.is_empty() {
-            self.watches.drain(..).for_each(|watch| heap.finish_watch(watch));
+            heap.finish_watches(&mut self.watches);
         }
     }
 
     /// Logs the variables that have changed.
-    #[inline]
+    #[inline(always)]
     pub fn sync(&mut self, heap: &mut Heap) {
+        let Some(values) = self.frame.variables_in_place() else { return self.sync_by_name(heap) };
+        let mut changes = 0;
+        for (index, (slot, value)) in self.variables.iter_mut().zip(values).enumerate() {
+            if !heap.plainly_matches(slot, value) {
+                changes += usize::from(heap.update_variable((self.id, index), slot, value, self.code.secrecies[index]));
+            }
+        }
+        self.charge(changes, heap);
+    }
+
+    #[cold]
+    fn sync_by_name(&mut self, heap: &mut Heap) {
         let mut changes = 0;
         self.frame.each_variable(|index, value| {
-            let slot = &mut self.variables[index];
-            if !heap.matches(slot, value) {
-                let new = heap.capture_variable(value, slot, self.code.secrecies[index]);
-                heap.write_slot(self.id, adb_trace::Frame::VARIABLES + index, &new);
-                heap.let_go(std::mem::replace(slot, new));
-                changes += 1;
-            }
+            let (slot, secrecy) = (&mut self.variables[index], self.code.secrecies[index]);
+            changes += usize::from(heap.update_variable((self.id, index), slot, value, secrecy));
         });
+        self.charge(changes, heap);
+    }
+
+    #[inline(always)]
+    fn charge(&mut self, changes: usize, heap: &mut Heap) {
         if changes > 0 && heap.log.needs_keyframe(self.id, &mut self.debt, changes, self.variables.len()) {
-            for (slot, secrecy) in self.variables.iter_mut().zip(&self.code.secrecies) {
-                secrecy.inspect(|&secrecy| heap.hide(slot, secrecy));
-            }
-            self.write(heap);
+            self.write_keyframe(heap);
         }
+    }
+
+    #[cold]
+    fn write_keyframe(&mut self, heap: &mut Heap) {
+        for (slot, secrecy) in self.variables.iter_mut().zip(&self.code.secrecies) {
+            secrecy.inspect(|&secrecy| heap.hide(slot, secrecy));
+        }
+        self.write(heap);
     }
 }
 
@@ -116,9 +133,10 @@ impl Recorder {
         let heap = &mut self.heap;
         let mut variables = std::mem::take(&mut self.spare_variables);
         variables.reserve_exact(code.variables.names.len());
-        live.each_variable(|index, value| {
-            variables.push(heap.capture_variable(value, &Slot::Empty, code.secrecies[index]))
-        });
+        live.each_variable(
+            #[inline(always)]
+            |index, value| variables.push(heap.capture_variable(value, &Slot::Empty, code.secrecies[index])),
+        );
         let globals = heap.capture(frame.globals().as_deref(), &Slot::Empty);
         let namespace = match (code.flavor == Flavor::Body).then(|| frame.namespace()).flatten() {
             Some(mapping) if mapping.as_dict().is_some() => heap.capture(Some(&mapping), &Slot::Empty),

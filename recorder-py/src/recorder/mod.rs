@@ -1,12 +1,16 @@
 //! The state of one recording, and what each thing that the program does adds to it.
 
 mod carry;
+mod conditions;
 mod events;
 mod files;
 mod frames;
+mod halts;
 mod homes;
+mod net;
 mod parts;
 mod probes;
+mod screening;
 mod size;
 mod spans;
 mod steps;
@@ -16,14 +20,16 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
 
-use adb_trace::Log;
+use adb_trace::{EventKind, Log, SpanId};
 use rustc_hash::FxHashMap;
 
 pub use self::events::{Begin, Handover, SpanName};
 pub use self::files::Chore;
 use self::files::Files;
 use self::frames::Suspended;
+pub use self::halts::Reached;
 use self::homes::Home;
+pub use self::net::Net;
 use self::parts::Parts;
 pub use self::probes::Verdict;
 use self::size::Gauge;
@@ -34,7 +40,7 @@ use crate::classes::Classes;
 use crate::code::Codes;
 use crate::code::bytecode::Opcodes;
 use crate::code::filter::Filter;
-use crate::cpython::{Obj, Type};
+use crate::cpython::{Obj, Owned, Type};
 use crate::faults::Site;
 use crate::heap::{Budget, CyclePace, Heap, Slot};
 
@@ -70,6 +76,9 @@ pub struct Recorder {
     pub heap: Heap,
     pub codes: Codes,
     pub fault: Option<Site>,
+    pub net: Net,
+    /// The fields of the open spans' starts and latest checkpoints, while a trap's condition may ask for them.
+    kept: FxHashMap<(SpanId, EventKind), Owned>,
     has_probes: bool,
     spans: Spans,
     threads: Threads,
@@ -91,6 +100,8 @@ impl Recorder {
             heap: Heap::new(log, Classes::new(filter.clone(), setup.sample_class), setup.budget, setup.builtins),
             codes: Codes::new(setup.opcodes, filter),
             fault: setup.fault,
+            net: Net::default(),
+            kept: FxHashMap::default(),
             has_probes: setup.has_probes,
             spans: Spans::new(setup.span_variable, threads.current.id),
             threads,

@@ -267,6 +267,7 @@ fn is_reading_method(name: &[u8]) -> bool {
 /// Whether it only walks a built-in container.
 fn is_plain_iterator(iterator: &Obj) -> bool {
     let ty = iterator.ty();
-    let prefixes: [&[u8]; 7] = [b"list_", b"range_", b"tuple_", b"dict_", b"set_", b"str_", b"bytes_"];
-    !ty.is_dynamic() && prefixes.iter().any(|prefix| ty.c_name().starts_with(prefix))
+    // From 3.15 a sequence can stand for its own iterator.
+    let family = ty.c_name().split(|&byte| byte == b'_').next();
+    !ty.is_dynamic() && matches!(family, Some(b"list" | b"range" | b"tuple" | b"dict" | b"set" | b"str" | b"bytes"))
 }

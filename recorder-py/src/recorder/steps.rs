@@ -4,6 +4,7 @@ use adb_trace::{Outcome, Step, StepKind};
 
 use super::Recorder;
 use super::frames::{Running, Suspended};
+use super::screening::Sighting;
 use crate::code::probes::Landmark;
 use crate::code::{Codes, Flavor};
 use crate::cpython::Obj;
@@ -18,14 +19,20 @@ pub enum Exit<'a> {
     Unwind,
 }
 
+impl Exit<'_> {
+    fn is_an_await(self, flavor: Flavor) -> bool {
+        matches!(self, Self::Yield(value) if flavor != Flavor::Generator && value.async_yield().is_none())
+    }
+}
+
 impl Running {
-    #[inline]
+    #[inline(always)]
     fn step(&self, kind: StepKind, heap: &mut Heap) {
         heap.prepare_step(kind == StepKind::Raise);
         self.take_prepared_step(kind, heap);
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_prepared_step(&self, kind: StepKind, heap: &mut Heap) {
         heap.log.step(Step { kind, span: self.home.span, place: Some(self.place()) });
     }
@@ -39,14 +46,14 @@ impl Running {
     }
 
     /// Logs everything that it has done since its last step.
-    #[inline]
+    #[inline(always)]
     fn catch_up(&mut self, heap: &mut Heap) {
         self.finish_watches(heap);
         self.sync(heap);
     }
 
     /// Takes a step that has a result.
-    #[inline]
+    #[inline(always)]
     fn step_with(&self, kind: StepKind, result: Option<&Obj>, heap: &mut Heap) {
         let slot = heap.capture(result, &Slot::Empty);
         heap.write_slot(self.id, adb_trace::Frame::RESULT, &slot);
@@ -106,6 +113,10 @@ impl Recorder {
             heap.dirty = true;
             return Some(false);
         }
+        if self.net.is_cast {
+            self.screen(Sighting::Line(line));
+        }
+        let (top, heap) = (self.threads.current.stack.last_mut()?, &mut self.heap);
         heap.prepare_step(true);
         if heap.yields_to_finalizer() {
             return Some(false);
@@ -148,8 +159,11 @@ impl Recorder {
         top.catch_up(heap);
         // Its traceback has grown since it was last seen.
         let checked = heap.capture_for_event(exception);
-        top.step_with(StepKind::Raise, Some(exception), heap);
-        heap.let_go(checked);
+        if self.net.is_cast {
+            self.screen(Sighting::Raise(exception));
+        }
+        self.threads.current.stack.last()?.step_with(StepKind::Raise, Some(exception), &mut self.heap);
+        self.heap.let_go(checked);
         Some(())
     }
 
@@ -157,6 +171,9 @@ impl Recorder {
     #[inline]
     pub fn exit(&mut self, frame: &Frame, exit: Exit<'_>) -> Option<()> {
         self.surface(frame)?;
+        if self.net.is_cast && !exit.is_an_await(self.threads.current.stack.last()?.code.flavor) {
+            self.screen(Sighting::Exit);
+        }
         let (mut top, heap) = (self.threads.current.stack.pop()?, &mut self.heap);
         top.catch_up(heap);
         // Python goes on to change a module's names, which should not cast doubt on the time before.

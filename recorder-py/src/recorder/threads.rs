@@ -39,6 +39,10 @@ impl Threads {
         std::iter::once(&mut self.current).chain(self.others.values_mut())
     }
 
+    pub fn each(&self) -> impl Iterator<Item = &Thread> {
+        std::iter::once(&self.current).chain(self.others.values())
+    }
+
     /// Makes `current` the thread that is running.
     #[inline]
     pub fn switch(&mut self, heap: &mut Heap) -> &mut Thread {

@@ -17,15 +17,14 @@ pub struct Bootstrap {
 }
 
 impl Bootstrap {
-    pub fn create(within: &Path, arguments: &Launch, trace: &Path, job: &Job<'_>) -> io::Result<Self> {
+    pub fn create(within: &Path, arguments: &Launch, trace: &Path, job: &Job) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = builder.prefix(PREFIX).tempdir_in(within)?;
         fs::write(folder.path().join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
         fs::write(folder.path().join("settings"), settings(arguments, trace, job)?)?;
-        if !job.rerun.is_empty() {
-            fs::write(folder.path().join(format!("rerun-{}", std::process::id())), "")?;
+        if let Some(purpose) = job.purpose {
+            fs::write(folder.path().join(format!("purpose-{}", std::process::id())), purpose)?;
         }
         // A file in this folder's place keeps Python from writing bytecode.
         fs::write(folder.path().join("__pycache__"), "")?;
@@ -55,8 +54,8 @@ fn is_bootstrap(folder: &Path) -> bool {
 }
 
 /// `name=value` entries, each ended by a NUL, which no path or argument can contain.
-fn settings(arguments: &Launch, trace: &Path, job: &Job<'_>) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+fn settings(launch: &Launch, trace: &Path, job: &Job) -> io::Result<Vec<u8>> {
+    let (arguments, mut bytes) = (&launch.recording, Vec::new());
     let mut put = |name: &str, value: &OsStr| {
         bytes.extend([name.as_bytes(), b"=", value.as_encoded_bytes(), b"\0"].concat());
     };
@@ -69,9 +68,11 @@ fn settings(arguments: &Launch, trace: &Path, job: &Job<'_>) -> io::Result<Vec<u
     arguments.max_size.iter().for_each(|bytes| put("max_size", bytes.to_string().as_ref()));
     arguments.keep.iter().for_each(|files| put("keep_files", files.to_string().as_ref()));
     put("directory", env::current_dir().unwrap_or_default().as_os_str());
-    arguments.settings_folders().iter().for_each(|folder| put("settings_folder", folder.as_os_str()));
+    launch.settings_folders().iter().for_each(|folder| put("settings_folder", folder.as_os_str()));
     arguments.include.iter().for_each(|pattern| put("include", pattern.as_ref()));
     arguments.exclude.iter().for_each(|pattern| put("exclude", pattern.as_ref()));
-    job.rerun.iter().for_each(|(name, value)| put(name, value));
+    arguments.memory_renderer.iter().for_each(|class| put("memory_renderer", class.as_ref()));
+    arguments.state_renderer.iter().for_each(|class| put("state_renderer", class.as_ref()));
+    job.settings.iter().for_each(|(name, value)| put(name, value));
     Ok(bytes)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -18,7 +19,7 @@ type Identity = (u64, Option<SystemTime>);
 pub struct Member {
     part: Option<u64>,
     /// None for the process that adb started.
-    pub pid: Option<i32>,
+    pub pid: Option<u32>,
     pub path: PathBuf,
 }
 
@@ -56,7 +57,7 @@ impl Member {
 
     /// Whether its process may still be writing it.
     pub fn is_live(&self) -> bool {
-        self.pid.is_some_and(is_running)
+        self.pid.is_some_and(adb_link::is_running)
     }
 }
 
@@ -69,32 +70,8 @@ fn members(trace: &Path) -> impl Iterator<Item = (Member, Identity)> {
     fs::read_dir(trace.with_file_name(".")).into_iter().flatten().filter_map(|entry| {
         let member = Member::parse(trace, trace.with_file_name(entry.ok()?.file_name()))?;
         let file = member.path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
-        Some((member, (inode(&file), file.created().ok())))
+        Some((member, (file.ino(), file.created().ok())))
     })
-}
-
-#[cfg(unix)]
-fn inode(file: &fs::Metadata) -> u64 {
-    std::os::unix::fs::MetadataExt::ino(file)
-}
-
-#[cfg(unix)]
-fn is_running(pid: i32) -> bool {
-    use rustix::process::{Pid, test_kill_process};
-    // An orphan in a container may never be reaped.
-    let is_zombie = fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(|text| text.contains("State:\tZ"));
-    !is_zombie && Pid::from_raw(pid).is_some_and(|pid| test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
-}
-
-#[cfg(not(unix))]
-fn inode(_: &fs::Metadata) -> u64 {
-    0
-}
-
-/// There is no safe way to ask, so every file is left alone.
-#[cfg(not(unix))]
-fn is_running(_: i32) -> bool {
-    true
 }
 
 #[cfg(test)]

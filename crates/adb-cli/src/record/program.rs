@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use adb_text::units::shell_word;
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 
 pub type Environment = BTreeMap<OsString, OsString>;
 
 /// Where a virtual environment keeps its interpreter.
-const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+const SCRIPTS: &str = "bin";
 
 const PYTHON_NAMES: [&str; 2] = ["python", "python3"];
 
@@ -50,6 +50,13 @@ impl Program {
         // A script knows itself by the path that started it.
         let path = if Path::new(name).components().count() > 1 { name.into() } else { path };
         Ok(Self { path, words: [&[name.into()], arguments].concat(), environment })
+    }
+
+    pub fn cannot_run(&self, cause: &io::Error) -> anyhow::Error {
+        anyhow!(
+            "cannot run {}: {cause}; check that it runs without adb, and a script's first line",
+            self.path.display()
+        )
     }
 }
 

@@ -36,11 +36,12 @@ finally:
             kind = ""
     except Exception as error:
         cause = str(error)
-    if kind and os.path.exists(os.path.join(FOLDER, "rerun-" + str(os.getppid()))):
-        # To go on would be to make every call for real.
-        sys.stderr.write(
-            "adb: cannot rerun with " + sys.executable + " (" + cause + "); give --python one that has this adb\n"
-        )
+    purpose = os.path.join(FOLDER, "purpose-" + str(os.getppid()))
+    if kind and os.path.exists(purpose):
+        # To go on would be to make every call for real, and to pass every breakpoint.
+        with open(purpose) as file:
+            refusal = "adb: cannot " + file.read() + " with " + sys.executable + " (" + cause + ")"
+        sys.stderr.write(refusal + "; give --python one that has this adb\n")
         sys.stderr.flush()
         open(os.path.join(FOLDER, "stopped"), "w").close()
         os._exit(2)

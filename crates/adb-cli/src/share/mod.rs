@@ -15,18 +15,19 @@ use anyhow::ensure;
 
 use self::patterns::Pattern;
 use self::workshop::Workshop;
-use crate::check::Silencing;
+use crate::front::state_folder;
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::reading::Reading;
-use crate::replay::{parse_position, state_folder};
+use crate::replay::parse_position;
 use crate::settings::{Settings, folders_near};
+use crate::silencing::Silencing;
 use crate::{SUCCESS, console, siblings};
 
 /// The largest attachment that GitHub takes.
 const ATTACHMENT_BYTES: u64 = 25_000_000;
 
-/// Make a zip of a trace to attach to a bug report, and print Markdown for the report
+/// Make a zip of a trace for a bug report, and Markdown to paste
 #[derive(clap::Args)]
 #[command(
     before_help = "  adb share trace.adb\n  adb share trace.adb --run 2 --no-messages --redact email > report.md",

@@ -1,14 +1,14 @@
 //! Breakpoints and watches as the text that sets them again.
 
 use super::Breakpoint;
-use crate::{BreakpointId, BreakpointKind, Session, Trigger};
+use crate::{BreakpointId, BreakpointKind, BreakpointRow, Session, Trigger};
 
 /// One breakpoint.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Definition {
     /// Its id.
     pub id: BreakpointId,
-    /// The arguments of `break` that set it. A mark is the program's own, and has none.
+    /// The arguments of `break` that set it. One that the user did not set has none.
     pub text: Option<String>,
     /// Whether movements heed it.
     pub enabled: bool,
@@ -19,7 +19,7 @@ impl Trigger {
     pub fn definition(&self) -> Option<String> {
         let Self { kind, name, when, location } = self;
         match kind {
-            BreakpointKind::Mark => None,
+            BreakpointKind::Mark | BreakpointKind::Failure => None,
             BreakpointKind::Line => Some(format!("line {}:{}", location.file.as_ref()?, location.line?)),
             &kind => {
                 let name =
@@ -39,6 +39,11 @@ impl Session {
             Definition { id: breakpoint.id, text, enabled: breakpoint.enabled }
         };
         self.breakpoints.all.iter().map(define).collect()
+    }
+
+    /// The same as `breakpoints` lists them, but for the program's marks until those have been needed.
+    pub fn breakpoint_rows(&self) -> Vec<BreakpointRow> {
+        self.breakpoints.all.iter().map(|breakpoint| breakpoint.row(&self.timeline)).collect()
     }
 
     /// The expression of each watch, in order.

@@ -10,8 +10,11 @@ use crate::timeline::{Direction, Timeline};
 use crate::{Error, Result};
 
 /// What Python, asyncio and LangGraph steer with.
-const SIGNALS: [&str; 6] =
+pub const SIGNALS: [&str; 6] =
     ["StopIteration", "StopAsyncIteration", "GeneratorExit", "SystemExit", "CancelledError", "GraphBubbleUp"];
+
+/// The names that do not name a signal, although they are its bases'.
+pub const GENERAL: [&str; 2] = ["Exception", "BaseException"];
 
 /// Python's own types, which are no mistake to ask for in a run that raised none of them.
 pub const BUILT_IN: &str = "ArithmeticError AssertionError AttributeError BaseException BaseExceptionGroup \
@@ -35,7 +38,7 @@ impl Raised<'_> {
     /// Whether a breakpoint on some types, or on any, is meant for these. A signal has to be named.
     pub fn matches(&self, wanted: &[&str]) -> bool {
         let is_signal = self.lineage.iter().any(|name| SIGNALS.contains(name));
-        let is_too_general = |name| is_signal && ["Exception", "BaseException"].contains(name);
+        let is_too_general = |name| is_signal && GENERAL.contains(name);
         match wanted {
             [] => !is_signal,
             wanted => wanted.iter().any(|name| self.lineage.contains(name) && !is_too_general(name)),

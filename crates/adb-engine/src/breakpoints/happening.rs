@@ -27,9 +27,8 @@ impl Trigger {
     /// What to show at a stop, which itself has its line and what was returned or raised there.
     pub(crate) fn values_at_a_stop(&self) -> Values<'static> {
         match (self.kind, self.when) {
-            (BreakpointKind::Tool | BreakpointKind::Llm | BreakpointKind::State, _) | (_, Some(Moment::Before)) => {
-                Values::Telling
-            }
+            (BreakpointKind::Tool | BreakpointKind::Llm | BreakpointKind::State | BreakpointKind::Change, _)
+            | (_, Some(Moment::Before)) => Values::Telling,
             _ => Values::None,
         }
     }
@@ -51,7 +50,10 @@ impl Session {
                 for text in self.telling(trigger, view, &happening)? {
                     // A forged or redacted name is no expression.
                     let Ok(expression) = Typed::expression(&text) else { continue };
-                    happening.values.push(self.read(view, &expression, Some(GLIMPSE))?.0);
+                    let reading = self.read(view, &expression, Some(GLIMPSE))?.0;
+                    // A running program has no result yet where it is stopped, and a variable can change out of sight.
+                    let may_lack = self.timeline.is_growing || trigger.kind == BreakpointKind::Change;
+                    happening.values.extend((reading.value.is_some() || !may_lack).then_some(reading));
                 }
             }
         }
@@ -93,10 +95,11 @@ impl Session {
                 let keys = happening.changes.iter().map(|change| self.sights_of_key(view, &change.key));
                 return Ok(keys.collect::<Result<Vec<_>>>()?.concat());
             }
+            (BreakpointKind::Change, _) => return Ok(Vec::from_iter(trigger.name.clone())),
             (BreakpointKind::Transition, _) => &[],
             (BreakpointKind::Tool, _) => &["$args", "$result"],
             (BreakpointKind::Llm, _) => &["$args[-1]", "$result"],
-            (BreakpointKind::Exception, _) | (_, Some(Moment::Error)) => &["$error"],
+            (BreakpointKind::Exception | BreakpointKind::Failure, _) | (_, Some(Moment::Error)) => &["$error"],
             (_, Some(Moment::After)) => &["$output"],
             (BreakpointKind::Node, _) => &["$input"],
         };

@@ -7,9 +7,11 @@ use adb_expr::{Expr, Heap, Template};
 use adb_trace::{Chunk, Position};
 
 use super::request::{Setting, Typed};
-use super::sites::{Sites, within};
+use super::sites::Sites;
 use super::tally::Tally;
+use crate::ranges::within;
 use crate::scope::View;
+use crate::session::Cursor;
 use crate::timeline::Timeline;
 use crate::{BreakpointId, BreakpointRow, ConditionTrouble, Error, Logged, Result, Trigger};
 
@@ -17,7 +19,15 @@ pub struct Breakpoint {
     pub id: BreakpointId,
     pub trigger: Trigger,
     pub enabled: bool,
-    sites: Sites,
+    pub(super) sites: Sites,
+    /// Whether it is a mark that asks for no pause, and so does not stop a running program.
+    pub is_quiet: bool,
+    /// See [`BreakpointRow::suspicion`].
+    pub(super) suspicion: Option<String>,
+    /// See [`BreakpointRow::stale`].
+    pub(super) stale: Option<String>,
+    /// For one on a change, where the names of its expression are meant.
+    pub(super) meant: Option<Cursor>,
     /// Why there is no site, if there is none.
     pub(super) absence: Option<String>,
     hit: Option<NonZeroU64>,
@@ -32,8 +42,12 @@ pub struct Breakpoint {
     pub(super) tally: Tally,
 }
 
+#[derive(Default)]
 struct Counted {
     position: Option<Position>,
+    /// Until that is found: how far the search has come, and how many hits it has passed.
+    until: Position,
+    passed: u64,
     trouble: ConditionTrouble,
 }
 
@@ -48,7 +62,46 @@ struct Examined {
 impl Breakpoint {
     pub fn new(trigger: Trigger, sites: Sites) -> Self {
         let (id, absence, hit, log, condition, caution, counted, examined, tally) = Default::default();
-        Self { id, trigger, enabled: true, sites, absence, hit, log, condition, caution, counted, examined, tally }
+        let (enabled, (is_quiet, suspicion, stale, meant)) = (true, Default::default());
+        Self {
+            id,
+            trigger,
+            enabled,
+            sites,
+            is_quiet,
+            suspicion,
+            stale,
+            meant,
+            absence,
+            hit,
+            log,
+            condition,
+            caution,
+            counted,
+            examined,
+            tally,
+        }
+    }
+
+    /// Gives it its sites in a trace that has changed. What it knew of a line's hits before `kept` still holds.
+    pub(super) fn resite(&mut self, sites: Sites, kept: Option<Position>) {
+        self.sites = sites;
+        match kept.filter(|_| matches!(self.sites, Sites::Line(..))) {
+            Some(kept) => self.tally.reopen_at(kept),
+            None => (self.counted, self.examined, self.tally) = Default::default(),
+        }
+    }
+
+    /// Its condition, as it was typed.
+    pub(super) fn condition(&self) -> Option<&str> {
+        self.condition.as_ref().map(|condition| condition.text.as_str())
+    }
+
+    /// How many more times its condition has to hold before it acts. None if its one hit has been.
+    pub(super) fn hits_to_pass(&mut self, timeline: &Timeline) -> Result<Option<u64>> {
+        let Some(hit) = self.hit else { return Ok(Some(0)) };
+        self.count(timeline, hit)?;
+        Ok(self.counted.as_ref().filter(|it| it.position.is_none()).map(|it| hit.get() - 1 - it.passed))
     }
 
     /// Its first site, where what is typed for it can be tried.
@@ -114,7 +167,9 @@ impl Breakpoint {
 
     pub fn row(&self, timeline: &Timeline) -> BreakpointRow {
         let (runs, hit) = (self.sites.count(timeline), self.hit.map(NonZeroU64::get));
-        let too_few = hit.filter(|&hit| hit > runs).map(|hit| format!("there is no hit {hit}, as the last is {runs}"));
+        let too_few = hit
+            .filter(|&hit| hit > runs && !timeline.is_growing)
+            .map(|hit| format!("there is no hit {hit}, as the last is {runs}"));
         BreakpointRow {
             id: self.id,
             trigger: self.trigger.clone(),
@@ -125,13 +180,16 @@ impl Breakpoint {
             condition: self.condition.as_ref().map(|condition| condition.text.clone()),
             caution: self.caution.clone(),
             warning: self.absence.clone().or(too_few),
+            suspicion: self.suspicion.clone(),
+            stale: self.stale.clone(),
+            is_open: timeline.is_growing,
         }
     }
 
     /// Its hits in a chunk, in order.
     pub fn hits_in(&mut self, timeline: &Timeline, chunk: Chunk<'_>) -> Result<&[Position]> {
-        if let (Some(hit), None) = (self.hit, &self.counted) {
-            self.counted = Some(self.count(timeline, hit)?);
+        if let Some(hit) = self.hit {
+            self.count(timeline, hit)?;
         }
         if self.hit.is_none() && self.sites.count_in(timeline, chunk) > 0 {
             self.examine(timeline, chunk)?;
@@ -175,24 +233,28 @@ impl Breakpoint {
         Ok(Some(Logged { position, text, certainty: heap.doubt().into() }))
     }
 
-    /// Finds the hit that `hit N` names.
-    fn count(&mut self, timeline: &Timeline, hit: NonZeroU64) -> Result<Counted> {
-        let (mut to_skip, mut trouble) = (hit.get() - 1, ConditionTrouble::default());
-        for chunk in timeline.trace.chunks(timeline.whole()) {
-            let sites = self.sites.count_in(timeline, chunk);
+    /// Finds the hit that `hit N` names, as far as that is not done.
+    fn count(&mut self, timeline: &Timeline, hit: NonZeroU64) -> Result<()> {
+        if self.counted.as_ref().is_some_and(|it| it.position.is_some() || it.until == timeline.trace.end()) {
+            return Ok(());
+        }
+        let mut counted = self.counted.take().unwrap_or_default();
+        for chunk in timeline.trace.chunks(counted.until..timeline.trace.end()) {
+            let (sites, to_skip) = (self.sites.count_in(timeline, chunk), hit.get() - 1 - counted.passed);
             if sites == 0 || (self.condition.is_none() && sites <= to_skip) {
-                to_skip -= sites;
+                counted.passed += sites;
                 continue;
             }
             self.examine(timeline, chunk)?;
-            let position = self.examined.held.get(to_skip as usize).copied();
-            self.examined.report(&(0..position.map_or(Position::MAX, |position| position + 1)), &mut trouble);
-            if position.is_some() {
-                return Ok(Counted { position, trouble });
+            counted.position = self.examined.held.get(to_skip as usize).copied();
+            self.examined.report(&(0..counted.position.map_or(Position::MAX, |it| it + 1)), &mut counted.trouble);
+            if counted.position.is_some() {
+                break;
             }
-            to_skip -= self.examined.held.len() as u64;
+            counted.passed += self.examined.held.len() as u64;
         }
-        Ok(Counted { position: None, trouble })
+        self.counted = Some(Counted { until: timeline.trace.end(), ..counted });
+        Ok(())
     }
 
     /// Goes forward even in a backward search, as the reader then applies each change to an object once.

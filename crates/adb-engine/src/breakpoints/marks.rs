@@ -12,19 +12,21 @@ use crate::{BreakpointId, BreakpointKind, Location, Result, Session, Trigger};
 impl Session {
     /// A breakpoint for each line that made marks, in the order of their first ones.
     pub(super) fn marks(&self) -> Result<Vec<Breakpoint>> {
-        let (mut lines, mut indexes) = (Vec::<(Location, Vec<Position>)>::new(), FxHashMap::default());
+        let (mut lines, mut indexes) = (Vec::<(Location, Vec<Position>, bool)>::new(), FxHashMap::default());
         for event in self.timeline.events(self.timeline.whole(), |kind| kind == EventKind::Mark) {
             let event = event?;
-            let index = *indexes.entry((self.text_in(&event, "file")?, line_of(&event))).or_insert(lines.len());
+            let is_quiet = self.live.is_some() && event.field("paused") == Some(&Value::Bool(false));
+            let index =
+                *indexes.entry((self.text_in(&event, "file")?, line_of(&event), is_quiet)).or_insert(lines.len());
             match lines.get_mut(index) {
-                Some((_, positions)) => positions.push(event.position),
-                None => lines.push((self.locate_mark(&event)?, vec![event.position])),
+                Some((_, positions, _)) => positions.push(event.position),
+                None => lines.push((self.locate_mark(&event)?, vec![event.position], is_quiet)),
             }
         }
-        let marks = (BreakpointId::MIN..0).rev().zip(lines).map(|(id, (location, positions))| {
+        let marks = (BreakpointId::MIN..0).rev().zip(lines).map(|(id, (location, positions, is_quiet))| {
             let trigger = Trigger { kind: BreakpointKind::Mark, name: None, when: None, location };
             let mut mark = Breakpoint::new(trigger, Sites::listed(positions));
-            mark.id = id;
+            (mark.id, mark.is_quiet) = (id, is_quiet);
             mark
         });
         Ok(marks.collect())

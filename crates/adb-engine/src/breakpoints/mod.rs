@@ -2,18 +2,22 @@
 //!
 //! The kinds differ only in their [`sites`]. Conditions, hit counts, messages and movements are written once, for all.
 
+mod changes;
 mod definition;
 mod exceptions;
+mod failures;
 mod happening;
 mod hits;
 mod marks;
 mod passage;
+mod renewal;
 pub mod request;
 mod sites;
 mod state;
 mod tally;
 mod targets;
 mod transitions;
+mod traps;
 mod watches;
 
 use std::cell::OnceCell;
@@ -34,6 +38,8 @@ pub struct Breakpoints {
     pub all: Vec<Breakpoint>,
     latest_id: BreakpointId,
     has_marks: bool,
+    /// How many lines with marks have been added, whether or not they were deleted since.
+    marks_seen: usize,
     state_hits: OnceCell<Vec<StateChange>>,
 }
 
@@ -59,9 +65,16 @@ impl Session {
     /// Adds the program's marks to the breakpoints, the first time that those are needed.
     pub(crate) fn load_marks(&mut self) -> Result<()> {
         if !self.breakpoints.has_marks {
-            let marks = self.marks()?;
-            self.breakpoints.all.splice(..0, marks);
-            self.breakpoints.has_marks = true;
+            let (marks, Breakpoints { all, marks_seen, has_marks, .. }) = (self.marks()?, &mut self.breakpoints);
+            let (seen, after) = (std::mem::replace(marks_seen, marks.len()), all.partition_point(|it| it.id < 0));
+            let mut marks = marks.into_iter();
+            for again in marks.by_ref().take(seen) {
+                if let Some(known) = all.iter_mut().find(|known| known.id == again.id) {
+                    known.resite(again.sites, None);
+                }
+            }
+            all.splice(after..after, marks);
+            *has_marks = true;
         }
         Ok(())
     }
@@ -69,7 +82,12 @@ impl Session {
     /// Every id, those of the marks too.
     pub(crate) fn breakpoint_ids(&self) -> Result<Vec<BreakpointId>> {
         let marks = if self.breakpoints.has_marks { Vec::new() } else { self.marks()? };
-        Ok(marks.iter().chain(&self.breakpoints.all).map(|breakpoint| breakpoint.id).collect())
+        Ok(marks
+            .iter()
+            .skip(self.breakpoints.marks_seen)
+            .chain(&self.breakpoints.all)
+            .map(|breakpoint| breakpoint.id)
+            .collect())
     }
 }
 

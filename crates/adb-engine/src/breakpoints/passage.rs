@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use adb_trace::{Chunk, Position};
 
-use super::sites::within;
 use super::{Breakpoint, Room};
+use crate::ranges::within;
 use crate::timeline::{Direction, Timeline};
 use crate::{BreakpointId, ConditionTrouble, Logged, Result};
 
@@ -26,6 +26,8 @@ pub struct Passage<'a> {
 pub struct Met {
     /// The breakpoints that stopped it.
     pub stoppers: Vec<BreakpointId>,
+    /// How many stops it has come to.
+    pub stops: usize,
     pub logs: Vec<Logged>,
     pub logs_omitted: u64,
     pub conditions: Vec<ConditionTrouble>,
@@ -43,6 +45,7 @@ impl<'a> Passage<'a> {
         for _ in 0..times {
             let Some(from) = target else { break };
             target = self.next_stop(self.direction.beyond(from, self.timeline.whole()))?;
+            self.met.stops += usize::from(target.is_some());
         }
         Ok((target, self.finish()))
     }

@@ -7,9 +7,9 @@ use adb_expr::{Expr, Template};
 use crate::{BreakpointKind, Error, Moment, Result};
 
 /// The kinds that `break` takes by name.
-pub const KINDS: [BreakpointKind; 7] = {
+pub const KINDS: [BreakpointKind; 8] = {
     use BreakpointKind::*;
-    [Line, Node, Tool, Llm, State, Transition, Exception]
+    [Line, Node, Tool, Llm, State, Change, Transition, Exception]
 };
 
 /// The words that begin a [`Setting`].

@@ -1,10 +1,9 @@
 //! The positions that a breakpoint is at, before its condition and its hit count choose among them.
 
-use std::ops::Range;
-
 use adb_trace::{Chunk, CodeId, Position, SourceId, StepKind};
 
 use crate::Result;
+use crate::ranges::within;
 use crate::timeline::{Entry, Timeline};
 
 pub enum Sites {
@@ -64,14 +63,4 @@ impl Sites {
         matches!(*self, Self::Line(source, wanted)
             if line == wanted && timeline.trace.code(code).is_ok_and(|code| code.source == source))
     }
-}
-
-/// The part of some ascending positions that lies in a range.
-pub fn within<'a>(positions: &'a [Position], range: &Range<Position>) -> &'a [Position] {
-    within_by(positions, range, |&position| position)
-}
-
-pub fn within_by<'a, T>(items: &'a [T], range: &Range<Position>, position: impl Fn(&T) -> Position) -> &'a [T] {
-    let items = &items[..items.partition_point(|item| position(item) < range.end)];
-    &items[items.partition_point(|item| position(item) < range.start)..]
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use adb_trace::{Position, SpanId};
 use rustc_hash::FxHashSet;
 
-use super::sites::within_by;
 use crate::changes::{How, StateChange, Write, Writer, state_expression, state_keys};
 use crate::digest::digest;
+use crate::ranges::within_by;
 use crate::scope::View;
 use crate::timeline::Direction;
 use crate::{ChangedKey, Result, Session};

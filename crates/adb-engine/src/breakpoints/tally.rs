@@ -17,6 +17,13 @@ pub struct Tally {
     until: Position,
 }
 
+impl Tally {
+    /// The trace has grown from this position on.
+    pub fn reopen_at(&mut self, position: Position) {
+        self.until = self.until.min(position);
+    }
+}
+
 /// A breakpoint with its hits.
 #[derive(Clone, Debug)]
 pub struct BreakpointCount {
@@ -63,6 +70,11 @@ impl Session {
         let (mut goal, direction) =
             (self.goal(place)?, if is_forward { Direction::Forward } else { Direction::Backward });
         Ok(Passage::new(&self.timeline, direction, [&mut goal].into_iter()).run(self.cursor.position, 1)?.0)
+    }
+
+    /// Whether a program may yet run on to what lies beyond the trace.
+    pub fn is_growing(&self) -> bool {
+        self.timeline.is_growing
     }
 
     /// What each breakpoint is on, and whether it is enabled.

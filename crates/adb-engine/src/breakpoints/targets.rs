@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use adb_trace::{EventKind, Outcome, Position, Span, SpanKind};
+use adb_expr::flow::Shape;
+use adb_trace::{EventKind, Outcome, Position, SourceId, Span, SpanKind};
 
 use super::Breakpoint;
 use super::exceptions::{BUILT_IN, type_names};
 use super::request::{KINDS, Setting, split_kind, split_location, split_moment, split_name, split_word};
 use super::sites::Sites;
 use crate::info::is_user_task;
+use crate::routes::START;
 use crate::sources::line_counts;
 use crate::suggest::{nearest_or, some_of};
 use crate::{BreakpointKind, Error, Location, Moment, Result, Session, Trigger};
@@ -18,6 +20,7 @@ impl Session {
     pub(crate) fn breakpoint(&self, text: &str) -> Result<Breakpoint> {
         let (mut breakpoint, rest) = match split_kind(text) {
             Some((BreakpointKind::Line, rest)) => self.on_line(rest)?,
+            Some((BreakpointKind::Change, rest)) => self.on_change(rest)?,
             Some((kind, rest)) => self.on_name(kind, rest)?,
             None => self.on_line(text)?,
         };
@@ -36,7 +39,7 @@ impl Session {
             return Err(Error::NotFound(format!("`{}` is a tool, so write `until tool {text}`", split_word(text).0)));
         }
         let goal = self.breakpoint(&if is_other && !is_node { text.into() } else { format!("node {text}") })?;
-        match goal.row(&self.timeline).warning {
+        match goal.row(&self.timeline).warning.or(goal.suspicion.clone().filter(|it| it.ends_with('?'))) {
             Some(warning) => Err(Error::NotFound(warning)),
             None if goal.logs() => Err(Error::usage("`log` belongs to `break`")),
             None => Ok(goal),
@@ -76,7 +79,9 @@ impl Session {
         let (file, line, rest) = split_location(text).ok_or_else(|| self.not_a_place(text))?;
         let (trace, source) = (&self.timeline.trace, self.file(file)?);
         let counts = line_counts(trace, source);
-        if !counts.contains_key(&line) {
+        if !counts.contains_key(&line) && self.live.is_some() {
+            self.check_that_line_can_run(source, line)?;
+        } else if !counts.contains_key(&line) {
             let around = [counts.range(..line).next_back(), counts.range(line..).next()];
             let remedy = match around.map(|entry| entry.map(|(line, _)| line)) {
                 [Some(above), Some(below)] => format!("the nearest lines that did are {above} and {below}"),
@@ -89,6 +94,16 @@ impl Session {
         let location = self.locate_line(source, line)?;
         let trigger = Trigger { kind: BreakpointKind::Line, name: None, when: None, location };
         Ok((Breakpoint::new(trigger, Sites::Line(source, line)), rest))
+    }
+
+    fn check_that_line_can_run(&self, source: SourceId, line: u32) -> Result<()> {
+        let trace = &self.timeline.trace;
+        let remedy = match Shape::of(self.texts.lines(trace, source)?.text()).deciding_statement(line) {
+            Some(first) if first <= line => return Ok(()),
+            Some(next) => format!("the next line that has is {next}"),
+            None => "nor has any later line".into(),
+        };
+        Err(Error::NotFound(format!("{}:{line} has no code to run; {remedy}", self.texts.short_name(trace, source)?)))
     }
 
     fn not_a_place(&self, text: &str) -> Error {
@@ -112,67 +127,89 @@ impl Session {
             _ => (None, rest),
         };
         let trigger = Trigger { kind, name, when, location: Location::default() };
-        let name = trigger.name.as_deref();
-        let positions = match kind {
+        let mut breakpoint = Breakpoint::new(trigger, Sites::listed(Vec::new()));
+        self.find_sites(&mut breakpoint).map(|()| (breakpoint, rest))
+    }
+
+    /// Gives a breakpoint on a name its sites, or says why it has none.
+    pub(super) fn find_sites(&self, breakpoint: &mut Breakpoint) -> Result<()> {
+        let (trigger, name) = (&breakpoint.trigger, breakpoint.trigger.name.as_deref());
+        let (positions, mistake) = match trigger.kind {
             BreakpointKind::Exception => self.raises(&name.map(type_names).transpose()?.unwrap_or_default())?,
-            BreakpointKind::Transition => self.transitions()?,
-            BreakpointKind::State => self.key_changes(name)?,
-            _ => self.moments(&trigger)?,
+            BreakpointKind::Transition => (self.transitions()?, None),
+            BreakpointKind::State => (self.key_changes(name)?, None),
+            _ => (self.moments(trigger)?, None),
         };
-        let absence = positions.is_empty().then(|| self.absence(&trigger, &known)).transpose()?;
-        let mut breakpoint = Breakpoint::new(trigger, Sites::listed(positions));
-        breakpoint.absence = absence;
-        Ok((breakpoint, rest))
+        let mistake = if positions.is_empty() {
+            mistake.map_or_else(|| self.wrong_name(trigger), |it| Ok(Some(it)))?
+        } else {
+            mistake
+        };
+        (breakpoint.absence, breakpoint.suspicion) = match mistake {
+            // A program may yet come to it, if only after a restart.
+            mistake if self.timeline.is_growing => (None, mistake),
+            Some(mistake) if self.live.is_some() => (Some(mistake), None),
+            Some(mistake) => return Err(Error::NotFound(mistake)),
+            None => (positions.is_empty().then(|| self.absence(trigger)), None),
+        };
+        breakpoint.resite(Sites::listed(positions), None);
+        Ok(())
     }
 
     /// The start of each task or call, or a task's successes or failures.
     fn moments(&self, &Trigger { kind, ref name, when, .. }: &Trigger) -> Result<Vec<Position>> {
         let spans = self.spans_of(kind, name.as_deref());
-        let outcome = match when {
+        let (outcome, event) = match when {
             None | Some(Moment::Before) => return Ok(spans.map(|span| span.start).collect()),
-            Some(Moment::After) => Outcome::Done,
-            Some(Moment::Error) => Outcome::Failed,
+            // At its very end it would be too late to change its write.
+            Some(Moment::After) if self.live.is_some() => (None, Some(EventKind::NodeReturn)),
+            Some(Moment::After) => (Some(Outcome::Done), None),
+            Some(Moment::Error) => (Some(Outcome::Failed), Some(EventKind::NodeRetry)),
         };
-        let mut ends: Vec<_> = spans.filter(|span| span.outcome == Some(outcome)).filter_map(|span| span.end).collect();
-        let is_wanted = |kind| kind == EventKind::NodeRetry && outcome == Outcome::Failed;
-        for retry in self.timeline.events(self.timeline.whole(), is_wanted) {
-            let retry = retry?;
-            ends.extend(name.as_ref().is_none_or(|name| *name == retry.name).then_some(retry.position));
+        let ended = spans.filter(|span| outcome.is_some() && span.outcome == outcome);
+        let mut positions = Vec::from_iter(ended.filter_map(|span| span.end));
+        for event in self.timeline.events(self.timeline.whole(), |kind| Some(kind) == event) {
+            let event = event?;
+            let is_meant = name.as_ref().map_or(event.name != START, |name| *name == event.name);
+            positions.extend(is_meant.then_some(event.position));
         }
-        Ok(ends)
+        Ok(positions)
     }
 
-    /// A type that was never raised is no mistake, unless it is near the name of another.
-    fn raises(&self, wanted: &[&str]) -> Result<Vec<Position>> {
+    /// With any mistake. A type that was never raised is none, unless it is near the name of another.
+    fn raises(&self, wanted: &[&str]) -> Result<(Vec<Position>, Option<String>)> {
         let raises = self.timeline.raises()?;
         let known = Vec::from_iter(raises.iter().flat_map(|it| it.lineage.iter().copied()).chain(BUILT_IN.split(' ')));
-        for name in wanted.iter().filter(|name| !known.contains(name)) {
-            let remedy = nearest_or(name, &known, "");
-            if !remedy.is_empty() {
-                return Err(Error::NotFound(format!("no `{name}` was raised; {remedy}")));
-            }
-        }
-        Ok(raises.into_iter().filter(|raised| raised.matches(wanted)).flat_map(|raised| raised.positions).collect())
+        let mut remedies =
+            wanted.iter().filter(|name| !known.contains(name)).map(|it| (it, nearest_or(it, &known, "")));
+        let mistake =
+            remedies.find(|it| !it.1.is_empty()).map(|(name, remedy)| format!("no `{name}` was raised; {remedy}"));
+        let raises = raises.into_iter().filter(|raised| raised.matches(wanted));
+        Ok((raises.flat_map(|raised| raised.positions).collect(), mistake))
     }
 
-    /// Why a breakpoint has no site, or an error if that is because of a wrong name.
-    fn absence(&self, &Trigger { kind, ref name, when, .. }: &Trigger, known: &[String]) -> Result<String> {
-        let noun = match kind {
-            BreakpointKind::Llm => "model",
-            BreakpointKind::State => "state key",
-            kind => kind.into(),
-        };
-        let has_run = self.spans_of(kind, name.as_deref()).next().is_some();
+    /// What is wrong with a name that the trace does not have.
+    fn wrong_name(&self, &Trigger { kind, ref name, .. }: &Trigger) -> Result<Option<String>> {
+        let Some(name) = name.as_ref().filter(|_| kind != BreakpointKind::Exception) else { return Ok(None) };
+        let (known, noun) = (self.names_of(kind)?, noun(kind));
+        let remedy = remedy_for(kind, name, &known);
+        // A graph declares its nodes and keys when it first runs, but a tool is known only once it is called.
+        let is_too_early =
+            known.is_empty() || !remedy.ends_with('?') && matches!(kind, BreakpointKind::Tool | BreakpointKind::Llm);
+        Ok(match kind {
+            _ if known.contains(name) || self.timeline.is_growing && is_too_early => None,
+            _ if self.timeline.is_growing => Some(format!("the trace has no {noun} named `{name}` so far; {remedy}")),
+            BreakpointKind::Tool => Some(format!("no tool named `{name}` ran in this trace; {remedy}")),
+            _ => Some(format!("this trace has no {noun} named `{name}`; {remedy}")),
+        })
+    }
+
+    /// Why a breakpoint has no site.
+    fn absence(&self, &Trigger { kind, ref name, when, .. }: &Trigger) -> String {
+        let (noun, has_run) = (noun(kind), self.spans_of(kind, name.as_deref()).next().is_some());
         let absence = match (kind, name) {
             (BreakpointKind::Exception, Some(name)) => format!("no `{name}` was raised"),
             (BreakpointKind::Exception, None) => "no exception was raised".into(),
-            (_, Some(name)) if !known.contains(name) => {
-                let remedy = remedy_for(kind, name, known);
-                return Err(Error::NotFound(match kind {
-                    BreakpointKind::Tool => format!("no tool named `{name}` ran in this trace; {remedy}"),
-                    _ => format!("this trace has no {noun} named `{name}`; {remedy}"),
-                }));
-            }
             (BreakpointKind::Node, Some(name)) if !has_run => {
                 format!("`{name}` is in the graph but never ran, as `why node {name}` explains")
             }
@@ -188,7 +225,7 @@ impl Session {
                 name.as_ref().map_or_else(|| format!("no {noun} {verb}"), |name| format!("`{name}` never {verb}"))
             }
         };
-        Ok(absence + self.unless_in_a_gap())
+        absence + self.unless_in_a_gap()
     }
 
     fn unless_in_a_gap(&self) -> &'static str {
@@ -197,6 +234,14 @@ impl Session {
             metadata if !metadata.gaps.is_empty() => ", unless in a gap of this trace",
             _ => "",
         }
+    }
+}
+
+fn noun(kind: BreakpointKind) -> &'static str {
+    match kind {
+        BreakpointKind::Llm => "model",
+        BreakpointKind::State => "state key",
+        kind => kind.into(),
     }
 }
 

@@ -30,6 +30,11 @@ impl Watches {
         ids.clone().find(|&id| typed.parse() == Ok(id)).ok_or_else(|| no_such_id("watch", typed, ids))
     }
 
+    /// Forgets their last values, which were another file's.
+    pub fn start_afresh(&mut self) {
+        self.all.iter_mut().for_each(|watch| watch.last = None);
+    }
+
     pub fn rows(&self) -> Vec<WatchRow> {
         self.all.iter().map(|watch| watch.row.clone()).collect()
     }

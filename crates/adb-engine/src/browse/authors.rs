@@ -8,11 +8,12 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use adb_expr::Datum;
-use adb_trace::{Event, Position, SpanId, Value};
+use adb_trace::{Event, Position, SpanId};
 
 use super::Effort;
-use crate::changes::{Commit, Write, Writer, committed_by, state_keys};
+use crate::changes::{Commit, Write, Writer, committed_by, is_identical, state_keys};
 use crate::conversation::{Envelope, messages_in};
+use crate::scope::step_of;
 use crate::{Result, Session};
 
 /// How many lists of messages are read for one row of a frame.
@@ -110,7 +111,7 @@ impl Search<'_> {
         };
         let kept = session.browsed.kept.get_or((stage.checkpoint.position, self.key.into()), || {
             let (old, new) = (self.messages(&before)?, self.messages(stage)?);
-            Ok(old.iter().zip(new.iter()).take_while(|(old, new)| is_one_object(old, new)).count())
+            Ok(old.iter().zip(new.iter()).take_while(|(old, new)| is_identical(old, new)).count())
         })?;
         if index < kept {
             return Ok(Some((before, message.clone(), index)));
@@ -151,7 +152,7 @@ impl Search<'_> {
             let messages = messages_in(&heap, &value)?.or(heap.items(&value)?).unwrap_or_else(|| vec![value]);
             written.extend(messages.into_iter().map(|message| (write, message)));
         }
-        let mut candidates = Vec::from_iter(written.iter().filter(|(_, it)| is_one_object(it, message)).map(|it| it.0));
+        let mut candidates = Vec::from_iter(written.iter().filter(|(_, it)| is_identical(it, message)).map(|it| it.0));
         if candidates.is_empty() {
             let (id, text) = self.wording(message)?;
             for (write, other) in &written {
@@ -201,20 +202,13 @@ impl Stage {
     }
 }
 
-fn is_one_object(one: &Datum, other: &Datum) -> bool {
-    one.identity().is_some() && one.identity() == other.identity()
-}
-
 /// Where an object is in a list: in its likely place, or else the first from some index on.
 fn find_object(among: &[Datum], message: &Datum, likely: usize, first: usize) -> Option<usize> {
-    let is_it = |&index: &usize| among.get(index).is_some_and(|other| is_one_object(other, message));
+    let is_it = |&index: &usize| among.get(index).is_some_and(|other| is_identical(other, message));
     [likely].into_iter().chain(first..among.len()).find(is_it)
 }
 
 fn author(write: &Write, checkpoint: &Event) -> Author {
-    let step = match (&write.writer, checkpoint.field("step")) {
-        (Writer::Node(_), Some(&Value::Int(step))) => Some(step),
-        _ => None,
-    };
+    let step = step_of(checkpoint).filter(|_| matches!(write.writer, Writer::Node(_)));
     Author { name: write.writer.name().into(), step, position: checkpoint.position }
 }

@@ -6,10 +6,16 @@ use crate::timeline::Direction::Backward;
 use crate::{Reason, Result, Session, Stop};
 
 impl Session {
+    /// Where to open a trace: at its first problem, or else where it breaks off, if it has either.
+    pub fn point_of_interest(&self, findings: &[crate::Finding]) -> Option<adb_trace::Position> {
+        let problem = findings.iter().find(|finding| finding.level == crate::Severity::Problem);
+        problem.map(|finding| finding.position).or_else(|| Some(self.last_stop().ok()??.position))
+    }
+
     /// The last step of a node or a call that never ended, or else the last of all. A trace that was closed has none.
     pub fn last_stop(&self) -> Result<Option<Stop>> {
         let (timeline, trace) = (&self.timeline, &self.timeline.trace);
-        if trace.metadata().status != Status::Unfinished {
+        if trace.metadata().status != Status::Unfinished || timeline.is_growing {
             return Ok(None);
         }
         timeline.begin_request();

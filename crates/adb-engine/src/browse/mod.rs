@@ -7,6 +7,7 @@
 pub mod album;
 mod authors;
 mod calls;
+mod chat;
 mod ending;
 mod graphs;
 mod messages;
@@ -17,6 +18,7 @@ mod roots;
 mod source;
 mod steps;
 mod store;
+mod tasks;
 mod tree;
 
 use std::cell::{OnceCell, RefCell};

@@ -14,6 +14,12 @@ use crate::{Error, Result, Session};
 pub enum TreeKind {
     /// The selected frame's variables, and what the current task, call or event has.
     Variables,
+    /// Those without the task's input and the globals.
+    Locals,
+    /// The globals of the selected frame's module.
+    Globals,
+    /// The current task's input.
+    Input,
     /// The innermost graph's state.
     State,
     /// What the stores hold.
@@ -27,7 +33,13 @@ pub enum TreeKind {
 impl Session {
     pub(super) fn roots(&self, kind: TreeKind) -> Result<Vec<Node>> {
         match kind {
-            TreeKind::Variables => self.variable_roots(),
+            TreeKind::Variables => {
+                let globals = self.global_roots()?.map(|globals| Node::group("globals", globals));
+                Ok(self.local_roots(true)?.into_iter().chain(globals).collect())
+            }
+            TreeKind::Locals => self.local_roots(false),
+            TreeKind::Globals => Ok(self.global_roots()?.unwrap_or_default()),
+            TreeKind::Input => Ok(Vec::from_iter(self.graph_value("$input")?)),
             TreeKind::State => self.state_roots(),
             TreeKind::Store => self.store_roots(),
             TreeKind::Watches => self.watch_roots(),
@@ -39,13 +51,16 @@ impl Session {
         self.previous.map(|cursor| View::new(&self.timeline, cursor.position, cursor.entry))
     }
 
-    fn variable_roots(&self) -> Result<Vec<Node>> {
+    /// The script that waits for a graph has nothing to tell of a node.
+    fn has_locals(&self) -> Result<bool> {
+        let View { entry, position, .. } = self.view();
+        Ok(self.timeline.working_frame(entry, position)?.is_some() || entry.span() == SpanId::PROCESS)
+    }
+
+    fn local_roots(&self, has_input: bool) -> Result<Vec<Node>> {
         let (timeline, view, heap) = (&self.timeline, self.view(), self.heap());
         let (span, earlier) = (view.entry.span(), self.same_frame_before()?);
-        // The script that waits for a graph has nothing to tell of a node.
-        let has_locals = timeline.working_frame(view.entry, view.position)?.is_some() || span == SpanId::PROCESS;
-        let locals = if has_locals { view.locals(&heap)? } else { Vec::new() };
-        let hidden = Vec::from_iter(view.frame()?.into_iter().flat_map(|(_, code)| &code.variables));
+        let locals = if self.has_locals()? { view.locals(&heap)? } else { Vec::new() };
         let old_locals = earlier.map(|earlier| earlier.locals(&heap)).transpose()?;
 
         let mut roots = Vec::from_iter(self.result_here()?);
@@ -63,19 +78,23 @@ impl Session {
             ("$error", is_raised || event.as_ref().is_some_and(|event| event.field("error").is_some())),
             ("$args", true),
             ("$result", has_ended(timeline.strands.call(span))?),
-            ("$input", true),
+            ("$input", has_input),
             ("$output", has_ended(timeline.strands.task(span))?),
             ("$event", event.is_some_and(|event| !event.fields.is_empty() && event.kind != EventKind::NodeStart)),
         ] {
             roots.extend(is_wanted.then(|| self.graph_value(name)).transpose()?.flatten());
         }
-        if view.frame()?.is_some_and(|(frame, _)| !has_locals || frame.namespace != Some(frame.globals)) {
-            let old_globals = earlier.map(|earlier| earlier.globals(&heap)).transpose()?;
-            let expression = |name: &str| (!hidden.iter().any(|local| *local == name)).then(|| name.into());
-            let globals = self.definitions_apart(compared(view.globals(&heap)?, old_globals, expression))?;
-            roots.push(Node::group("globals", globals));
-        }
         Ok(roots)
+    }
+
+    /// None where they are the locals.
+    fn global_roots(&self) -> Result<Option<Vec<Node>>> {
+        let (view, heap, has_locals) = (self.view(), self.heap(), self.has_locals()?);
+        let frame = view.frame()?.filter(|(frame, _)| !has_locals || frame.namespace != Some(frame.globals));
+        let Some((_, code)) = frame else { return Ok(None) };
+        let old_globals = self.same_frame_before()?.map(|earlier| earlier.globals(&heap)).transpose()?;
+        let expression = |name: &str| (!code.variables.iter().any(|local| local == name)).then(|| name.into());
+        self.definitions_apart(compared(view.globals(&heap)?, old_globals, expression)).map(Some)
     }
 
     /// The selected frame at the previous stop, if it was on the stack there.
@@ -147,9 +166,8 @@ impl Session {
                 value => Content::Value(value?),
             };
             let old = self.previous_view().and_then(|it| it.evaluate(&self.heap(), &watch.expression.parsed).ok());
-            let is_operand = text.chars().all(|letter| letter.is_alphanumeric() || "_$.".contains(letter));
             Ok(Node {
-                expression: Some(if is_operand { text.clone() } else { format!("({text})") }),
+                expression: Some(as_operand(text)),
                 doubt: heap.doubt(),
                 before: old.map_or(Before::Unknown, Before::Was),
                 watch: Some(watch.row.id),
@@ -185,6 +203,12 @@ impl Session {
         roots.iter_mut().for_each(|root| root.is_open = true);
         Ok(roots)
     }
+}
+
+/// An expression that a subscript or an attribute can follow.
+pub(super) fn as_operand(text: &str) -> String {
+    let is_one = text.chars().all(|letter| letter.is_alphanumeric() || "_$.".contains(letter));
+    if is_one { text.into() } else { format!("({text})") }
 }
 
 /// Names with their values, each beside what it had before if that is known.

@@ -37,6 +37,11 @@ impl SourceFile {
         self.lines.count()
     }
 
+    /// All its text.
+    pub fn whole_text(&self) -> &str {
+        self.lines.text()
+    }
+
     /// A line, counted from 1.
     pub fn text(&self, line: u32) -> &str {
         self.lines.from(line).next().unwrap_or_default()
@@ -52,7 +57,8 @@ impl SourceFile {
         let statement = self.shape.deciding_statement(line);
         let nearby = statement.and_then(|first| self.counts.range(first..).next()).map(|(&line, _)| line);
         let nearby = nearby.filter(|&nearby| self.shape.deciding_statement(nearby) == statement);
-        nearby.filter(|_| !self.counts.contains_key(&line)).unwrap_or(line)
+        let stop = nearby.or(statement.filter(|&first| first > line));
+        stop.filter(|_| !self.counts.contains_key(&line)).unwrap_or(line)
     }
 }
 
@@ -126,7 +132,9 @@ impl Session {
     /// The same, for a front end that has the variables already.
     pub fn source_without_values(&self) -> Result<Option<SourceView>> {
         self.begin_query()?;
-        let Some((place, is_current)) = self.place_to_show()? else { return Ok(None) };
+        let Some((place, is_current)) = self.place_to_show()? else {
+            return self.script().map(|script| Ok(SourceView::of_file(self.source_file(script)?, 1))).transpose();
+        };
         let code = self.timeline.trace.code(place.code)?;
         let (file, run) = (self.source_file(code.source)?, self.lines_of_call(place)?);
         let body = match code.name.as_str() {
@@ -142,6 +150,11 @@ impl Session {
             view.lines_in_use = run.iter().copied().chain(header).collect();
         }
         Ok(Some(view))
+    }
+
+    /// The paths of all the files of user code.
+    pub fn source_paths(&self) -> impl Iterator<Item = &str> {
+        self.timeline.trace.sources().iter().map(|source| source.path.as_str())
     }
 
     /// The file whose path ends in a name, at a line.

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use adb_expr::Datum;
-use adb_trace::{Event, Position, SpanId, Value};
+use adb_trace::{Event, Position, SpanId};
 
 use super::Effort;
 use crate::changes::{Commit, Comparison, Write, Writer, committed_by, state_keys};
+use crate::scope::step_of;
 use crate::{Certainty, Difference, Result, Session};
 
 /// How many differences are told of one key, in a list of steps and in one step alone.
@@ -73,8 +74,7 @@ impl StateSteps {
         let (before, checkpoint) = (index.checked_sub(1).and_then(|it| self.checkpoint(it)), self.checkpoint(index));
         let after = checkpoint.map_or((before, session.cursor.position), |event| (Some(event), 0));
         let writes = checkpoint.map_or(&[][..], |_| &self.commits[index].writes);
-        let step =
-            if let Some(&Value::Int(step)) = checkpoint.and_then(|it| it.field("step")) { Some(step) } else { None };
+        let step = checkpoint.and_then(step_of);
         let compared = session.compare_states([(before, 0), after], writes, effort, most)?;
         Ok(StateStep { checkpoint: checkpoint.map(|event| event.position), step, ..compared })
     }

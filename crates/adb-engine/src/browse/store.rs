@@ -14,7 +14,7 @@ pub(super) struct Shelves {
     /// The latest of those events.
     event: Position,
     namespaces: Vec<Shelf>,
-    /// The stores of which not all that they held at first is known.
+    /// The stores whose items are not all known.
     incomplete: Vec<i64>,
 }
 
@@ -50,7 +50,7 @@ impl Session {
             Node { before: earlier.as_ref().map_or(Before::Unknown, old), is_open: true, ..node }
         });
         let gaps = now.incomplete.iter().map(|number| {
-            let missing = Content::Missing("not all that it held at first was recorded".into());
+            let missing = Content::Missing("it may hold items that are not shown".into());
             Node { doubt: Some(Doubt::Cut), ..Node::new(&format!("store {number}"), missing) }
         });
         Ok(namespaces.chain(gaps).collect())

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use adb_expr::{Datum, Doubt, Heap, Key, Parts};
+use adb_expr::{Datum, Doubt, Expr, Heap, Key, Parts};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::roots::as_operand;
 use super::{Effort, TreeKind};
 use crate::{Certainty, Change, Error, Result, Session, Shown};
 
@@ -165,7 +166,7 @@ impl Labelled {
 }
 
 impl Branch {
-    fn unfold(session: &Session, node: Node, folds: Option<&Folds>) -> Result<Option<Self>> {
+    fn closed(session: &Session, node: Node) -> Result<Option<Self>> {
         let heap = session.heap();
         let children = match (&node.content, &node.before) {
             (Content::Missing(_), _) => return Ok(None),
@@ -176,8 +177,12 @@ impl Branch {
                 Children::Parts { now, before, doubt: node.doubt.or(heap.doubt()) }
             }
         };
-        let mut branch = Self { rows: children.count(), node, children, open: Vec::new() };
-        for (index, folds) in branch.children.to_open(&heap, folds)? {
+        Ok(Some(Self { rows: children.count(), node, children, open: Vec::new() }))
+    }
+
+    fn unfold(session: &Session, node: Node, folds: Option<&Folds>) -> Result<Option<Self>> {
+        let Some(mut branch) = Self::closed(session, node)? else { return Ok(None) };
+        for (index, folds) in branch.children.to_open(&session.heap(), folds)? {
             let inner = Self::unfold(session, branch.child(session, index)?, folds)?;
             branch.rows += inner.as_ref().map_or(0, |inner| inner.rows);
             branch.open.extend(inner.map(|inner| (index, inner)));
@@ -325,6 +330,13 @@ impl ValueTree {
         Ok(ValueRow { depth, label, expression, repr, note, certainty, length, is_open, change, is_rough, watch })
     }
 
+    /// The parts of a row as a tree of their own, all closed, if it has any.
+    pub fn inside(&self, session: &Session, index: usize) -> Result<Option<Self>> {
+        session.begin_query()?;
+        let (node, _) = self.0.locate(session, index, &mut ValuePath::default())?;
+        Ok(Branch::closed(session, node)?.filter(|branch| branch.rows > 0).map(Self))
+    }
+
     /// What leads to a row.
     pub fn path(&self, session: &Session, index: usize) -> Result<ValuePath> {
         session.begin_query()?;
@@ -372,5 +384,23 @@ impl Session {
     pub fn value_tree(&self, kind: TreeKind, folds: &Folds) -> Result<ValueTree> {
         self.begin_query()?;
         Branch::unfold(self, Node::group("", self.roots(kind)?), Some(folds))?.map(ValueTree).ok_or_else(gone)
+    }
+
+    /// The same with every row closed.
+    pub fn values(&self, kind: TreeKind) -> Result<ValueTree> {
+        self.begin_query()?;
+        self.closed_tree(self.roots(kind)?)
+    }
+
+    /// A tree whose one row is the value of an expression.
+    pub fn value_of(&self, expression: &str) -> Result<ValueTree> {
+        self.begin_query()?;
+        let heap = self.heap();
+        let value = self.view().evaluate(&heap, &Expr::parse(expression)?)?;
+        self.closed_tree(vec![Node::value(expression, Some(as_operand(expression)), value, heap.doubt())])
+    }
+
+    fn closed_tree(&self, roots: Vec<Node>) -> Result<ValueTree> {
+        Branch::closed(self, Node::group("", roots))?.map(ValueTree).ok_or_else(gone)
     }
 }

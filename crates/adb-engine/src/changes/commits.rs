@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Result;
 use crate::routes::{self, END, START};
-use crate::scope::{Binding, field, unread_keys};
+use crate::scope::{Binding, field, field_text, unread_keys};
 use crate::shown::part;
 use crate::timeline::Timeline;
 
@@ -96,9 +96,9 @@ impl Timeline {
             for event in self.events_of(run)? {
                 let heap = Heap::new(&self.trace);
                 match event.kind {
-                    EventKind::NodeStart => tasks.extend(text(&heap, &event, "id")?.map(|id| (id, event.span))),
+                    EventKind::NodeStart => tasks.extend(field_text(&heap, &event, "id")?.map(|id| (id, event.span))),
                     EventKind::Writes => {
-                        let task = text(&heap, &event, "task")?.and_then(|id| tasks.get(&id).copied());
+                        let task = field_text(&heap, &event, "task")?.and_then(|id| tasks.get(&id).copied());
                         pending.extend(writes(&heap, &event, task)?);
                     }
                     _ => commits.push(Commit { checkpoint: Some(event), writes: take(&mut pending) }),
@@ -138,10 +138,10 @@ impl Timeline {
         let (heap, mut updates) = (Heap::new(&self.trace), Vec::new());
         let end = self.trace.span(run)?.end.filter(|_| self.strands.depth(run) == 0);
         let (Some(end), Some(start)) = (end, self.start_event(run)?) else { return Ok(updates) };
-        let Some(thread) = text(&heap, &start, "thread_id")? else { return Ok(updates) };
+        let Some(thread) = field_text(&heap, &start, "thread_id")? else { return Ok(updates) };
         for event in self.events(end..until, |kind| kind == EventKind::UpdateState) {
             let event = event?;
-            if event.field("error").is_none() && text(&heap, &event, "thread_id")?.as_ref() == Some(&thread) {
+            if event.field("error").is_none() && field_text(&heap, &event, "thread_id")?.as_ref() == Some(&thread) {
                 updates.extend(writes(&heap, &event, None)?);
             }
         }
@@ -182,8 +182,4 @@ fn pairs(heap: &Heap<'_>, event: &Event) -> Result<Vec<(String, Datum)>> {
         (_, Some(attributes)) => Ok(attributes),
         _ => Ok(vec![(ROOT.into(), values)]),
     }
-}
-
-fn text(heap: &Heap<'_>, event: &Event, name: &str) -> Result<Option<String>> {
-    Ok(field(heap, event, name, 0)?.map(|value| heap.str(&value)).transpose()?)
 }

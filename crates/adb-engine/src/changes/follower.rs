@@ -43,6 +43,11 @@ impl<'t> Follower<'t> {
     }
 }
 
+/// Whether two values are one object of the program's, at whatever positions.
+pub fn is_identical(one: &Datum, other: &Datum) -> bool {
+    one.identity().is_some() && one.identity() == other.identity()
+}
+
 /// Values that are too large to compare count as different, with a doubt.
 pub fn same(heap: &Heap<'_>, old: &Datum, new: &Datum) -> Result<bool> {
     match heap.same(old, new).map_err(Error::from) {

@@ -27,7 +27,7 @@ use adb_trace::{ObjectId, Position};
 
 pub use self::commits::{Commit, ROOT, Write, Writer, committed_by, state_expression, state_keys};
 pub use self::difference::Comparison;
-pub use self::follower::same;
+pub use self::follower::{is_identical, same};
 pub use self::names::Home;
 use self::reach::Reach;
 pub use self::state::{How, StateChange};

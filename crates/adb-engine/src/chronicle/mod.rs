@@ -22,7 +22,7 @@ pub use self::code::{Function, Site};
 pub use self::errors::Raised;
 pub use self::graph::{Edge, NodeKind, RunFacts, Transition};
 pub use self::state::{KeyChange, StateDiff, StateStep};
-use crate::routes::{Routes, Turn, Way};
+use crate::routes::{Routes, Turn};
 use crate::scope::field;
 use crate::{Doubt, Result, Session};
 
@@ -175,7 +175,7 @@ impl<'s> Chronicle<'s> {
             .into_iter()
             .find(|name| start.as_ref().is_some_and(|start| start.field(name).is_some()));
         let input = name.map_or(Ok(Json::Null), |name| self.field(start.as_ref(), name))?;
-        let is_called = activity.turn.is_some_and(|turn| turn.arrivals.iter().any(|it| it.way == Way::Call));
+        let is_called = activity.turn.is_some_and(Turn::is_call);
         if is_called { Ok(self.arguments(activity)?.unwrap_or_else(|| as_call(input))) } else { Ok(input) }
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Activity, Chronicle, Json};
 use crate::changes::{same, state_keys};
 use crate::commands::appended;
-use crate::routes::{Way, writes};
+use crate::routes::writes;
 use crate::scope::{Binding, unread_keys};
 use crate::{Doubt, Result};
 
@@ -52,7 +52,7 @@ pub(super) type Recent = Option<([Option<Position>; 2], StateStep)>;
 impl Chronicle<'_> {
     /// The step of a node. A `@task` has none, as it neither reads nor writes the state.
     pub fn state_step(&self, node: &Activity) -> Result<StateStep> {
-        let turn = node.turn.filter(|turn| turn.arrivals.iter().all(|arrival| arrival.way != Way::Call));
+        let turn = node.turn.filter(|turn| !turn.is_call());
         let Some(turn) = turn else { return Ok(StateStep::default()) };
         let checkpoints = self.marks(turn.run, EventKind::Checkpoint);
         let (earlier, later) = checkpoints.split_at(checkpoints.partition_point(|&it| it < node.position));

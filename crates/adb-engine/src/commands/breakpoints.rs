@@ -32,7 +32,8 @@ pub fn enable(session: &mut Session, ids: &str, enabled: bool) -> Result<Reply> 
 pub fn edit(session: &mut Session, text: &str) -> Result<Reply> {
     let mut rest = text;
     while !is_at_settings(rest) {
-        (_, rest) = split_word(rest);
+        // Here a comma is between two ids, and not before a condition.
+        rest = split_word(rest).1.trim_start_matches([',', ' ']);
     }
     let (ids, settings) = (text[..text.len() - rest.len()].trim_end(), Setting::parse_all(rest)?);
     if ids.is_empty() || settings.is_empty() {

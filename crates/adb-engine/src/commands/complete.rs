@@ -35,7 +35,8 @@ fn candidates<'a>(session: &Session, typed: &'a str) -> Result<(&'a str, Vec<Str
     if name == typed {
         return Ok((typed, commands()));
     }
-    let rest = typed[name.len()..].trim_start();
+    // A space or a second slash before the name makes it no command.
+    let Some(rest) = typed.strip_prefix(name).map(str::trim_start) else { return Ok(Default::default()) };
     let candidates = match Command::named(name)?.completion {
         Completion::Nothing => Vec::new(),
         Completion::Commands => commands(),
@@ -88,6 +89,7 @@ fn in_breakpoint<'a>(session: &Session, text: &'a str, nodes: Vec<String>) -> Re
     let names = match kind {
         None => [files(session), owned(&KINDS.map(<&str>::from)), nodes].concat(),
         Some(BreakpointKind::Line) => files(session),
+        Some(BreakpointKind::Change) => return at_site(session, None, text),
         Some(kind) => session.names_of(kind)?,
     };
     // A name may hold spaces, so it is complete only once no longer one begins with it.

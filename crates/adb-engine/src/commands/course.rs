@@ -161,8 +161,7 @@ impl Chart {
     fn follow(&mut self, session: &Session, index: usize, turn: &Turn) -> Result<()> {
         let span = turn.task.map(|task| session.timeline.trace.span(task)).transpose()?;
         let end = span.map_or(Some((turn.position, Outcome::Done)), |span| span.end.zip(span.outcome));
-        let is_call = turn.arrivals.iter().any(|arrival| arrival.way == Way::Call);
-        let (node, step) = (self.index(&turn.node), (!is_call).then_some((turn.run, turn.step)));
+        let (node, step) = (self.index(&turn.node), (!turn.is_call()).then_some((turn.run, turn.step)));
         self.turns[node].push(NodeTurn { turn: index, task: turn.task, step, start: turn.position, end });
         for arrival in &turn.arrivals {
             // A resume repeats a turn that has had its answer.

@@ -8,15 +8,12 @@ use rustc_hash::FxHashMap;
 use super::course::Course;
 use super::node::nearest;
 use super::tasks::{Lineage, lineage, work};
-use crate::routes::{START, Topology, Turn, Way};
+use crate::routes::{START, Topology, Turn, UNNAMED};
 use crate::suggest::{nearest_or, some_of};
 use crate::*;
 
 /// The longest round of steps that is folded when it repeats.
 const LONGEST_ROUND: usize = 12;
-
-/// What LangGraph calls a graph that was given no name.
-const UNNAMED: &str = "LangGraph";
 
 pub fn graph(session: &mut Session, name: &str) -> Result<Reply> {
     let (routes, lineage) = (session.routes()?, lineage(session));
@@ -126,7 +123,7 @@ struct Step {
 
 impl Steps {
     fn add(&mut self, turn: &Turn, node: usize, status: &'static str, is_current: bool) {
-        let (is_call, new) = (turn.arrivals.iter().any(|arrival| arrival.way == Way::Call), self.all.len());
+        let (is_call, new) = (turn.is_call(), self.all.len());
         let index = if is_call { new } else { *self.indexes.entry((turn.run, turn.step)).or_insert(new) };
         if index == new {
             self.all.push(Step { number: turn.step, position: turn.position, is_current, tasks: BTreeMap::new() });

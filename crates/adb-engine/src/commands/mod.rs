@@ -9,6 +9,7 @@ mod findings;
 mod help;
 mod history;
 mod listing;
+mod live;
 mod messages;
 mod movement;
 mod node;
@@ -29,12 +30,13 @@ use std::num::NonZeroUsize;
 pub use self::complete::{Completions, complete};
 pub use self::course::{Course, Taking};
 pub use self::help::reference;
-pub use self::history::Trail;
+pub use self::history::{Trail, change_positions};
 pub use self::messages::in_the_state as messages_in_the_state;
 pub use self::output::row as output_row;
-pub use self::prompt::{bound_tools, model_parameters, streamed, whole_message};
+pub use self::prompt::{bound_tools, model_parameters, streamed, streamed_text, whole_message};
+pub use self::rerun::as_argument;
 pub use self::runs::numbered_runs;
-pub use self::stack::levels;
+pub use self::stack::{levels, levels_from};
 pub(crate) use self::state::appended;
 pub use self::tasks::{Lineage, lineage, tool_row};
 use crate::suggest::nearest_or;
@@ -51,6 +53,8 @@ struct Command {
     arguments: &'static str,
     summary: &'static str,
     details: &'static str,
+    /// Whether the spaces around its argument belong to that, but for the one after its name.
+    keeps_spaces: bool,
     repeat: Repeat,
     completion: Completion,
     run: Handler,
@@ -103,9 +107,21 @@ impl Command {
     }
 }
 
+/// Whether a line begins with the name of a command.
+pub fn is_command(line: &str) -> bool {
+    Command::named(split(line).0).is_ok()
+}
+
+/// A position as people write it: `120` or `@120`.
+pub fn parse_position(text: &str) -> Option<adb_trace::Position> {
+    text.strip_prefix('@').unwrap_or(text).parse().ok()
+}
+
 pub fn execute(session: &mut Session, line: &str) -> Result<Reply> {
     let (name, arguments) = split(line);
     let command = Command::named(name)?;
+    let after_name = line.split_once(name).map_or("", |(_, rest)| rest.strip_prefix([' ', '\t']).unwrap_or(rest));
+    let arguments = if command.keeps_spaces { after_name } else { arguments };
     let outcome = match command.arguments.is_empty() && !arguments.is_empty() {
         true => Err(Error::usage(format!("unexpected `{arguments}`"))),
         false => (command.run)(session, arguments),

@@ -2,114 +2,108 @@
 
 use adb_trace::{EventKind, Position, SpanId, StepKind};
 
-use super::count;
-use crate::breakpoints::{Met, Passage};
+use super::{count, parse_position};
+use crate::breakpoints::{Breakpoint, Met, Passage};
+use crate::goals::{Goal, Stride};
 use crate::scope::View;
 use crate::session::Cursor;
-use crate::timeline::{Direction, Entry, Timeline};
-use crate::{Error, Failure, Movement, Reason, Reply, Result, Session, Shown, Stop, Trigger};
+use crate::timeline::{Direction, Entry};
+use crate::{BreakpointId, Error, Failure, Movement, Reason, Reply, Result, Session, Shown, Stop};
 
-pub fn step(session: &mut Session, times: &str, direction: Direction) -> Result<Reply> {
-    repeat(session, times, direction, Reason::Step, |timeline, from| timeline.step(from.position, direction))
-}
-
-pub fn next(session: &mut Session, times: &str, direction: Direction) -> Result<Reply> {
-    repeat(session, times, direction, Reason::Step, |timeline, from| {
-        timeline.next(from.position, from.entry, direction)
-    })
-}
-
-pub fn next_node(session: &mut Session, times: &str, direction: Direction) -> Result<Reply> {
-    repeat(session, times, direction, Reason::Node, |timeline, from| Ok(timeline.next_node(from.position, direction)))
+pub fn stride(session: &mut Session, stride: Stride, times: &str, direction: Direction) -> Result<Reply> {
+    seek(session, Goal::Strides { stride, from: session.cursor, times: count(times)? }, direction)
 }
 
 pub fn finish(session: &mut Session, direction: Direction) -> Result<Reply> {
-    let Cursor { position, entry, .. } = session.cursor;
-    let target = session.timeline.finish(position, entry, direction)?;
-    let mut movement = session.movement(target, direction, Reason::Finish)?;
-    if direction == Direction::Forward {
-        let (edge, _) = session.timeline.edge(position, entry, direction)?;
-        (movement.returned, movement.raised) = session.ending(entry, edge)?;
-    }
-    session.walk(movement, direction)
+    seek(session, Goal::Exit(session.cursor), direction)
 }
 
 pub fn resume(session: &mut Session, times: &str, direction: Direction) -> Result<Reply> {
+    if let Some(reply) = session.live.as_mut().and_then(|live| live.claim(direction)) {
+        return Ok(reply);
+    }
     session.load_marks()?;
-    let heeded = session.breakpoints.all.iter_mut().filter(|breakpoint| breakpoint.enabled);
-    let (target, met) =
-        Passage::new(&session.timeline, direction, heeded).run(session.cursor.position, count(times)?)?;
-    let mut movement = session.movement(target, direction, Reason::Breakpoint)?;
-    movement.stop.breakpoints.clone_from(&met.stoppers);
-    let stoppers = session.breakpoints.all.iter().filter(|it| movement.stop.breakpoints.contains(&it.id));
-    let triggers = Vec::from_iter(stoppers.map(|breakpoint| &breakpoint.trigger));
-    session.arrive(session.telling_of(movement, met, &triggers)?)
+    let (heeded, times) = (session.breakpoints.all.iter_mut().filter(|breakpoint| breakpoint.enabled), count(times)?);
+    let (target, met) = Passage::new(&session.timeline, direction, heeded).run(session.cursor.position, times)?;
+    if target.is_none() && session.timeline.is_open(direction) {
+        return session.pursue(Goal::Hits(times - met.stops), met.conditions);
+    }
+    let movement = session.movement_to_hit(target, &met.stoppers, direction)?;
+    session.arrive(movement.having_met(met))
 }
 
 pub fn until(session: &mut Session, text: &str, direction: Direction) -> Result<Reply> {
     if text.is_empty() {
         return Err(Error::usage("the place is missing"));
     }
-    let mut goal = session.goal(text)?;
-    let passage = Passage::new(&session.timeline, direction, session.breakpoints.loggers().chain([&mut goal]));
-    let (target, met) = passage.run(session.cursor.position, 1)?;
-    let movement = session.movement(target, direction, Reason::Until)?;
-    session.arrive(session.telling_of(movement, met, target.and(Some(&goal.trigger)).as_slice())?)
+    let goal = Goal::Place { place: session.goal(text)?.into(), from: session.cursor.position, troubles: Vec::new() };
+    seek(session, goal, direction)
 }
 
 pub fn to_the_edge(session: &mut Session, direction: Direction) -> Result<Reply> {
-    session.arrive(session.movement(None, direction, Reason::Goto)?)
+    let present = session.timeline.is_open(direction).then(|| session.timeline.present());
+    session.arrive(session.movement(present, direction, Reason::Present)?)
 }
 
 pub fn goto(session: &mut Session, text: &str) -> Result<Reply> {
     let end = session.timeline.trace.end();
-    let position = text.strip_prefix('@').unwrap_or(text).parse().ok().filter(|&at| at <= end);
+    let position = parse_position(text).filter(|&at| at <= end);
     let position = position.ok_or_else(|| Error::usage(format!("give a number from 0 to {end}")))?;
+    let position = if session.timeline.is_growing { position.min(session.timeline.present()) } else { position };
     session.arrive(session.movement(Some(position), Direction::Forward, Reason::Goto)?)
 }
 
-/// Makes one movement a number of times, or until it runs off the trace.
-fn repeat(
-    session: &mut Session,
-    times: &str,
-    direction: Direction,
-    reason: Reason,
-    once: impl Fn(&Timeline, Cursor) -> Result<Option<Position>>,
-) -> Result<Reply> {
-    let mut cursor = Some(session.cursor);
-    for _ in 0..count(times)? {
-        let Some(from) = cursor else { break };
-        let target = once(&session.timeline, from)?;
-        cursor = target.map(|position| Cursor::at(&session.timeline, position)).transpose()?;
+/// Goes to a goal. If the trace does not have it, the program runs on to it, or else this goes to the trace's edge.
+fn seek(session: &mut Session, mut goal: Goal, direction: Direction) -> Result<Reply> {
+    let movement = match session.approach(&mut goal, direction)? {
+        Some(movement) => movement,
+        None if session.timeline.is_open(direction) => return session.pursue(goal, Vec::new()),
+        None => session.overshoot(goal, direction)?,
+    };
+    session.walk(movement, session.cursor.position, direction)
+}
+
+impl Movement {
+    fn having_met(mut self, Met { logs, logs_omitted, conditions, .. }: Met) -> Self {
+        self.conditions.extend(conditions);
+        Self { logs, logs_omitted, ..self }
     }
-    session.walk(session.movement(cursor.map(|cursor| cursor.position), direction, reason)?, direction)
 }
 
 impl Session {
     /// Describes a movement to a position, or to the trace's edge. Nothing moves until it [arrives](Self::arrive).
-    fn movement(&self, target: Option<Position>, direction: Direction, reason: Reason) -> Result<Movement> {
+    pub(crate) fn movement(&self, target: Option<Position>, direction: Direction, reason: Reason) -> Result<Movement> {
         let position = target.unwrap_or(direction.further(0, self.timeline.trace.end()));
         let (returned, raised) = self.ending(self.timeline.innermost(position)?, position)?;
-        let (conditions, hits, logs, logs_omitted) = Default::default();
-        Ok(Movement { stop: self.stop(position, reason)?, returned, raised, conditions, hits, logs, logs_omitted })
+        let (stop, (conditions, hits, logs, logs_omitted, chat, program)) =
+            (self.stop(position, reason)?, <_>::default());
+        Ok(Movement { stop, returned, raised, conditions, hits, logs, logs_omitted, chat, program })
     }
 
-    /// Adds what a movement met on its way, and what the breakpoints that stopped it have to say.
-    fn telling_of(&self, movement: Movement, met: Met, triggers: &[&Trigger]) -> Result<Movement> {
-        let hits = triggers.iter().map(|it| self.happening(it, movement.stop.position, it.values_at_a_stop()));
-        let Met { logs, logs_omitted, conditions, .. } = met;
-        Ok(Movement { hits: hits.collect::<Result<_>>()?, logs, logs_omitted, conditions, ..movement })
+    /// The same, with what the breakpoints that stopped it have to say.
+    pub(crate) fn movement_to_hit(
+        &self,
+        target: Option<Position>,
+        stoppers: &[BreakpointId],
+        direction: Direction,
+    ) -> Result<Movement> {
+        let mut movement = self.movement(target, direction, Reason::Breakpoint)?;
+        movement.stop.breakpoints = stoppers.into();
+        for Breakpoint { trigger, .. } in self.breakpoints.all.iter().filter(|it| stoppers.contains(&it.id)) {
+            movement.hits.push(self.happening(trigger, movement.stop.position, trigger.values_at_a_stop())?);
+        }
+        Ok(movement)
     }
 
-    /// Arrives with the messages that lie on the way.
-    fn walk(&mut self, movement: Movement, direction: Direction) -> Result<Reply> {
+    /// Arrives with the messages that lie on the way from a position.
+    pub(crate) fn walk(&mut self, movement: Movement, origin: Position, direction: Direction) -> Result<Reply> {
         let passage = Passage::new(&self.timeline, direction, self.breakpoints.loggers());
-        let met = passage.cross(self.cursor.position, movement.stop.position)?;
-        self.arrive(self.telling_of(movement, met, &[])?)
+        let met = passage.cross(origin, movement.stop.position)?;
+        self.arrive(movement.having_met(met))
     }
 
     fn arrive(&mut self, movement: Movement) -> Result<Reply> {
-        Ok(Reply::Moved(Movement { stop: self.settle(movement.stop)?, ..movement }.into()))
+        Ok(Reply::Moved(Movement { stop: self.settle(movement.stop)?, program: self.program(), ..movement }.into()))
     }
 
     /// Moves to a stop, and adds the watches to it. Nothing changes if that fails.
@@ -124,6 +118,7 @@ impl Session {
             self.previous = Some(self.cursor);
         }
         self.cursor = cursor;
+        self.live.iter_mut().for_each(|live| live.forget_unclaimed());
         Ok(Stop { watches, ..stop })
     }
 
@@ -163,11 +158,12 @@ impl Session {
             task: timeline.strands.task(entry.span()).and_then(|task| self.task_number(task)),
             breakpoints: Vec::new(),
             watches: Vec::new(),
+            tense: self.tense(position),
         })
     }
 
     /// What a frame or a span returned or raised, if it does so at this position.
-    fn ending(&self, entry: Entry, position: Position) -> Result<(Option<Shown>, Option<Failure>)> {
+    pub(crate) fn ending(&self, entry: Entry, position: Position) -> Result<(Option<Shown>, Option<Failure>)> {
         let trace = &self.timeline.trace;
         let place = match entry {
             Entry::Frame(place, _) => place,

@@ -9,6 +9,7 @@ use similar::{ChangeTag, TextDiff};
 
 use super::node::{inside, nearest};
 use super::tasks::{Lineage, lineage, named, work};
+use crate::changes::is_identical;
 use crate::conversation::{Alignment, Envelope, ModelCall, Turn, Wording};
 use crate::scope::field;
 use crate::shown::{part, text_of};
@@ -86,7 +87,7 @@ fn row(session: &Session, turns: &[Turn], turn: Turn, lineage: &Lineage) -> Resu
         let alignment = Alignment::of(timeline, heap, &earlier, &messages)?;
         (added, dropped) = (messages.len() - alignment.pairs().count(), alignment.dropped.len());
         for (old, new) in alignment.pairs().map(|(old, new)| (&earlier[old], &messages[new])) {
-            if old.identity().is_none() || old.identity() != new.identity() {
+            if !is_identical(old, new) {
                 let wording = |message| whole_message(session, heap, message).map(Wording::from);
                 changed += usize::from(wording(old)? != wording(new)?);
             }
@@ -161,20 +162,32 @@ pub fn bound_tools(session: &Session, heap: &Heap<'_>, call: &ModelCall) -> Resu
 
 /// What a call has streamed by a position.
 pub fn streamed(session: &Session, call: SpanId, last: Position) -> Result<Option<Shown>> {
-    let (timeline, heap, mut text) = (&session.timeline, session.heap(), String::new());
+    let heap = session.heap();
+    let text = streamed_text(session, &heap, call, last)?;
+    let repr = heap.repr(&Datum::str(&text))?;
+    Ok((!text.is_empty()).then(|| Shown { repr, certainty: heap.doubt().into() }))
+}
+
+pub fn streamed_text(session: &Session, heap: &Heap<'_>, call: SpanId, last: Position) -> Result<String> {
+    let (timeline, mut text) = (&session.timeline, String::new());
     let extent = timeline.strands.extent(call);
     for event in
         timeline.events(extent.start..extent.end.min(last.saturating_add(1)), |kind| kind == EventKind::LlmToken)
     {
         let event = event?;
-        if let Some(token) = field(&heap, &event, "token", 0)?.filter(|_| event.span == call) {
-            let token = heap.str(&token)?;
+        if let Some(token) = field(heap, &event, "token", 0)?.filter(|_| event.span == call) {
+            // Some models stream lists of content blocks.
+            let token = match heap.items(&token)? {
+                Some(blocks) => {
+                    blocks.iter().filter_map(|block| text_of(heap, block, "text").transpose()).collect::<Result<_>>()?
+                }
+                None => heap.str(&token)?,
+            };
             timeline.trace.spend(token.len())?;
             text += &token;
         }
     }
-    let repr = heap.repr(&Datum::str(&text))?;
-    Ok((!text.is_empty()).then(|| Shown { repr, certainty: heap.doubt().into() }))
+    Ok(text)
 }
 
 fn changes(session: &Session, turns: &[Turn], previous: SpanId, span: SpanId) -> Result<PromptChanges> {

@@ -4,11 +4,15 @@ use std::path::{Component, Path};
 
 use crate::{Edit, Fork, Reply, Rerun, Result, Session};
 
+/// A path as an argument of a command, where a leading dash would read as an option.
+pub fn as_argument(path: &std::path::Path) -> String {
+    let path = path.to_string_lossy();
+    if path.starts_with('-') { format!("./{path}") } else { path.into_owned() }
+}
+
 pub fn rerun(session: &mut Session, _: &str) -> Result<Reply> {
     let (trace, position) = (&session.timeline.trace, session.cursor.position);
-    let path = trace.path().to_string_lossy();
-    // A leading dash would read as an option.
-    let path = if path.starts_with('-') { format!("./{path}") } else { path.into_owned() };
+    let path = as_argument(trace.path());
     let script = script_in(&trace.metadata().command).unwrap_or("SCRIPT");
     let command =
         |flags: &[&str]| [&["adb", "rerun", &path], flags, &[script]].concat().into_iter().map(Into::into).collect();

@@ -12,7 +12,15 @@ pub fn show(session: &mut Session, _: &str) -> Result<Reply> {
 }
 
 pub fn levels(session: &Session) -> Result<Vec<Level>> {
-    entries(session)?.into_iter().enumerate().map(|(index, entry)| level(session, index, entry)).collect()
+    levels_from(session, session.timeline.innermost(session.cursor.position)?)
+}
+
+pub fn levels_from(session: &Session, innermost: Entry) -> Result<Vec<Level>> {
+    entries_from(session, innermost)?
+        .into_iter()
+        .enumerate()
+        .map(|(index, entry)| level(session, index, entry))
+        .collect()
 }
 
 pub fn up(session: &mut Session, times: &str) -> Result<Reply> {
@@ -44,10 +52,13 @@ fn choose(session: &mut Session, (index, entry): (usize, Entry)) -> Result<Reply
     Ok(Reply::Selected { frame })
 }
 
-/// The whole stack. The process is around everything, so it is left out unless it is all there is.
 fn entries(session: &Session) -> Result<Vec<Entry>> {
-    let (timeline, position) = (&session.timeline, session.cursor.position);
-    let mut entries: Vec<_> = timeline.stack(timeline.innermost(position)?, position).collect::<Result<_>>()?;
+    entries_from(session, session.timeline.innermost(session.cursor.position)?)
+}
+
+/// The whole stack. The process is around everything, so it is left out unless it is all there is.
+fn entries_from(session: &Session, innermost: Entry) -> Result<Vec<Entry>> {
+    let mut entries: Vec<_> = session.timeline.stack(innermost, session.cursor.position).collect::<Result<_>>()?;
     if let [_, .., Entry::Span(SpanId::PROCESS)] = entries[..] {
         entries.pop();
     }

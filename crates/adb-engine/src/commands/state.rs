@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use adb_expr::{Datum, Heap};
-use adb_trace::{Event, Position, Value};
+use adb_trace::{Event, Position};
 
 use crate::changes::{same, state_keys};
-use crate::scope::Binding;
-use crate::{Change, Error, Reply, Result, Session, State, StateKey, StoreContents, StoreItem};
+use crate::scope::{Binding, step_of};
+use crate::{Change, Error, Reply, Result, Session, State, StateKey, StoreContents, StoreItem, ViewSubject};
 
 type Keys = HashMap<String, Binding>;
 
@@ -36,9 +36,10 @@ pub fn state(session: &mut Session, text: &str) -> Result<Reply> {
     state.retain(|key| text.is_empty() || key.change.is_some() || key.mutated || !key.value.certainty.certain);
     Ok(Reply::State(State {
         graph: session.timeline.trace.span(latest.span)?.name.clone(),
-        step: if let Some(&Value::Int(step)) = latest.field("step") { Some(step) } else { None },
+        step: step_of(&latest),
         checkpoint: latest.position,
         state,
+        view: if text.is_empty() { session.custom_view(ViewSubject::State)? } else { None },
     }))
 }
 
@@ -52,7 +53,7 @@ pub fn store(session: &mut Session, _: &str) -> Result<Reply> {
         let items = items.collect::<Result<_>>()?;
         stores.push(StoreContents { store: number, complete: store.complete, items });
     }
-    Ok(Reply::Stores { stores })
+    Ok(Reply::Stores { stores, view: session.custom_view(ViewSubject::Store)? })
 }
 
 /// The keys of a checkpoint's state as they are at a position, or at the checkpoint if that is later.

@@ -19,7 +19,7 @@ pub fn unwatch(session: &mut Session, text: &str) -> Result<Reply> {
         "" | "all" => watches.all.iter().map(|watch| watch.row.id).collect(),
         text => match watches.all.iter().find(|watch| watch.row.reading.expression == text) {
             Some(watch) if watches.known(text).is_err() => vec![watch.row.id],
-            _ => text.split_whitespace().map(|id| watches.known(id)).collect::<Result<Vec<_>>>()?,
+            _ => text.replace(',', " ").split_whitespace().map(|id| watches.known(id)).collect::<Result<Vec<_>>>()?,
         },
     };
     watches.all.retain(|watch| !unwatched.contains(&watch.row.id));

@@ -7,6 +7,7 @@ use adb_expr::{Datum, Heap};
 use rustc_hash::FxHashMap;
 
 use super::{Envelope, Speaker};
+use crate::changes::is_identical;
 use crate::timeline::Timeline;
 use crate::{Message, Result};
 
@@ -39,8 +40,7 @@ impl Alignment {
     pub fn of(timeline: &Timeline, heap: &Heap<'_>, earlier: &[Datum], later: &[Datum]) -> Result<Self> {
         timeline.trace.spend((earlier.len() + later.len()) * MESSAGE_WORK)?;
         // A conversation mostly grows at its end.
-        let is_shared = |(a, b): &(&Datum, &Datum)| a.identity().is_some() && a.identity() == b.identity();
-        let shared = earlier.iter().zip(later).take_while(is_shared).count();
+        let shared = earlier.iter().zip(later).take_while(|(old, new)| is_identical(old, new)).count();
         let origins = (0..later.len()).map(|index| (index < shared).then_some(index)).collect();
         let mut alignment = Self { origins, dropped: (shared..earlier.len()).collect() };
 

@@ -64,6 +64,12 @@ pub struct Cache {
     found: Option<Findings>,
 }
 
+impl Cache {
+    pub fn outdate(&mut self) {
+        self.found = None;
+    }
+}
+
 impl Session {
     /// Leaves these kinds out of the findings, which then only count them.
     pub fn ignore_findings(&mut self, kinds: Vec<FindingKind>) {

@@ -8,9 +8,10 @@ use adb_trace::{CodeId, Place, Position, SpanId, SpanKind, Step, StepKind};
 
 use super::chain::Draft;
 use super::execution::Execution;
-use super::part::{Key, Part, is_identical};
+use super::part::{Key, Part};
 use super::results::{INVOKERS, is_beside};
 use super::{Next, Site, Walker, end};
+use crate::changes::is_identical;
 use crate::{LinkKind, Result, SourceKind};
 
 /// The arguments of all the calls in a statement.

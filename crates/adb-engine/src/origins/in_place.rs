@@ -10,9 +10,9 @@ use adb_trace::{ObjectId, Position, Splice, Value};
 use super::arguments::{arguments, calls};
 use super::chain::Draft;
 use super::execution::Execution;
-use super::part::{Key, Part, children, is_identical};
+use super::part::{Key, Part, children};
 use super::{Next, Walker, end, known, stop};
-use crate::changes::Edit;
+use crate::changes::{Edit, is_identical};
 use crate::{LinkKind, Result, SourceKind};
 
 /// The fields in which an instance keeps its attributes.

@@ -6,8 +6,9 @@ use adb_expr::{Datum, Heap};
 use rustc_hash::FxHashSet;
 
 use super::Walker;
-use super::part::{Key, Part, Step, children, is_identical, is_same};
+use super::part::{Key, Part, Step, children, is_same};
 use crate::Result;
+use crate::changes::is_identical;
 
 /// How many parts of a value are searched, nearest and last first.
 const SEARCHED: usize = 20_000;

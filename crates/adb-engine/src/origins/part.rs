@@ -4,6 +4,7 @@ use adb_expr::{Datum, Heap};
 
 use super::known;
 use crate::Result;
+use crate::changes::is_identical;
 
 /// How many characters of a key are shown.
 const KEY_LENGTH: usize = 40;
@@ -161,10 +162,6 @@ pub fn children(heap: &Heap<'_>, value: &Datum) -> Result<Vec<(Key, Datum)>> {
         let attributes = known(heap.attributes(value))?.flatten().unwrap_or_default();
         attributes.into_iter().map(|(name, value)| (Key::Attribute(name), value)).collect()
     })
-}
-
-pub fn is_identical(one: &Datum, other: &Datum) -> bool {
-    one.identity().is_some() && one.identity() == other.identity()
 }
 
 /// Whether two values are one object, or have the same contents.

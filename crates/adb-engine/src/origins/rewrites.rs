@@ -1,8 +1,9 @@
 //! Assignments that put back the value that was there. The heap has no change for them, so only the source tells.
 
 use super::execution::Execution;
-use super::part::{Part, is_identical};
+use super::part::Part;
 use super::{Next, Site, Walker};
+use crate::changes::is_identical;
 use crate::{LinkKind, Result};
 
 impl Walker<'_> {

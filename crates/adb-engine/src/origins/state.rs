@@ -6,11 +6,11 @@ use adb_expr::Datum;
 use adb_trace::{Position, SpanId};
 
 use super::chain::Draft;
-use super::part::{Key, Part, is_identical, is_same};
+use super::part::{Key, Part, is_same};
 
 use super::reducers::Merge;
 use super::{Next, Site, Walker, end, known, stop};
-use crate::changes::{Commit, ROOT, Write, Writer, committed_by};
+use crate::changes::{Commit, ROOT, Write, Writer, committed_by, is_identical};
 use crate::scope::field;
 use crate::{LinkKind, Result, SourceKind};
 

@@ -5,7 +5,8 @@ use serde::{Serialize, Serializer};
 
 use super::{Certainty, Location, Shown, Stop};
 
-/// The user's breakpoints count up from 1 and the program's marks down from -1. The goal of `until` is 0.
+/// The user's breakpoints count up from 1 and the program's marks down from -1. The goal of `until` is 0, and so is
+/// a live session's breakpoint on [failures](BreakpointKind::Failure).
 pub type BreakpointId = i32;
 
 /// The sorts of breakpoint.
@@ -23,12 +24,16 @@ pub enum BreakpointKind {
     Llm,
     /// A key of the state has changed.
     State,
+    /// An expression has another value.
+    Change,
     /// A run goes on to a node, or to its end.
     Transition,
     /// An exception is raised.
     Exception,
     /// The program called `breakpoint()` or `adb.set_trace()`.
     Mark,
+    /// An error ends the node in which it was raised.
+    Failure,
 }
 
 /// Where in a task a breakpoint is.
@@ -51,7 +56,7 @@ pub enum Moment {
 pub struct Trigger {
     /// Its sort.
     pub kind: BreakpointKind,
-    /// The node, tool, model, key or type of exception; none for any.
+    /// The node, tool, model, key, expression or type of exception; none for any.
     pub name: Option<String>,
     /// For a node, the moment.
     pub when: Option<Moment>,
@@ -82,6 +87,15 @@ pub struct BreakpointRow {
     pub warning: Option<String>,
     /// How its condition or its message fails where it is first tried.
     pub caution: Option<String>,
+    /// Why its name may be wrong, while the program may yet come to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspicion: Option<String>,
+    /// What an edit did to its line before a restart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stale: Option<String>,
+    /// Whether the program may yet come to it.
+    #[serde(skip)]
+    pub is_open: bool,
 }
 
 /// The hits at which a breakpoint's condition could not be relied on.

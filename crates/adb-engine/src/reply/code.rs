@@ -3,7 +3,9 @@
 use adb_trace::Position;
 use serde::Serialize;
 
-use super::{BreakpointId, ConditionTrouble, Failure, Happening, Logged, Shown, WatchRow};
+use super::{
+    BreakpointId, ChatEntry, ConditionTrouble, Failure, Happening, Logged, ProgramStatus, Shown, Tense, WatchRow,
+};
 
 /// Where a movement ended, and what it met.
 #[derive(Clone, Debug, Serialize)]
@@ -26,6 +28,12 @@ pub struct Movement {
     pub logs: Vec<Logged>,
     /// How many more there were, past the limit of one reply.
     pub logs_omitted: u64,
+    /// What was said in a chat while the program ran.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub chat: Vec<ChatEntry>,
+    /// How the program stands, in a live session.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub program: Option<ProgramStatus>,
 }
 
 /// Why a movement ended.
@@ -56,6 +64,16 @@ pub enum Reason {
     Found,
     /// It reached a finding.
     Finding,
+    /// It reached a running program's latest step.
+    Present,
+    /// The program was paused.
+    Pause,
+    /// The program ran for longer than it may.
+    Timeout,
+    /// The program waits for a line of input.
+    Input,
+    /// The program's graph waits for a message.
+    Turn,
 }
 
 /// A position, with what is there.
@@ -81,6 +99,9 @@ pub struct Stop {
     /// The watches, if the session has moved here.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub watches: Vec<WatchRow>,
+    /// Whether the program is here, while there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tense: Option<Tense>,
 }
 
 /// A line of user code. Where there is none, every field is empty.

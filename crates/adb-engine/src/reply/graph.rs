@@ -16,6 +16,9 @@ pub struct State {
     pub checkpoint: Position,
     /// The keys, with those that were removed last.
     pub state: Vec<StateKey>,
+    /// What `--state-renderer` made of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub view: Option<super::CustomView>,
 }
 
 /// One key of the state.
@@ -225,7 +228,7 @@ pub struct Written {
 pub struct StoreContents {
     /// Tells it from the trace's other stores.
     pub store: i64,
-    /// Whether all that it held at first is known.
+    /// Whether all its items are known.
     pub complete: bool,
     /// Its items, by namespace and key.
     pub items: Vec<StoreItem>,

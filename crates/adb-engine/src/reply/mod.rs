@@ -7,6 +7,7 @@ mod find;
 mod findings;
 mod graph;
 mod history;
+mod live;
 mod node;
 mod origin;
 mod prompt;
@@ -23,6 +24,7 @@ pub use self::find::*;
 pub use self::findings::*;
 pub use self::graph::*;
 pub use self::history::*;
+pub use self::live::*;
 pub use self::node::*;
 pub use self::origin::*;
 pub use self::prompt::*;
@@ -74,7 +76,11 @@ pub enum Reply {
     /// To `tools`.
     Tools { tools: Vec<ToolRow> },
     /// To `store`.
-    Stores { stores: Vec<StoreContents> },
+    Stores {
+        stores: Vec<StoreContents>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        view: Option<CustomView>,
+    },
     /// To `runs`.
     Runs { runs: Vec<RunRow> },
     /// To `run`: with a number, also where that went.
@@ -107,6 +113,14 @@ pub enum Reply {
     Findings(Box<Findings>),
     /// To `rerun`.
     Rerun(Rerun),
+    /// To a command that has set a program running, for now: [`Session::wait`](crate::Session::wait) gives the rest.
+    Underway { logs: Vec<Logged> },
+    /// To a command that changes how a program stands, without a move.
+    Program { program: ProgramStatus },
+    /// To `eval` and `set`: a value's `repr`, or what was done, and the position of its note.
+    Answer { result: String, position: u64 },
+    /// To `chat`.
+    Chat { chat: Vec<ChatEntry> },
     /// To `info`.
     Info(Box<Info>),
     /// To `help`: every command, or the one that was named.

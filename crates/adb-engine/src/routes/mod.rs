@@ -32,6 +32,9 @@ pub const END: &str = "__end__";
 /// `Command.PARENT`.
 pub const PARENT: &str = "__parent__";
 
+/// What LangGraph calls a graph that was given no name.
+pub const UNNAMED: &str = "LangGraph";
+
 /// Every run of a trace.
 #[derive(Default)]
 pub struct Routes {
@@ -75,6 +78,13 @@ pub struct Turn {
     pub arrivals: Vec<Arrival>,
     /// Where it sent the run, [`END`] included.
     pub departures: Vec<Departure>,
+}
+
+impl Turn {
+    /// Whether it is a call of a `@task`, which is in no step and neither reads nor writes the state.
+    pub fn is_call(&self) -> bool {
+        self.arrivals.iter().any(|arrival| arrival.way == Way::Call)
+    }
 }
 
 #[derive(Clone, Copy)]

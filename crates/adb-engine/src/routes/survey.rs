@@ -12,7 +12,7 @@ use super::schedule::Schedule;
 use super::topology::name;
 use super::{Arrival, Routes, Run, START, Topology, Turn, TurnId, Way};
 use crate::Result;
-use crate::scope::field;
+use crate::scope::{field, field_text};
 use crate::timeline::Timeline;
 
 /// What the runs that share checkpoints have in common: the graph's name, the thread's id and the namespace.
@@ -109,20 +109,20 @@ impl Survey<'_> {
     fn start_run(&mut self, heap: &Heap<'_>, event: &Event) -> Result<()> {
         let topology = int(heap, event, "graph")?.and_then(|graph| self.notes.topologies.get(&graph).cloned());
         self.run(event.span).topology = topology.unwrap_or_default();
-        let Some(id) = text(heap, event, "thread_id")?.filter(|_| event.field("checkpointer").is_some()) else {
+        let Some(id) = field_text(heap, event, "thread_id")?.filter(|_| event.field("checkpointer").is_some()) else {
             return Ok(());
         };
-        let thread = (event.name.clone(), id, text(heap, event, "namespace")?.unwrap_or_default());
+        let thread = (event.name.clone(), id, field_text(heap, event, "namespace")?.unwrap_or_default());
         self.run(event.span).previous = self.notes.threads.get(&thread).copied();
         self.running(event.span).thread = Some(thread);
         Ok(())
     }
 
     fn update(&mut self, heap: &Heap<'_>, event: &Event) -> Result<()> {
-        let Some(thread) = text(heap, event, "thread_id")? else { return Ok(()) };
+        let Some(thread) = field_text(heap, event, "thread_id")? else { return Ok(()) };
         self.notes.updates.insert(thread.clone(), event.position);
-        let Some(id) = text(heap, event, "id")? else { return Ok(()) };
-        let updates = self.notes.checkpoints.add_update(id, text(heap, event, "parent")?, thread, event.position);
+        let Some(id) = field_text(heap, event, "id")? else { return Ok(()) };
+        let updates = self.notes.checkpoints.add_update(id, field_text(heap, event, "parent")?, thread, event.position);
         Ok(self.timeline.trace.spend(updates * size_of::<Position>())?)
     }
 
@@ -148,9 +148,9 @@ impl Survey<'_> {
         let (step, source) = (int(heap, event, "step")?, field(heap, event, "source", 0)?);
         let source = source.map(|source| name(heap, &source)).transpose()?.unwrap_or_default();
         if !std::mem::replace(&mut self.running(event.span).has_checkpoint, true) {
-            self.inherit(event.span, text(heap, event, "parent")?, source == "input" && step == Some(-1))?;
+            self.inherit(event.span, field_text(heap, event, "parent")?, source == "input" && step == Some(-1))?;
         }
-        if let Some(id) = text(heap, event, "id")? {
+        if let Some(id) = field_text(heap, event, "id")? {
             let thread = self.running(event.span).thread.clone().filter(|(.., namespace)| namespace.is_empty());
             self.notes.checkpoints.add_checkpoint(id, thread.map(|(_, id, _)| id), event.span, event.position);
         }
@@ -268,7 +268,7 @@ impl Survey<'_> {
     fn depart(&mut self, id: TurnId, path: &str, decisions: &Decisions, event: &Event) -> Result<()> {
         let turn = &mut self.routes.turns[id.0];
         turn.written_at = Some(event.position);
-        if turn.arrivals.iter().any(|arrival| arrival.way == Way::Call) {
+        if turn.is_call() {
             return Ok(());
         }
         let topology = &self.routes.runs.entry(turn.run).or_default().topology;
@@ -309,9 +309,4 @@ pub fn send_index(path: &str) -> Option<usize> {
 
 fn int(heap: &Heap<'_>, event: &Event, name: &str) -> Result<Option<i64>> {
     Ok(field(heap, event, name, 0)?.and_then(|value| heap.as_int(&value)))
-}
-
-/// A field as `str` would give it, since a thread's id may be a number or a UUID.
-fn text(heap: &Heap<'_>, event: &Event, name: &str) -> Result<Option<String>> {
-    Ok(field(heap, event, name, 0)?.map(|value| heap.str(&value)).transpose()?)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use adb_expr::{Datum, Doubt, Heap};
-use adb_trace::{Event, EventKind, Position, SpanId, SpanKind, Step, StepKind};
+use adb_trace::{Event, EventKind, Position, SpanId, SpanKind, Step, StepKind, Value};
 
 use super::View;
 use crate::timeline::Timeline;
@@ -29,6 +29,16 @@ pub fn field(heap: &Heap<'_>, event: &Event, name: &str, position: Position) -> 
     Ok(event.field(name).map(|value| heap.load(value, at)).transpose()?)
 }
 
+/// A field as `str` would give it, since a thread's id may be a number or a UUID.
+pub fn field_text(heap: &Heap<'_>, event: &Event, name: &str) -> Result<Option<String>> {
+    Ok(field(heap, event, name, 0)?.map(|value| heap.str(&value)).transpose()?)
+}
+
+/// LangGraph's number for the step that a checkpoint commits.
+pub fn step_of(checkpoint: &Event) -> Option<i64> {
+    if let Some(&Value::Int(step)) = checkpoint.field("step") { Some(step) } else { None }
+}
+
 /// The keys under which a checkpoint has a channel of the program's own, in place of its value.
 pub fn unread_keys(heap: &Heap<'_>, checkpoint: &Event) -> Result<HashSet<String>> {
     let keys = field(heap, checkpoint, "unread", 0)?.map(|keys| heap.items(&keys)).transpose()?;
@@ -45,12 +55,15 @@ impl Timeline {
         Ok(self.trace.event(end)?.filter(|event| event.span == span))
     }
 
-    /// The event whose `output` is a task's raw return or a call's result.
+    /// The event whose `output` is a task's raw return, as a debugger may have edited it, or a call's result.
     pub fn result_event(&self, span: SpanId) -> Result<Option<Event>> {
         let details = self.trace.span(span)?;
         if details.kind == SpanKind::Task {
             let within = details.start..details.end.unwrap_or(self.trace.end());
-            let returned = self.last_event(EventKind::NodeReturn, within, |e| e.span == span)?;
+            let returned = self.last_event(EventKind::NodeReturn, within.clone(), |e| e.span == span)?;
+            let after = returned.as_ref().map_or(within.end, |event| event.position)..within.end;
+            let edited = self.last_event(EventKind::Edit, after, |e| e.span == span && e.field("output").is_some())?;
+            let returned = edited.or(returned);
             if returned.is_some() {
                 return Ok(returned);
             }
@@ -172,6 +185,7 @@ impl View<'_> {
                 (Some(outcome), Some(end)) => {
                     format!("its outcome is `{}`; `goto {end}` shows it", <&str>::from(outcome))
                 }
+                _ if self.timeline.is_growing => "the program has not got that far".into(),
                 _ => "the trace ends before it does".into(),
             };
             Error::NotFound(format!("{} has no result: {ending}", span.name))

@@ -7,7 +7,7 @@ mod store;
 use adb_expr::{Datum, Doubt, Heap, Scope};
 use adb_trace::{Code, CodeId, Frame, Kind, ObjectId, Place, Position, Value};
 
-pub use self::graph::{GRAPH_NAMES, field, unread_keys};
+pub use self::graph::{GRAPH_NAMES, field, field_text, step_of, unread_keys};
 use crate::timeline::{Direction, Entry, Timeline};
 use crate::{Error, Result};
 

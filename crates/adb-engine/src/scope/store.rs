@@ -21,7 +21,7 @@ pub struct StoredItem {
 #[derive(Default)]
 pub struct Store {
     pub items: BTreeMap<(Vec<String>, String), StoredItem>,
-    /// Whether all that it held at first is known.
+    /// Whether all its items are known.
     pub complete: bool,
     /// Whether it holds the program's own objects, so that changing one changes the store.
     pub shares_values: bool,
@@ -107,6 +107,8 @@ impl Store {
     ) -> Result<()> {
         let parts = heap.items(namespace)?.unwrap_or_default();
         let namespace = parts.iter().map(|part| heap.str(part)).collect::<Result<Vec<_>, _>>()?;
+        // A store may tell such a key from its text, under which it is filed here.
+        self.complete &= heap.is_instance(key, "str")?;
         let key = heap.str(key)?;
         let (address, doubt) = ((namespace.clone(), key.clone()), heap.take_doubt());
         match value {

@@ -1,8 +1,10 @@
 //! `next` and `finish`: staying in a frame, and leaving it for its caller.
 
+use adb_link::Site;
 use adb_trace::{ObjectId, Place, Position, SpanId, SpanKind, Step, StepKind, Value};
 use rustc_hash::FxHashSet;
 
+use super::growth::own_stops;
 use super::{Direction, Entry, Timeline};
 use crate::Result;
 
@@ -38,7 +40,11 @@ impl Timeline {
         }
         if !self.has_lines {
             let (edge, _) = self.edge(origin, entry, direction)?;
-            return if edge == origin { self.step(origin, direction) } else { Ok(Some(edge)) };
+            return match self.awaits_end(entry, edge, direction)? {
+                true => Ok(None),
+                false if edge == origin => self.step(origin, direction),
+                false => Ok(Some(edge)),
+            };
         }
         let leaves_a_span = direction == Direction::Forward && entry.place().is_none();
         self.leave(origin, entry, direction, if leaves_a_span { AtTheTop::Step } else { AtTheTop::Cross })
@@ -91,6 +97,9 @@ impl Timeline {
         let mut seen = FxHashSet::default();
         loop {
             (from, entry) = self.edge(from, entry, direction)?;
+            if self.awaits_end(entry, from, direction)? {
+                return Ok(None);
+            }
             let outer = self.outer(entry, from)?;
             for level in [Some(entry), outer] {
                 if let Some(Entry::Span(span)) = level
@@ -120,6 +129,7 @@ impl Timeline {
     }
 
     fn line_of(&self, frame: ObjectId, from: Position, direction: Direction) -> Result<Option<Position>> {
+        self.await_step(Site::LineOf(frame), direction);
         let found = self.find_step(
             direction.beyond(from, self.whole()),
             direction,
@@ -133,15 +143,17 @@ impl Timeline {
     fn next_event(&self, origin: Position, span: SpanId, direction: Direction) -> Result<Option<Position>> {
         let strand = self.strands.strand(span);
         let is_own = |span| self.strands.strand(span) == strand;
-        if !matches!(self.trace.span(strand)?.kind, SpanKind::Process | SpanKind::Run)
-            && let Some((position, _)) = self.find_step(
+        if !matches!(self.trace.span(strand)?.kind, SpanKind::Process | SpanKind::Run) {
+            self.await_step(own_stops(strand), direction);
+            let found = self.find_step(
                 direction.beyond(origin, self.strands.extent(strand)),
                 direction,
                 |chunk| self.may_stop_in(chunk, is_own),
                 |_, step| self.is_stop(step) && is_own(step.span),
-            )?
-        {
-            return Ok(Some(position));
+            )?;
+            if found.is_some() || self.awaits_end(Entry::Span(strand), origin, direction)? {
+                return Ok(found.map(|(position, _)| position));
+            }
         }
         self.step(origin, direction)
     }

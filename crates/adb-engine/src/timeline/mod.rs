@@ -1,18 +1,22 @@
 //! Searching a trace in either direction, unpacking only the chunks whose summaries match.
 
 mod frames;
+mod growth;
 mod stack;
 mod stepping;
 mod strands;
 mod uncaught;
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use adb_link::Site;
 use adb_trace::{Chunk, Event, EventKind, Position, Step, Trace};
 use rustc_hash::FxHashMap;
 
+pub use self::growth::node_event;
 pub use self::stack::Entry;
 pub use self::strands::Strands;
 pub use self::uncaught::{Uncaught, is_any};
@@ -72,6 +76,10 @@ pub struct Timeline {
     pub strands: Strands,
     /// Whether any line of user code was recorded.
     pub has_lines: bool,
+    /// Whether a program may yet add to the trace.
+    pub is_growing: bool,
+    /// The steps to come that would settle a movement.
+    awaited: RefCell<Vec<Site>>,
     /// Set from outside to stop a long search.
     pub interrupted: Arc<AtomicBool>,
     /// How far a long search has come, for the outside to show.
@@ -89,7 +97,8 @@ impl Timeline {
             }
         }
         let (strands, has_lines) = (Strands::new(&trace)?, trace.line_steps() > 0);
-        Ok(Self { trace, strands, has_lines, interrupted: Arc::default(), reached: Arc::default(), event_chunks })
+        let (is_growing, awaited, interrupted, reached) = Default::default();
+        Ok(Self { trace, strands, has_lines, is_growing, awaited, interrupted, reached, event_chunks })
     }
 
     /// Every position that has a step.

@@ -2,12 +2,15 @@
 
 use std::cell::RefCell;
 
-use adb_trace::{Chunk, Position, Span, SpanId, SpanKind, Step, StepKind};
+use adb_link::Site;
+use adb_trace::{Chunk, EventKind, Position, Span, SpanId, SpanKind, Step, StepKind};
 use rustc_hash::FxHashMap;
 
-use super::{Direction, Timeline};
+use super::growth::{node_event, own_stops};
+use super::{Direction, Entry, Timeline};
 use crate::Result;
 use crate::info::is_user_task;
+use crate::ranges::within_by;
 
 impl Direction {
     /// Where a span is entered when going this way. One that never ended cannot be entered backward.
@@ -30,15 +33,20 @@ impl Timeline {
         // Each step that the user asks for is a request of its own, however many are asked for at once.
         self.trace.renew_allowance();
         let kin = Kin::new(self, origin, direction)?;
-        let Some(candidate) = self.closest_kin(&kin)? else { return Ok(None) };
+        let candidate = self.closest_kin(&kin)?;
+        if self.awaits_closer_kin(candidate, &kin)? {
+            self.released(&kin)?.into_keys().for_each(|outer| self.await_step(own_stops(outer), direction));
+            return self.consumer_before(self.trace.end(), &kin);
+        }
+        let Some(candidate) = candidate else { return Ok(None) };
         Ok(Some(self.consumer_before(candidate, &kin)?.unwrap_or(candidate)))
     }
 
     /// The start of the next task.
     pub fn next_node(&self, origin: Position, direction: Direction) -> Option<Position> {
+        self.await_step(node_event(EventKind::NodeStart, None, None), direction);
         let (spans, ahead) = (self.trace.spans(), direction.beyond(origin, self.whole()));
-        let spans = &spans[..spans.partition_point(|span| span.start < ahead.end)];
-        let spans = &spans[spans.partition_point(|span| span.start < ahead.start)..];
+        let spans = within_by(spans, &ahead, |span| span.start);
         direction
             .walk(spans.iter())
             .find(|span| is_user_task(span) && ahead.contains(&span.start))
@@ -75,13 +83,24 @@ impl Timeline {
         Ok(best)
     }
 
-    /// An outer strand's own stop that comes before the candidate, such as the body of
-    /// `for chunk in graph.stream(...)`. It counts once all that lies between has ended, runs aside.
-    fn consumer_before(&self, candidate: Position, kin: &Kin<'_>) -> Result<Option<Position>> {
-        let Kin { origin, direction, .. } = *kin;
-        let mut released = FxHashMap::default();
-        let mut after = origin;
-        for (&inner, &outer) in kin.lineage.iter().zip(&kin.lineage[1..]) {
+    /// Whether a strand that is closer than the candidate's may still have a stop.
+    fn awaits_closer_kin(&self, candidate: Option<Position>, kin: &Kin<'_>) -> Result<bool> {
+        let step = candidate.filter(|_| self.is_growing).map(|it| self.trace.step(it)).transpose()?.flatten();
+        let closer = step.and_then(|step| kin.level(step.span)).unwrap_or(kin.lineage.len());
+        for (level, &span) in kin.lineage[..closer].iter().enumerate() {
+            if self.awaits_end(Entry::Span(span), kin.origin, kin.direction)? {
+                let begun = self.trace.spans().partition_point(|span| level > 0 && span.start <= kin.origin);
+                self.await_step(Site::Within { span, first_branch: SpanId(begun as u32) }, kin.direction);
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The outer strands whose own stops count, each from where all that lies between has ended, runs aside.
+    fn released(&self, &Kin { origin, direction, ref lineage, .. }: &Kin<'_>) -> Result<FxHashMap<SpanId, Position>> {
+        let (mut released, mut after) = (FxHashMap::default(), origin);
+        for (&inner, &outer) in lineage.iter().zip(&lineage[1..]) {
             let inner = self.trace.span(inner)?;
             match (inner.kind, direction.exit(inner)) {
                 (SpanKind::Run, _) => {}
@@ -90,6 +109,13 @@ impl Timeline {
             }
             released.insert(outer, after);
         }
+        Ok(released)
+    }
+
+    /// An outer strand's own stop that comes before the candidate, such as the body of
+    /// `for chunk in graph.stream(...)`.
+    fn consumer_before(&self, candidate: Position, kin: &Kin<'_>) -> Result<Option<Position>> {
+        let (origin, direction, released) = (kin.origin, kin.direction, self.released(kin)?);
         let released = |span| released.get(&self.strands.strand(span)).copied();
         let found = self.find_step(
             origin.min(candidate) + 1..origin.max(candidate),

@@ -84,6 +84,7 @@ fn is_main(timeline: &Timeline, step: &Step) -> bool {
     timeline.strands.strand(step.span) == SpanId::PROCESS
 }
 
-pub fn is_any(heap: &Heap<'_>, error: &Datum, classes: &[&str]) -> Result<bool> {
-    classes.iter().try_fold(false, |is, class| Ok(is || heap.is_instance(error, class)?))
+/// Whether a value is an instance of any of the classes with these names.
+pub fn is_any(heap: &Heap<'_>, value: &Datum, classes: &[&str]) -> Result<bool> {
+    classes.iter().try_fold(false, |is, class| Ok(is || heap.is_instance(value, class)?))
 }

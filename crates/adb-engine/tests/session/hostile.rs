@@ -86,6 +86,17 @@ proptest! {
 }
 
 #[test]
+fn nothing_is_offered_after_a_stray_slash() {
+    let mut script = Script::new();
+    let frame = script.frame(None);
+    script.step(StepKind::Line, SpanId::PROCESS, frame, 1);
+    let replay = script.replay();
+    for line in ["/ é", "//é", "/ help "] {
+        assert!(replay.session.complete(line).candidates.is_empty(), "{line}");
+    }
+}
+
+#[test]
 fn callers_in_a_ring_make_a_finite_stack() {
     let mut script = Script::new();
     let next = ObjectId(script.globals.0 + 2);

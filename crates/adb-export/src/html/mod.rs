@@ -29,7 +29,7 @@ use crate::{Error, Result};
 pub const DEFAULT_SIZE: u64 = 10_000_000;
 
 /// Browsers cannot hold a text that is much longer.
-pub const LARGEST_SIZE: u64 = 400_000_000;
+const LARGEST_SIZE: u64 = 400_000_000;
 
 /// Room for the page's own script and style, and for a small trace.
 pub const SMALLEST_SIZE: u64 = 250_000;

@@ -3,6 +3,7 @@
 use std::io::{ErrorKind, Read};
 use std::time::Duration;
 
+use adb_text::units::cut;
 use jiff::Timestamp;
 use opentelemetry_proto::tonic::collector::trace::v1::{ExportTracePartialSuccess, ExportTraceServiceResponse};
 use prost::Message;
@@ -211,8 +212,7 @@ fn media_type(answer: &Response<Vec<u8>>) -> &str {
 
 /// A server's words, on one line and short enough to leave the remedy in sight.
 fn quote(text: &str) -> String {
-    let words = Vec::from_iter(text.split_whitespace()).join(" ");
-    words.chars().take(QUOTE_LIMIT).chain(words.chars().nth(QUOTE_LIMIT).map(|_| '…')).collect()
+    cut(&Vec::from_iter(text.split_whitespace()).join(" "), QUOTE_LIMIT)
 }
 
 #[cfg(test)]

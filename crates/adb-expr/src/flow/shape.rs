@@ -57,7 +57,8 @@ impl Shape {
                 TokenKind::Newline => (first, brackets) = (None, 0),
                 TokenKind::Comment | TokenKind::NonLogicalNewline if first.is_none() => {}
                 kind => {
-                    let (statement, opening) = *first.get_or_insert((*covered.start() as u32 + 1, kind));
+                    let keyword = tokens.get(number + 1).filter(|_| kind == TokenKind::Async).map_or(kind, Token::kind);
+                    let (statement, opening) = *first.get_or_insert((*covered.start() as u32 + 1, keyword));
                     for line in &mut lines[covered.clone()] {
                         (line.statement, line.depth, line.opening) = (Some(statement), depth, Some(opening));
                     }
@@ -111,7 +112,7 @@ fn is_inert(opening: TokenKind, token: TokenKind) -> bool {
 }
 
 fn is_definition(opening: TokenKind) -> bool {
-    matches!(opening, TokenKind::Def | TokenKind::Async | TokenKind::Class)
+    matches!(opening, TokenKind::Def | TokenKind::Class)
 }
 
 fn classify(tokens: &[Token], index: usize, is_in_a_call: bool) -> Option<WordClass> {
@@ -179,6 +180,13 @@ x = 1
     fn a_line_that_only_begins_like_one_without_a_step_decides_for_itself() {
         let shape = Shape::of("if x:\n  ','.join(x)\nelse: y\nz");
         assert_eq!([2, 3].map(|line| shape.deciding_statement(line)), [2, 3].map(Some));
+    }
+
+    #[test]
+    fn only_an_async_def_is_a_definition() {
+        let shape = Shape::of("async def f():\n  async with g(key=1):\n    pass");
+        assert_eq!([1, 2].map(|line| shape.body(line)), [Some(2..=3), None]);
+        assert_eq!(shape.words(2).iter().filter(|(_, class)| *class == WordClass::Variable).count(), 1);
     }
 
     #[test]

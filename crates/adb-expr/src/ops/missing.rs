@@ -16,7 +16,7 @@ const BARE: &str = "builtins.NoneType builtins.ellipsis builtins.bool types.Simp
     builtins.dict_values builtins.odict_keys builtins.odict_values builtins.odict_items";
 
 /// What some of the standard classes have beside the methods that adb knows.
-const OF_STANDARD: &str = "from_number mapping max min parents resize resolution";
+const OF_STANDARD: &str = "from_number mapping max min parents resize resolution take_bytes";
 
 /// What pydantic's models and LangChain's messages get from their classes, beside `model_*` and `lc_*`.
 const OF_MODELS: &str = "coerce_args construct content_blocks copy dict from_orm get_lc_namespace \

@@ -52,7 +52,7 @@ impl Printer<'_> {
             Kind::Uuid => self.write(&format!("{name}('{}')", Uuid::of(view)?)),
             Kind::ByteArray => {
                 self.write(&format!("{name}("))?;
-                self.bytes_literal(&view.text("__value__")?, true)?;
+                self.bytes_literal(&view.text("__value__")?, self.heap.python() < 15)?;
                 self.write(")")
             }
             Kind::Array => self.array(view),

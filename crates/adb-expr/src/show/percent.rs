@@ -179,12 +179,7 @@ impl Formatter<'_> {
             let (letter, name) = (char::from(letter), self.heap.type_name(argument)?);
             raise!(Type, "%{letter} format: {wanted} is required, not {name}");
         };
-        let (radix, digits) = match letter {
-            b'x' => ("0x", format!("{:x}", value.abs())),
-            b'X' => ("0X", format!("{:X}", value.abs())),
-            b'o' => ("0o", format!("{:o}", value.abs())),
-            _ => ("", int::repr(&value.abs())),
-        };
+        let (radix, digits) = int::digits(&value, letter);
         let zeros = spec.precision.unwrap_or(0).saturating_sub(digits.len());
         self.heap.spend(zeros)?;
         let prefix = [spec.sign(value.is_negative()), if spec.has(b'#') { radix } else { "" }];

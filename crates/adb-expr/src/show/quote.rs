@@ -18,7 +18,7 @@ impl Printer<'_> {
         })
     }
 
-    /// A `bytearray` escapes single quotes even between double ones.
+    /// Before Python 3.15, a `bytearray` escapes single quotes even between double ones.
     pub(super) fn bytes_literal(&mut self, text: &Text, escapes_single: bool) -> Printed {
         self.write("b")?;
         self.literal(text, escapes_single, |rest| (1, text::escape(rest[0].into())))

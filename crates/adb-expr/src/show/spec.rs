@@ -135,14 +135,11 @@ impl<'a> Spec<'a> {
             raise!(Value, "a precision and 'z' are not allowed in an integer's format specifier");
         }
         heap.spend(int::repr_work(value))?;
-        let (radix, digits, group) = match self.style {
-            Some(b'c') => return self.character(value),
-            Some(b'b') => ("0b", format!("{:b}", value.abs()), 4),
-            Some(b'o') => ("0o", format!("{:o}", value.abs()), 4),
-            Some(b'x') => ("0x", format!("{:x}", value.abs()), 4),
-            Some(b'X') => ("0X", format!("{:X}", value.abs()), 4),
-            _ => ("", int::repr(&value.abs()), 3),
-        };
+        if self.style == Some(b'c') {
+            return self.character(value);
+        }
+        let (radix, digits) = int::digits(value, self.style.unwrap_or(b'd'));
+        let group = if radix.is_empty() { 3 } else { 4 };
         let prefix = [self.sign(value.is_negative()), if self.alternate { radix } else { "" }].concat();
         Ok(self.lay_out(&prefix, &digits, group, ""))
     }

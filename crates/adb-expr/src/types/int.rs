@@ -105,3 +105,15 @@ pub(crate) fn repr_work(value: &BigInt) -> usize {
 pub(crate) fn repr(value: &BigInt) -> String {
     if value.bits() > 2 * BIT_LIMIT { format!("{value:#x}") } else { value.to_string() }
 }
+
+/// The prefix of the radix that a format's letter asks for, and the digits of the magnitude. A decimal has no prefix.
+pub(crate) fn digits(value: &BigInt, letter: u8) -> (&'static str, String) {
+    let magnitude = value.abs();
+    match letter {
+        b'b' => ("0b", format!("{magnitude:b}")),
+        b'o' => ("0o", format!("{magnitude:o}")),
+        b'x' => ("0x", format!("{magnitude:x}")),
+        b'X' => ("0X", format!("{magnitude:X}")),
+        _ => ("", repr(&magnitude)),
+    }
+}

@@ -21,13 +21,32 @@ const LAID_OUT: [(Kind, &str, &str, &[&str]); 11] = [
 ];
 
 /// The others that have a name in `builtins`.
-const NAMED: &str = "bool bytes enumerate filter float int map object reversed str type zip \
-    ArithmeticError AssertionError AttributeError BaseException BaseExceptionGroup BrokenPipeError ConnectionError \
-    ConnectionRefusedError ConnectionResetError EOFError Exception ExceptionGroup FileExistsError FileNotFoundError \
-    GeneratorExit ImportError IndexError IsADirectoryError KeyError KeyboardInterrupt LookupError MemoryError \
-    ModuleNotFoundError NameError NotADirectoryError NotImplementedError OSError OverflowError PermissionError \
-    RecursionError RuntimeError StopAsyncIteration StopIteration SyntaxError SystemExit TimeoutError TypeError \
-    UnboundLocalError UnicodeDecodeError UnicodeEncodeError UnicodeError ValueError Warning ZeroDivisionError";
+const NAMED: &str = "bytes enumerate filter float int map object reversed str type zip BaseException";
+
+/// And those that have a base, under that.
+const DERIVED: [(&str, &str); 13] = [
+    ("int", "bool"),
+    ("BaseException", "BaseExceptionGroup Exception GeneratorExit KeyboardInterrupt SystemExit"),
+    ("BaseExceptionGroup", "ExceptionGroup"),
+    (
+        "Exception",
+        "ArithmeticError AssertionError AttributeError EOFError ExceptionGroup ImportError LookupError MemoryError \
+         NameError OSError RuntimeError StopAsyncIteration StopIteration SyntaxError TypeError ValueError Warning",
+    ),
+    ("ArithmeticError", "OverflowError ZeroDivisionError"),
+    ("ConnectionError", "BrokenPipeError ConnectionRefusedError ConnectionResetError"),
+    ("ImportError", "ModuleNotFoundError"),
+    ("LookupError", "IndexError KeyError"),
+    ("NameError", "UnboundLocalError"),
+    (
+        "OSError",
+        "ConnectionError FileExistsError FileNotFoundError IsADirectoryError NotADirectoryError PermissionError \
+         TimeoutError",
+    ),
+    ("RuntimeError", "NotImplementedError RecursionError"),
+    ("UnicodeError", "UnicodeDecodeError UnicodeEncodeError"),
+    ("ValueError", "UnicodeError"),
+];
 
 /// Those that only `type` gives, by module.
 const UNNAMED: [(&str, &str); 3] = [
@@ -47,7 +66,7 @@ static BY_KIND: LazyLock<[Class; 11]> =
     LazyLock::new(|| LAID_OUT.map(|(kind, module, name, fields)| new(kind, module, name, fields)));
 
 static BY_NAME: LazyLock<FxHashMap<&str, Class>> = LazyLock::new(|| {
-    let others = UNNAMED.into_iter().chain([("builtins", NAMED)]);
+    let others = UNNAMED.into_iter().chain([("builtins", NAMED)]).chain(DERIVED.map(|(_, names)| ("builtins", names)));
     let others =
         others.flat_map(|(module, names)| names.split(' ').map(move |name| (Kind::Instance, module, name, &[][..])));
     let all = LAID_OUT.into_iter().chain(others);
@@ -56,11 +75,16 @@ static BY_NAME: LazyLock<FxHashMap<&str, Class>> = LazyLock::new(|| {
 
 fn new(kind: Kind, module: &str, name: &str, fields: &[&str]) -> Class {
     let fields = fields.iter().map(|&field| field.into()).collect();
-    let bases = match name {
-        "bool" => vec!["builtins.int".into()],
-        _ => name.strip_prefix("odict").map(|part| format!("builtins.dict{part}")).into_iter().collect(),
-    };
+    let view = name.strip_prefix("odict").map(|part| format!("dict{part}"));
+    let bases = view.iter().map(String::as_str).chain(ancestors(name)).map(|base| format!("builtins.{base}")).collect();
     Class { name: name.into(), module: module.into(), kind, fields, bases, ..Class::default() }
+}
+
+/// In the order of resolution, in which a common base comes after all that derive from it.
+fn ancestors(name: &str) -> Vec<&'static str> {
+    let bases = DERIVED.into_iter().filter(|(_, names)| names.split(' ').any(|it| it == name));
+    let all = Vec::from_iter(bases.flat_map(|(base, _)| [base].into_iter().chain(ancestors(base))));
+    all.iter().enumerate().filter(|&(index, base)| !all[index + 1..].contains(base)).map(|(_, &base)| base).collect()
 }
 
 /// The standard class of a kind, or `object` for a kind that expressions do not build.

@@ -100,7 +100,7 @@ fn label(node: &GraphNode) -> String {
 }
 
 /// The sign at an edge's source, and what it means.
-pub fn marker(edge: &GraphEdge) -> (char, &'static str) {
+fn marker(edge: &GraphEdge) -> (char, &'static str) {
     if edge.sends > 0 { ('*', "Send") } else { meaning(edge.kind) }
 }
 

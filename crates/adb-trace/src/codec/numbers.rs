@@ -3,8 +3,28 @@
 use crate::ObjectId;
 use crate::error::Fault;
 
-#[inline]
-pub fn put_unsigned(out: &mut Vec<u8>, mut number: u64) {
+#[inline(always)]
+pub fn put_unsigned(out: &mut Vec<u8>, number: u64) {
+    match number {
+        ..0x80 => out.push(number as u8),
+        0x80..0x1000_0000 => put_within_word(out, number as u32),
+        _ => put_bytewise(out, number),
+    }
+}
+
+/// Spreads 28 bits over four bytes at once, as a loop would branch on the data.
+#[inline(always)]
+fn put_within_word(out: &mut Vec<u8>, number: u32) {
+    let halves = number & 0x3fff | (number & 0xfff_c000) << 2;
+    let spread = halves & 0x007f_007f | (halves & 0x3f80_3f80) << 1;
+    let unused = (spread | 1).leading_zeros() / 8;
+    let end = out.len() + 4 - unused as usize;
+    out.extend((spread | 0x0080_8080 >> (8 * unused)).to_le_bytes());
+    out.truncate(end);
+}
+
+#[inline(never)]
+fn put_bytewise(out: &mut Vec<u8>, mut number: u64) {
     while number >= 0x80 {
         out.push(number as u8 | 0x80);
         number >>= 7;
@@ -12,29 +32,16 @@ pub fn put_unsigned(out: &mut Vec<u8>, mut number: u64) {
     out.push(number as u8);
 }
 
-/// Like [`put_unsigned`] for each. Small ones are joined in a register, as each store of a byte waits for the last.
+/// Like [`put_unsigned`] for each, but in one store if all are small.
 #[inline(always)]
 pub fn put_all<const N: usize>(out: &mut Vec<u8>, numbers: [u64; N]) {
-    if numbers.iter().fold(0, |all, number| all | number) >> (7 * (size_of::<u64>() / N)) != 0 {
-        return put_each(out, &numbers);
-    }
-    let (mut word, mut bits) = (0, 0);
-    for mut number in numbers {
-        while number >= 0x80 {
-            word |= (number & 0x7f | 0x80) << bits;
-            (number, bits) = (number >> 7, bits + 8);
+    if numbers.iter().fold(0, |all, number| all | number) < 0x80 {
+        out.extend(numbers.map(|number| number as u8));
+    } else {
+        for number in numbers {
+            put_unsigned(out, number);
         }
-        word |= number << bits;
-        bits += 8;
     }
-    let end = out.len() + bits / 8;
-    out.extend_from_slice(&word.to_le_bytes());
-    out.truncate(end);
-}
-
-#[inline(never)]
-fn put_each(out: &mut Vec<u8>, numbers: &[u64]) {
-    numbers.iter().for_each(|&number| put_unsigned(out, number));
 }
 
 /// Room for the stream that follows another. Growing it would copy it several times.
@@ -52,6 +59,7 @@ pub fn unzigzag(number: u64) -> i64 {
 }
 
 /// Untrusted bytes, read from the front.
+#[derive(Default)]
 pub struct Input<'a>(pub &'a [u8]);
 
 impl<'a> Input<'a> {
@@ -159,66 +167,25 @@ impl IdCodec {
     }
 }
 
-/// The latest large ints. Most ints were passed or returned just before, or count on from one that was.
-#[derive(Default)]
-pub struct RecentInts {
-    /// The latest first.
-    by_age: [i64; Self::COUNT as usize],
-}
-
-impl RecentInts {
-    pub const COUNT: u8 = 8;
-
-    /// Up to this size an int, or a difference, takes two bytes at most.
-    const SMALL: u64 = 127;
-
-    /// The age of the latest one that is near to a large number, and what must be added to it.
-    #[inline]
-    pub fn find(&self, number: i64) -> Option<(u8, i64)> {
-        if number.unsigned_abs() <= Self::SMALL {
-            return None;
-        }
-        // Without a branch for each, which data would make unpredictable.
-        let is_near =
-            |age| number.wrapping_sub(self.get(age)).wrapping_add(Self::SMALL as i64) as u64 <= 2 * Self::SMALL;
-        let near = (0..Self::COUNT).fold(0_u8, |near, age| near | u8::from(is_near(age)) << age);
-        let age = near.trailing_zeros() as u8;
-        (near != 0).then(|| (age, number.wrapping_sub(self.get(age))))
-    }
-
-    #[inline]
-    pub fn get(&self, age: u8) -> i64 {
-        self.by_age[usize::from(age % Self::COUNT)]
-    }
-
-    #[inline]
-    pub fn remember(&mut self, number: i64) {
-        if number.unsigned_abs() > Self::SMALL {
-            let [a, b, c, d, e, f, g, _] = self.by_age;
-            self.by_age = [number, a, b, c, d, e, f, g];
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn joins_as_one_by_one<const N: usize>(numbers: [u64; N]) {
-        let (mut joined, mut separate) = (vec![7], vec![7]);
-        put_all(&mut joined, numbers);
-        put_each(&mut separate, &numbers);
-        assert_eq!(joined, separate, "{numbers:?}");
+    fn is_written_as_bytewise<const N: usize>(numbers: [u64; N]) {
+        let (mut quick, mut bytewise) = (vec![7], vec![7]);
+        put_all(&mut quick, numbers);
+        numbers.iter().for_each(|&number| put_bytewise(&mut bytewise, number));
+        assert_eq!(quick, bytewise, "{numbers:?}");
     }
 
     #[test]
-    fn joined_numbers_are_the_same_bytes_at_every_width() {
+    fn numbers_are_the_same_bytes_at_every_width() {
         let edges = || (0..64).flat_map(|bits| [(1 << bits) - 1, 1 << bits]).chain([u64::MAX]);
         for (a, b) in edges().flat_map(|a| edges().map(move |b| (a, b))) {
-            joins_as_one_by_one([a]);
-            joins_as_one_by_one([a, b]);
-            joins_as_one_by_one([a, b, a]);
-            joins_as_one_by_one([a, a, b, b]);
+            is_written_as_bytewise([a ^ b]);
+            is_written_as_bytewise([a, b]);
+            is_written_as_bytewise([a, b, a]);
+            is_written_as_bytewise([a, a, b, b]);
         }
     }
 }

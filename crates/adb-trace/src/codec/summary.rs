@@ -9,7 +9,7 @@ use crate::error::Fault;
 use crate::store::limits;
 use crate::{Class, Code, CodeId, EventKind, ObjectId, Position, SpanId};
 
-/// What one chunk of the timeline contains. Every list but the definitions is sorted.
+/// What one chunk of the timeline contains. Its lines, spans, frames and objects are sorted.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ChunkSummary {
     /// The position of its first step.
@@ -109,6 +109,10 @@ impl ChunkSummary {
             && are_old(&self.frames)
             && are_old(&self.objects)
     }
+}
+
+pub fn encode(summary: &ChunkSummary) -> Result<Vec<u8>, Fault> {
+    Ok(rmp_serde::to_vec_named(summary)?)
 }
 
 pub fn decode(bytes: &[u8]) -> Result<ChunkSummary, Fault> {

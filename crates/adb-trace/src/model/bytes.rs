@@ -28,8 +28,17 @@ pub struct Identity {
     inline: [u8; INLINE],
 }
 
+impl Identity {
+    /// That of all equal bytes, if they are short enough to have one.
+    #[inline]
+    pub(crate) fn of_short(bytes: &[u8]) -> Option<Self> {
+        (bytes.len() <= INLINE).then(|| Bytes::from(bytes).identity())
+    }
+}
+
 impl Bytes {
     /// It holds for as long as these or their clones are kept. Inline bytes move, so an address would not do.
+    #[inline]
     pub fn identity(&self) -> Identity {
         match self.0 {
             Storage::Inline { length, bytes } => Identity { address_or_length: length.into(), inline: bytes },
@@ -51,12 +60,26 @@ impl Deref for Bytes {
 }
 
 impl From<&[u8]> for Bytes {
-    #[inline]
+    #[inline(always)]
     fn from(given: &[u8]) -> Self {
-        let mut bytes = [0; INLINE];
-        let Some(room) = bytes.get_mut(..given.len()) else { return given.to_vec().into() };
-        room.copy_from_slice(given);
+        if given.len() > INLINE {
+            return given.to_vec().into();
+        }
+        let [bytes @ .., _, _] = padded(given).to_le_bytes();
         Self(Storage::Inline { length: given.len() as u8, bytes })
+    }
+}
+
+/// Up to 16 bytes as a number, read from both ends. A copy of any length is a call, which costs several times as much.
+#[inline(always)]
+fn padded(bytes: &[u8]) -> u128 {
+    let join = |first: u64, last: u64, width| u128::from(first) | u128::from(last) << (8 * (bytes.len() - width));
+    if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        join(u64::from_le_bytes(first), u64::from_le_bytes(last), 8)
+    } else if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        join(u32::from_le_bytes(first).into(), u32::from_le_bytes(last).into(), 4)
+    } else {
+        bytes.iter().rfold(0, |number, &byte| number << 8 | u128::from(byte))
     }
 }
 
@@ -114,5 +137,18 @@ impl Serialize for Bytes {
 impl<'de> Deserialize<'de> for Bytes {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         serde_bytes::ByteBuf::deserialize(deserializer).map(|buffer| buffer.into_vec().into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_of_every_length_stay_as_they_are() {
+        let all = Vec::from_iter(200..240_u8);
+        for length in 0..all.len() {
+            assert_eq!(*Bytes::from(&all[..length]), all[..length]);
+        }
     }
 }

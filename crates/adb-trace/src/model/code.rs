@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::{CallSite, CodeId, Object, ObjectId, SourceId, Value};
@@ -51,8 +53,8 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// The index among a frame's values of its caller's frame, which the caller's line follows.
-    pub const CALLER: usize = 1;
+    /// The indexes among a frame's values of its globals and its namespace.
+    pub(crate) const SCOPES: Range<usize> = 3..5;
     /// The index of what it last returned, yielded or raised.
     pub const RESULT: usize = 5;
     /// The index of its first variable.

@@ -129,6 +129,14 @@ pub enum EventKind {
     Rerun,
     /// A call was answered from that trace, and did not run.
     Served,
+    /// The program halted for a debugger between two steps of its own.
+    Pause,
+    /// A debugger ran Python in the program.
+    Eval,
+    /// A debugger changed what a task writes.
+    Edit,
+    /// Something was said in a debugger's chat with a graph.
+    Chat,
 }
 
 impl EventKind {
@@ -140,6 +148,15 @@ impl EventKind {
     /// The event that ends a span of this kind in this way.
     pub fn ending(span: SpanKind, outcome: Outcome) -> Option<Self> {
         Self::of_span(span).map(|[_, end, error]| if outcome == Outcome::Done { end } else { error })
+    }
+
+    /// Whether it ends a span.
+    pub fn is_an_ending(self) -> bool {
+        use SpanKind::*;
+        [Run, Task, Chain, Model, Tool, Retriever, Embedding]
+            .into_iter()
+            .filter_map(Self::of_span)
+            .any(|it| it[1..].contains(&self))
     }
 
     fn of_span(span: SpanKind) -> Option<[Self; 3]> {

@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 use super::{CodeId, ObjectId, SpanId};
 
 /// What happened at one position.
@@ -12,7 +14,7 @@ pub struct Step {
 }
 
 /// A line in a frame.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     /// The frame. A generator or a coroutine keeps its frame while it is suspended.
     pub frame: ObjectId,

@@ -18,7 +18,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::archive::may_hold_a_trace;
 use self::cache::Cache;
@@ -44,6 +44,7 @@ pub struct Trace {
     heap: RefCell<heap::Caches>,
     /// The objects that were read, while [`Trace::noting_reads`] is at work.
     reads: RefCell<Option<FxHashSet<ObjectId>>>,
+    foreseen: FxHashMap<SourceId, String>,
 }
 
 impl Trace {
@@ -59,7 +60,24 @@ impl Trace {
             events: Cache::new(16 << 20).into(),
             heap: heap::Caches::default().into(),
             reads: None.into(),
+            foreseen: FxHashMap::default(),
         })
+    }
+
+    /// Takes over what an earlier opening of the same file has unpacked, unless that has been rewritten since.
+    pub fn inherit(&mut self, earlier: &mut Self) {
+        let (new, old) = (&self.catalog.summaries, &earlier.catalog.summaries);
+        if old.len() <= new.len() && old.iter().zip(new).all(|(old, new)| old.checks == new.checks) {
+            self.steps.swap(&earlier.steps);
+            self.events.swap(&earlier.events);
+            self.heap.swap(&earlier.heap);
+        }
+    }
+
+    /// Lists among the sources a file that a running program has yet to load. The trace's file does not get it.
+    pub fn foresee(&mut self, path: String, text: String) {
+        self.foreseen.insert(SourceId(self.catalog.sources.len() as u32), text);
+        self.catalog.sources.push(Source { path, blob: None, modified: false });
     }
 
     /// Checks the whole file for damage, which otherwise shows only when the damaged part is read.
@@ -125,7 +143,7 @@ impl Trace {
 
     /// The text of a source file with `\n` line endings, unless the recorder could not read it.
     pub fn source_text(&self, id: SourceId) -> Result<Option<String>> {
-        let Some(hash) = self.source(id)?.blob else { return Ok(None) };
+        let Some(hash) = self.source(id)?.blob else { return Ok(self.foreseen.get(&id).cloned()) };
         let bytes = self.database.blob(&hash, limits::SOURCE_BYTES).map_err(|fault| self.blame(fault))?;
         Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
     }

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::lanes::Lanes;
 use super::streams::{Streams, Stretch, is_row};
-use super::{Prose, Redactor, lanes};
-use crate::codec::heap::{self, Body, HeapEncoder, Record, Records};
+use super::{Prose, Redactor};
+use crate::codec::heap::{self, Body, Record};
 use crate::error::Fault;
 use crate::*;
 
@@ -22,11 +23,16 @@ pub struct Chunks {
 /// A chunk whose texts can be changed.
 pub struct Opened {
     first_position: Position,
-    heap: Records,
+    pub heap: Vec<u8>,
     pub events: Vec<Event>,
     stretches: Vec<Stretch>,
-    is_changed: bool,
+    pub is_changed: bool,
 }
+
+/// Gives a replacement for a text, which has a position and perhaps an index in a [row](is_row).
+trait Change: FnMut(&Bytes, Position, Option<u32>) -> Option<Vec<u8>> {}
+
+impl<F: FnMut(&Bytes, Position, Option<u32>) -> Option<Vec<u8>>> Change for F {}
 
 impl Chunks {
     /// Whether a stream's secret has turned out to begin in an earlier chunk, since this was last asked.
@@ -39,112 +45,107 @@ impl Chunks {
         self.kinds.extend(classes.iter().map(|class| class.kind));
     }
 
-    /// Finds a chunk's lanes, and joins them to those of the chunks before.
-    pub fn follow(&mut self, chunk: &mut Opened) {
-        chunk.stretches = lanes::stretches(&chunk.heap, &chunk.events, &self.kinds);
-        self.streams.extend(&mut chunk.stretches);
-        chunk.stretches.retain(|stretch| stretch.pieces.len() > 1);
+    /// Learns the secrets in a new chunk, and [follows](Self::follow) it.
+    pub fn study(&mut self, redactor: &mut Redactor, chunk: &mut Opened) -> Result<(), Fault> {
+        self.follow_changed(chunk, |text, _, _| redactor.study(text, Prose::Other))?;
+        chunk.stretches.iter().for_each(|stretch| stretch.study(redactor));
+        Ok(())
     }
 
-    /// Masks a chunk that has been [followed](Self::follow). Returns its heap, if that or an event has changed.
-    pub fn mask(&mut self, redactor: &Redactor, chunk: &mut Opened, renamed: &Renamed) -> Option<Vec<u8>> {
+    /// Finds a chunk's lanes, and joins them to those of the chunks before.
+    pub fn follow(&mut self, chunk: &mut Opened) -> Result<(), Fault> {
+        self.follow_changed(chunk, |_, _, _| None)
+    }
+
+    fn follow_changed(&mut self, chunk: &mut Opened, mut change: impl Change) -> Result<(), Fault> {
+        let mut lanes = Lanes::default();
+        let heap = heap::rewrite(&chunk.heap, chunk.first_position, |record, values| {
+            let is_changed = edit_record(record, values, &mut change);
+            lanes.add_record(record, values, &chunk.events, &self.kinds);
+            is_changed
+        })?;
+        chunk.replace_heap(heap);
+        chunk.edit_events(&mut change);
+        chunk.events.iter().for_each(|event| lanes.add_event(event));
+        chunk.stretches = lanes.stretches;
+        self.streams.extend(&mut chunk.stretches);
+        chunk.stretches.retain(|stretch| stretch.pieces.len() > 1);
+        Ok(())
+    }
+
+    /// Masks a chunk that has been [followed](Self::follow).
+    pub fn mask(&mut self, redactor: &Redactor, chunk: &mut Opened, renamed: &Renamed) -> Result<(), Fault> {
         self.streams.search(&chunk.stretches, redactor);
         let tainted_from = self.streams.tainted_from.take();
         self.reaches_back |= chunk.first_position > 1 && tainted_from.is_some_and(|from| from < chunk.first_position);
-        chunk.edit(|text, position, in_row| {
+        let mut mask = |text: &Bytes, position, in_row| {
             let mut found = redactor.known.find(text);
             self.streams.add_taints(text, position, in_row, &mut found);
             redactor.numbers.mask(text, found)
-        });
-        for record in &mut chunk.heap.records {
-            if let Body::Blob { hash, .. } = &mut record.body
-                && let Some(new) = renamed.get(&**hash)
-            {
-                (**hash, chunk.is_changed) = (*new, true);
-            }
+        };
+        // Each text stands whole in the encoded heap, so most heaps need not be unpacked again.
+        if self.streams.has_taints() || !renamed.is_empty() || redactor.has_known_secret(&chunk.heap) {
+            let edit =
+                |record: &mut _, values: &mut _| edit_record(record, values, &mut mask) || rename(record, renamed);
+            chunk.replace_heap(heap::rewrite(&chunk.heap, chunk.first_position, edit)?);
         }
-        chunk.is_changed.then(|| encode(&chunk.heap, chunk.first_position))
+        chunk.edit_events(&mut mask);
+        Ok(())
     }
 }
 
 impl Opened {
-    pub fn new(summary: &ChunkSummary, heap: &[u8], events: Vec<Event>) -> Result<Self, Fault> {
-        let first_position = summary.first_position;
-        let heap = heap::decode(heap, first_position)?;
-        Ok(Self { first_position, heap, events, stretches: Vec::new(), is_changed: false })
+    pub fn new(summary: &ChunkSummary, heap: Vec<u8>, events: Vec<Event>) -> Self {
+        Self { first_position: summary.first_position, heap, events, stretches: Vec::new(), is_changed: false }
     }
 
-    /// Learns the secrets in a new chunk, and [follows](Chunks::follow) it.
-    pub fn study(&mut self, redactor: &mut Redactor, chunks: &mut Chunks) {
-        self.edit(|text, _, _| redactor.study(text, Prose::Other));
-        chunks.follow(self);
-        self.stretches.iter().for_each(|stretch| stretch.study(redactor));
-    }
-
-    /// Replaces each text for which `change` has a replacement.
-    fn edit(&mut self, mut change: impl FnMut(&Bytes, Position, Option<u32>) -> Option<Vec<u8>>) {
-        let mut visit = |text: &mut Bytes, position, in_row| {
-            if let Some(changed) = change(text, position, in_row) {
-                (*text, self.is_changed) = (changed.into(), true);
-            }
-        };
-        for Record { body, position, .. } in &mut self.heap.records {
-            match body {
-                Body::Text { kind: TextKind::Str | TextKind::Bytes, tail, .. } => visit(tail, *position, None),
-                Body::Snapshot { values: range, .. }
-                | Body::Derived { values: range, .. }
-                | Body::Splice { values: range, .. } => {
-                    let values = &mut self.heap.values[range.start as usize..range.end as usize];
-                    let is_row = is_row(values);
-                    for (index, value) in range.clone().zip(values) {
-                        text_mut(value).into_iter().for_each(|text| visit(text, *position, is_row.then_some(index)));
-                    }
-                }
-                _ => {}
-            }
+    fn replace_heap(&mut self, changed: Option<Vec<u8>>) {
+        if let Some(heap) = changed {
+            (self.heap, self.is_changed) = (heap, true);
         }
+    }
+
+    fn edit_events(&mut self, change: &mut impl Change) {
         for Event { name, fields, position, .. } in &mut self.events {
-            fields.iter_mut().filter_map(|(_, value)| text_mut(value)).for_each(|text| visit(text, *position, None));
-            let mut text = name.as_bytes().into();
-            visit(&mut text, *position, None);
-            if *text != *name.as_bytes() {
-                *name = String::from_utf8_lossy(&text).into();
+            for text in fields.iter_mut().filter_map(|(_, value)| text_mut(value)) {
+                self.is_changed |= edit_text(text, *position, None, change);
+            }
+            if let Some(changed) = change(&name.as_bytes().into(), *position, None) {
+                (*name, self.is_changed) = (String::from_utf8_lossy(&changed).into(), true);
             }
         }
     }
+}
+
+/// This and the next two return whether they have changed anything.
+#[inline]
+fn edit_record(Record { body, position, .. }: &mut Record, values: &mut [Value], change: &mut impl Change) -> bool {
+    match body {
+        Body::Text { kind: TextKind::Str | TextKind::Bytes, tail, .. } => edit_text(tail, *position, None, change),
+        Body::Snapshot { values: range, .. }
+        | Body::Derived { values: range, .. }
+        | Body::Splice { values: range, .. } => {
+            let (is_row, mut is_changed) = (is_row(values), false);
+            for (index, value) in range.clone().zip(values) {
+                is_changed |=
+                    text_mut(value).is_some_and(|text| edit_text(text, *position, is_row.then_some(index), change));
+            }
+            is_changed
+        }
+        _ => false,
+    }
+}
+
+#[inline]
+fn edit_text(text: &mut Bytes, position: Position, in_row: Option<u32>, change: &mut impl Change) -> bool {
+    change(text, position, in_row).map(|changed| *text = changed.into()).is_some()
+}
+
+fn rename(record: &mut Record, renamed: &Renamed) -> bool {
+    let Body::Blob { hash, .. } = &mut record.body else { return false };
+    renamed.get(&**hash).map(|new| **hash = *new).is_some()
 }
 
 fn text_mut(value: &mut Value) -> Option<&mut Bytes> {
     if let Value::Short(TextKind::Str | TextKind::Bytes, text) = value { Some(text) } else { None }
-}
-
-/// The inverse of [`heap::decode`].
-fn encode(Records { records, values }: &Records, first_position: Position) -> Vec<u8> {
-    let mut encoder = HeapEncoder::default();
-    for &Record { object, position, ref body } in records {
-        let subject = (object, (position - first_position) as u32);
-        let (out, range) = match body {
-            Body::Snapshot { class, values } => (encoder.snapshot(subject, *class, values.len()), values),
-            Body::Derived { base, shared, values } => {
-                (encoder.derived(subject, *base, *shared as usize, values.len()), values)
-            }
-            Body::Splice { start, removed, values } => {
-                (encoder.splice(subject, *start as usize..(start + removed) as usize, values.len()), values)
-            }
-            Body::Text { kind, base, tail } => {
-                encoder.text(subject, *kind, *base, tail);
-                continue;
-            }
-            Body::Blob { kind, hash, cut_from } => {
-                encoder.blob(subject, *kind, hash, *cut_from);
-                continue;
-            }
-            Body::Doubt { since } => {
-                encoder.doubt(subject, position - since);
-                continue;
-            }
-        };
-        values[range.start as usize..range.end as usize].iter().for_each(|value| out.push(value));
-    }
-    encoder.finish()
 }

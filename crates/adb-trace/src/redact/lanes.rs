@@ -4,17 +4,9 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::streams::{Lane, Piece, Stretch, is_row};
-use crate::codec::heap::{Body, Record, Records};
+use super::streams::{Lane, Piece, Pieces, Stretch, is_row};
+use crate::codec::heap::{Body, Record};
 use crate::*;
-
-/// `kinds` has the kind of each class.
-pub fn stretches(heap: &Records, events: &[Event], kinds: &[Kind]) -> Vec<Stretch> {
-    let mut lanes = Lanes::default();
-    heap.records.iter().for_each(|record| lanes.add_record(record, &heap.values, events, kinds));
-    events.iter().for_each(|event| lanes.add_event(event));
-    lanes.stretches
-}
 
 /// The places through which a stream's pieces pass.
 #[derive(Clone, Copy, Hash)]
@@ -40,15 +32,16 @@ impl Where<'_> {
 }
 
 #[derive(Default)]
-struct Lanes {
-    stretches: Vec<Stretch>,
+pub struct Lanes {
+    pub stretches: Vec<Stretch>,
     by_lane: FxHashMap<Lane, usize>,
     /// The long texts that extend no other.
     texts: FxHashMap<ObjectId, Bytes>,
 }
 
 impl Lanes {
-    fn add_record(&mut self, record: &Record, all: &[Value], events: &[Event], kinds: &[Kind]) {
+    /// `values` are the record's own, and `kinds` has the kind of each class.
+    pub fn add_record(&mut self, record: &Record, values: &[Value], events: &[Event], kinds: &[Kind]) {
         let &Record { object, position, ref body } = record;
         let range = match body {
             Body::Snapshot { values, .. } | Body::Derived { values, .. } | Body::Splice { values, .. } => values,
@@ -57,7 +50,6 @@ impl Lanes {
             }
             Body::Blob { .. } | Body::Doubt { .. } => return,
         };
-        let values = &all[range.start as usize..range.end as usize];
         let place = |index: usize| match *body {
             Body::Splice { start, removed: 1, .. } if values.len() == 1 => Some(Where::Slot(object, start)),
             Body::Snapshot { class, .. } => {
@@ -80,7 +72,10 @@ impl Lanes {
             if let Some(text) = self.text_of(value)
                 && let Some(place) = place(index)
             {
-                self.push(place, Piece { text, position, in_row: is_row.then_some(range.start + index as u32) });
+                self.push(
+                    place,
+                    Piece { text: text.clone(), position, in_row: is_row.then_some(range.start + index as u32) },
+                );
             }
         }
     }
@@ -95,19 +90,19 @@ impl Lanes {
         self.by_lane.insert(stretch.continued_as, index);
     }
 
-    fn add_event(&mut self, Event { span, kind, name, fields, position, .. }: &Event) {
+    pub fn add_event(&mut self, Event { span, kind, name, fields, position, .. }: &Event) {
         if matches!(kind, EventKind::LlmToken | EventKind::CustomStream | EventKind::CustomEvent | EventKind::Output) {
             for (field, value) in fields {
-                let Some(text) = self.text_of(value) else { continue };
+                let Some(text) = self.text_of(value).cloned() else { continue };
                 self.push(Where::Event(*span, *kind, name, field), Piece { text, position: *position, in_row: None });
             }
         }
     }
 
-    fn text_of(&self, value: &Value) -> Option<Bytes> {
+    fn text_of<'a>(&'a self, value: &'a Value) -> Option<&'a Bytes> {
         match value {
-            Value::Short(_, text) if !text.is_empty() => Some(text.clone()),
-            Value::Long(id) => self.texts.get(id).cloned(),
+            Value::Short(_, text) if !text.is_empty() => Some(text),
+            Value::Long(id) => self.texts.get(id),
             _ => None,
         }
     }
@@ -117,7 +112,7 @@ impl Lanes {
         let lane = place.lane();
         let index = *self.by_lane.entry(lane).or_insert_with(|| {
             let is_one_text = matches!(place, Where::Event(..) | Where::Text(_));
-            self.stretches.push(Stretch { lane, continued_as: lane, pieces: Vec::with_capacity(1), is_one_text });
+            self.stretches.push(Stretch { lane, continued_as: lane, pieces: Pieces::new(), is_one_text });
             self.stretches.len() - 1
         });
         let pieces = &mut self.stretches[index].pieces;

@@ -1,12 +1,20 @@
 //! The part of redaction that runs on the program's threads.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
 
 use super::is_matched_by_value;
 use super::names::{Names, Naming, Secrecy, is_path};
 use super::placeholder::{Numbers, is_dropped_text, placeholder, placeholders};
-use crate::Bytes;
+use crate::{Bytes, Identity};
+
+const REMEMBERED_NAMES: usize = 256;
+
+type Verdict = (Identity, Naming, Option<Secrecy>);
 
 /// Secrets that were recognised on the program's threads, on their way to the writer's.
 #[derive(Default)]
@@ -25,19 +33,31 @@ impl Sightings {
 /// Recognises secrets by their names, which only the recorder can pair with values.
 pub struct Lookout {
     names: Arc<Names>,
+    /// On the latest short names. Rows and messages repeat a few keys without end.
+    verdicts: Box<[Cell<Option<Verdict>>; REMEMBERED_NAMES]>,
     pub(crate) numbers: Numbers,
     pub(crate) sightings: Sightings,
 }
 
 impl Lookout {
     pub(super) fn new(names: Arc<Names>) -> Self {
-        Self { names, numbers: Numbers::default(), sightings: Sightings::default() }
+        let verdicts = Box::new([const { Cell::new(None) }; REMEMBERED_NAMES]);
+        Self { names, verdicts, numbers: Numbers::default(), sightings: Sightings::default() }
     }
 
     /// What a name says about its value.
     #[inline]
     pub fn secrecy(&self, name: &[u8], naming: Naming) -> Option<Secrecy> {
-        self.names.secrecy(name, naming)
+        let Some(identity) = Identity::of_short(name) else { return self.names.secrecy(name, naming) };
+        let latest = &self.verdicts[FxBuildHasher.hash_one(name) as usize % REMEMBERED_NAMES];
+        match latest.get() {
+            Some((same, its_naming, secrecy)) if (same, its_naming) == (identity, naming) => secrecy,
+            _ => {
+                let secrecy = self.names.secrecy(name, naming);
+                latest.set(Some((identity, naming, secrecy)));
+                secrecy
+            }
+        }
     }
 
     /// Reports a value that has a secret's name. If it is one that cannot be found again by its characters,

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use lru::LruCache;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::known::FRAGMENT;
 use super::placeholder::Found;
@@ -38,6 +39,9 @@ pub struct Piece {
     pub in_row: Option<u32>,
 }
 
+/// Most lanes have a single one.
+pub type Pieces = SmallVec<[Piece; 1]>;
+
 /// Whether a record's values are many texts, such as a list of tokens. One of those that equals a tainted piece
 /// need not be a copy of it.
 pub fn is_row(values: &[Value]) -> bool {
@@ -49,7 +53,7 @@ pub struct Stretch {
     pub lane: Lane,
     /// The lane under which it goes on.
     pub continued_as: Lane,
-    pub pieces: Vec<Piece>,
+    pub pieces: Pieces,
     /// Whether the pieces are surely parts of one text, so that it can reveal a secret and not only repeat one.
     pub is_one_text: bool,
 }
@@ -60,7 +64,7 @@ struct Taint {
 }
 
 pub struct Streams {
-    carried: LruCache<Lane, Vec<Piece>, FxBuildHasher>,
+    carried: LruCache<Lane, Pieces, FxBuildHasher>,
     /// By the piece's text and its place in a row.
     pieces: FxHashMap<(Bytes, Option<u32>), Vec<Taint>>,
     /// By the first bytes of a secret that was streamed.
@@ -81,7 +85,7 @@ impl Streams {
     pub fn extend(&mut self, stretches: &mut [Stretch]) {
         for stretch in stretches.iter_mut() {
             if let Some(earlier) = self.carried.pop(&stretch.lane) {
-                stretch.pieces.splice(..0, earlier);
+                stretch.pieces.insert_many(0, earlier);
             }
         }
         // Earlier ones would only be pushed out again.
@@ -98,7 +102,7 @@ impl Streams {
             fits
         });
         let first = stretch.pieces.len() - end.count();
-        self.carried.put(stretch.continued_as, stretch.pieces[first..].to_vec());
+        self.carried.put(stretch.continued_as, stretch.pieces[first..].into());
     }
 
     /// Taints the pieces of the secrets that cross a seam.
@@ -121,7 +125,7 @@ impl Streams {
             }
         }
         // A list that is copied for each new piece ends in ever more of the secret too.
-        if !self.beginnings.is_empty() {
+        if self.has_taints() {
             for reading in &readings {
                 let position = reading.pieces.last().map_or(0, |last| last.position);
                 self.spread(reading, Vec::from_iter(self.beginning_at_end(&reading.joined(), position)));
@@ -158,10 +162,15 @@ impl Streams {
         crossing
     }
 
+    #[inline]
+    pub fn has_taints(&self) -> bool {
+        !self.beginnings.is_empty()
+    }
+
     /// Adds what is tainted in a text at a position.
     #[inline]
     pub fn add_taints(&self, text: &Bytes, position: Position, in_row: Option<u32>, found: &mut Vec<Found>) {
-        if self.beginnings.is_empty() {
+        if !self.has_taints() {
             return;
         }
         let taints = self.pieces.get(&(text.clone(), in_row)).into_iter().flatten();

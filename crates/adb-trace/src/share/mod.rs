@@ -3,6 +3,7 @@
 //! The copy is recorded afresh, with the original in the place of a program. Only what a kept step or event refers to
 //! is ever written, so nothing has to be erased, and all of it passes the redactor as in any recording.
 
+mod archive;
 mod definitions;
 mod messages;
 mod names;
@@ -14,15 +15,12 @@ mod texts;
 mod words;
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ::zip::write::SimpleFileOptions;
-use ::zip::{ZipArchive, ZipWriter};
 use rustc_hash::FxHashMap;
 
+pub use self::archive::{is_shared_zip, zip};
 use self::definitions::Definitions;
 use self::messages::Messages;
 use self::objects::Objects;
@@ -68,27 +66,6 @@ impl Trace {
         copier.copy(reached)?;
         copier.log.finish(before.status).map(drop)
     }
-}
-
-/// Tells the zips that [`zip`] wrote from those in which someone keeps a trace.
-const SIGNATURE: &str = "adb share";
-
-/// Whether a file is one that [`zip`] wrote.
-pub fn is_shared_zip(path: &Path) -> bool {
-    let zip = path.is_file().then(|| ZipArchive::new(File::open(path).ok()?).ok()).flatten();
-    zip.is_some_and(|zip| zip.len() == 1 && zip.comment() == SIGNATURE.as_bytes())
-}
-
-/// Writes a zip that holds one trace, under a name.
-pub fn zip(trace: &Path, name: &str, output: impl Write) -> io::Result<()> {
-    let mut trace = File::open(trace)?;
-    // Deflate can make a file a little larger.
-    let is_large = trace.metadata()?.len() > u64::from(u32::MAX / 2);
-    let mut zip = ZipWriter::new_stream(output);
-    zip.set_comment(SIGNATURE)?;
-    zip.start_file(name, SimpleFileOptions::default().large_file(is_large).unix_permissions(0o600))?;
-    io::copy(&mut trace, &mut zip)?;
-    Ok(zip.finish().map(drop)?)
 }
 
 /// Its methods take what the original has, see to it that the copy has it too, and return what stands for it there.

@@ -17,9 +17,6 @@ use crate::*;
 const LEAST_SHARED: usize = 4;
 const MOST_DERIVATIONS: u8 = 32;
 
-/// The indexes among a frame's values of its globals and its namespace.
-const FRAME_SCOPES: Range<usize> = 3..5;
-
 /// All keys are the original's ids.
 #[derive(Default)]
 pub struct Objects {
@@ -203,7 +200,7 @@ impl Copier<'_> {
         let is_global = |index: usize| is_scope && index > fields && (index - fields) % 2 == 1;
         let copy = |(index, value): (usize, &Value)| match *value {
             Value::Int(code) if is_frame && index == 0 => Ok(Value::Int(self.code(CodeId(code as u32))?.0.into())),
-            Value::Object(id) if is_frame && FRAME_SCOPES.contains(&index) => Ok(Value::Object(self.scope(id))),
+            Value::Object(id) if is_frame && Frame::SCOPES.contains(&index) => Ok(Value::Object(self.scope(id))),
             _ if is_global(index) && !self.selection.keeps_global(&all[index - 1], value) => Ok(self.dropped_value()),
             _ => self.value_in(owner, value),
         };

@@ -1,6 +1,7 @@
 //! Redaction as the writer applies it: to each batch before it is stored, and to the file when a secret was
 //! recognised too late for that.
 
+use std::mem::take;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -70,9 +71,8 @@ impl Censor {
             self.chunks.define(&chunk.summary.classes);
             let is_suspect = || chunk.has_text && redactor.may_have_secret(&chunk.heap);
             let needs_look = !chunk.is_hot || !contents.blobs.is_empty() || is_suspect();
-            let open = || Opened::new(&chunk.summary, &chunk.heap, std::mem::take(&mut chunk.events));
-            opened = needs_look.then(open).transpose()?;
-            opened.iter_mut().for_each(|opened| opened.study(redactor, &mut self.chunks));
+            opened = needs_look.then(|| Opened::new(&chunk.summary, take(&mut chunk.heap), take(&mut chunk.events)));
+            opened.iter_mut().try_for_each(|opened| self.chunks.study(redactor, opened))?;
         }
         let has_learned = redactor.take_news() && !is_first;
         self.is_behind |= has_learned;
@@ -80,10 +80,8 @@ impl Censor {
 
         edit(contents, &mut renamed, |text, _| redactor.mask(text));
         if let Some((chunk, mut opened)) = contents.chunk.as_mut().zip(opened) {
-            if let Some(heap) = self.chunks.mask(redactor, &mut opened, &renamed) {
-                chunk.heap = heap;
-            }
-            chunk.events = opened.events;
+            self.chunks.mask(redactor, &mut opened, &renamed)?;
+            (chunk.heap, chunk.events) = (opened.heap, opened.events);
             self.is_behind |= self.chunks.take_reach_back();
             if !self.is_behind {
                 self.chunks.streams.forget_before(chunk.summary.positions().end);
@@ -126,6 +124,8 @@ impl Censor {
         }
         let (started, redactor) = (Instant::now(), &self.redactor);
         let mut mask = |text: &[u8]| redactor.mask(text);
+        // After a failure to write, the last of them are not in the file.
+        self.hot.truncate(database.chunk_count()?);
         database.begin()?;
         let changes = database.changes();
         let renamed = database.edit_blobs(&mut mask)?;
@@ -145,11 +145,11 @@ impl Censor {
                     {
                         return Ok(None);
                     }
-                    let mut opened =
-                        Opened::new(summary, columns[0], events::decode(columns[1], summary.positions())?)?;
-                    self.chunks.follow(&mut opened);
-                    let heap = self.chunks.mask(redactor, &mut opened, &renamed);
-                    heap.map(|heap| Ok([heap, events::encode(opened.events)?])).transpose()
+                    let events = events::decode(columns[1], summary.positions())?;
+                    let mut opened = Opened::new(summary, columns[0].into(), events);
+                    self.chunks.follow(&mut opened)?;
+                    self.chunks.mask(redactor, &mut opened, &renamed)?;
+                    opened.is_changed.then(|| Ok([opened.heap, events::encode(opened.events)?])).transpose()
                 })?;
             }
             self.chunks.streams.swap_lanes(&mut Chunks::default().streams);

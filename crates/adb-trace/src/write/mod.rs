@@ -18,7 +18,7 @@ pub use database::record_exit;
 pub use log::{KeyframeDebt, Log};
 pub use path::make_room;
 pub use recovery::recover;
-pub use source::SourceText;
+pub use source::{SourceText, decode as decode_source};
 pub use thread::spawn_quietly;
 
 use crate::Error;

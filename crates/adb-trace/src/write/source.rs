@@ -28,7 +28,7 @@ pub enum SourceText {
 
 impl SourceText {
     /// The text, if it can be had, and whether it may differ from the code that was loaded.
-    pub(super) fn load(self) -> (Option<String>, bool) {
+    pub fn load(self) -> (Option<String>, bool) {
         match self {
             Self::Given(text) => (Some(text), false),
             Self::Copied { text, modified } => (text, modified),
@@ -44,7 +44,8 @@ impl SourceText {
     }
 }
 
-fn decode(bytes: &[u8]) -> String {
+/// The text of a Python file, as a trace keeps it.
+pub fn decode(bytes: &[u8]) -> String {
     let declared = bytes.split(|&byte| byte == b'\n').take(2).find_map(declared_encoding);
     let (text, ..) = declared.unwrap_or(UTF_8).decode(bytes);
     text.replace("\r\n", "\n").replace('\r', "\n")

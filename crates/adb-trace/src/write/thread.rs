@@ -26,6 +26,8 @@ const CHORE_INTERVAL: Duration = Duration::from_millis(500);
 
 pub enum Order {
     Write(Box<Batch>),
+    /// See [`Log::commit`](super::Log::commit).
+    Commit(Box<dyn FnOnce() + Send>),
     /// See [`Log::roll`](super::Log::roll).
     Roll {
         kept: PathBuf,
@@ -174,6 +176,7 @@ fn obey(order: Order, writer: &mut Writer, progress: &Progress) -> Result<(), Fa
     let rolls = u64::from(matches!(order, Order::Roll { .. }));
     match order {
         Order::Write(batch) => writer.write(*batch)?,
+        Order::Commit(then) => writer.commit_for_a_reader().map(|()| then())?,
         Order::Roll { kept, removed, first, numbers } => writer.roll(&kept, removed.as_deref(), *first, numbers)?,
     }
     progress.size.store(writer.size()?, Relaxed);

@@ -82,6 +82,12 @@ impl Writer {
         self.censor.iter_mut().try_for_each(|censor| censor.scrub_if_due(database))
     }
 
+    /// The same for a debugger that is waiting, as it may be at every line.
+    pub fn commit_for_a_reader(&mut self) -> Result<(), Fault> {
+        self.commit()?;
+        self.database.iter().try_for_each(Database::stop_syncing)
+    }
+
     /// Whether a later [`commit`](Self::commit) has something to do even if nothing more is written.
     pub fn has_chores(&self) -> bool {
         self.censor.as_ref().is_some_and(Censor::is_behind)

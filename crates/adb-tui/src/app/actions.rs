@@ -37,6 +37,7 @@ impl App {
             Action::ZoomReset => self.ruler.show_all(),
             Action::Converse(command) => self.converse(command),
             Action::Command(text) => self.ask(Purpose::Command, text),
+            Action::Speak => self.speak(),
             Action::Find => self.ask(Purpose::Find, ""),
             Action::FindInPane => self.ask(Purpose::FindInPane, ""),
             Action::FindAgain(sense) => self.find_again(sense),

@@ -1,10 +1,9 @@
 //! Running the session's commands, and what follows on the screen.
 
-use adb_engine::{Error, Found, LastChange, Movement, Reason, Reply, Shown};
-use adb_text::units::count;
-use adb_text::{BAD, FAINT, GOOD, NAME, PLAIN, Page, WARNING, mark};
+use adb_engine::{Error, Reply};
 use adb_trace::Position;
 
+use super::notice::notice;
 use super::{App, Request};
 use crate::Interface;
 use crate::panes::line;
@@ -12,7 +11,7 @@ use crate::state::Tab;
 
 /// How a move came about.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Gait {
+pub(super) enum Gait {
     /// A line or so on, or along the jumps: there is nothing to undo.
     Step,
     Jump,
@@ -20,6 +19,16 @@ enum Gait {
     Browse,
     /// The same, in the middle of a drag.
     Scrub,
+}
+
+/// A command that has been given.
+pub(super) struct Call {
+    command: String,
+    gait: Gait,
+    is_typed: bool,
+    origin: Position,
+    /// The name of the level of the stack that was selected.
+    left: String,
 }
 
 impl App {
@@ -47,47 +56,54 @@ impl App {
 
     /// Runs a command for the console, which comes forward if the reply is to be read.
     pub(super) fn converse(&mut self, command: &str) {
-        let reply = self.execute(command, Gait::Jump);
-        let is_told = |reply: &Reply| match reply {
-            Reply::Moved(movement) => movement.logs.len() <= 1,
-            reply => {
-                matches!(reply, Reply::Listing(_) | Reply::Selected { .. } | Reply::Quit {}) || self.notice.is_some()
-            }
-        };
-        if reply.as_ref().is_ok_and(|reply| !is_told(reply)) {
-            self.tabs.focus_on(Tab::Console);
-        }
-        self.board.log(command, reply);
+        self.run(Call { is_typed: true, ..self.call(command, Gait::Jump) });
     }
 
-    /// Only what does not fit in a notice goes to the console.
     fn run_quietly(&mut self, command: &str, gait: Gait) {
-        let reply = self.execute(command, gait);
-        let has_more = match &reply {
-            Ok(Reply::Moved(movement)) => !movement.logs.is_empty() || !movement.conditions.is_empty(),
-            reply => matches!(reply, Ok(Reply::LastChange(_) | Reply::Found(_))),
-        };
-        if has_more {
-            self.board.log(command, reply);
-        }
+        self.run(self.call(command, gait));
     }
 
-    fn execute(&mut self, command: &str, gait: Gait) -> Result<Reply, String> {
-        let (origin, level) =
-            (self.session.position(), self.session.stack().into_iter().flatten().find(|it| it.selected));
-        let outcome = self.session.execute(command);
+    pub(super) fn call(&self, command: &str, gait: Gait) -> Call {
+        let level = self.session.stack().into_iter().flatten().find(|it| it.selected);
+        let left = level.map(|level| level.name).unwrap_or_default();
+        Call { command: command.into(), gait, is_typed: false, origin: self.session.position(), left }
+    }
+
+    fn run(&mut self, call: Call) {
+        let outcome = self.session.execute(&call.command).and_then(|reply| self.linger_over(reply));
         self.forget_interruption();
+        self.conclude(call, outcome);
+    }
+
+    /// Of a command that was not typed, only what does not fit in a notice goes to the console.
+    pub(super) fn conclude(&mut self, call: Call, outcome: Result<Reply, Error>) {
+        self.keep_up();
         match &outcome {
             Ok(reply) => {
-                let left = level.map(|level| level.name).unwrap_or_default();
-                self.notice = Some(line(|page| notice(page.tab(1), reply, &left))).filter(|notice| notice.width() > 1);
-                self.follow(reply, origin, gait);
+                self.notice = Some(line(|page| notice(page.tab(1), reply, &call.left))).filter(|it| it.width() > 1);
+                self.follow(reply, call.origin, call.gait);
             }
             Err(Error::Interrupted) => self.say("Cancelled. The position has not changed."),
             Err(error) => self.complain(&error.to_string()),
         }
         self.panes[Tab::Console as usize].outdate(false);
-        outcome.map_err(|error| error.to_string())
+        let (has_more, is_told) = match &outcome {
+            Ok(Reply::Moved(movement)) => {
+                (!movement.logs.is_empty() || !movement.conditions.is_empty(), movement.logs.len() <= 1)
+            }
+            Ok(Reply::Underway { logs }) => (!logs.is_empty(), true),
+            Ok(Reply::LastChange(_) | Reply::Found(_)) => (true, self.notice.is_some()),
+            Ok(Reply::Listing(_) | Reply::Selected { .. } | Reply::Quit {}) | Err(_) => (false, true),
+            Ok(_) => (false, self.notice.is_some()),
+        };
+        if call.is_typed && !is_told {
+            self.tabs.focus_on(Tab::Console);
+        }
+        let is_underway = matches!(outcome, Ok(Reply::Underway { .. }));
+        if has_more || call.is_typed && !is_underway {
+            self.board.log(&call.command, outcome.map_err(|error| error.to_string()));
+        }
+        self.follow_program(is_underway.then_some(call));
     }
 
     fn follow(&mut self, reply: &Reply, origin: Position, gait: Gait) {
@@ -108,6 +124,7 @@ impl App {
                 self.outdate(false);
                 self.save();
             }
+            Reply::Underway { .. } => {}
             _ if self.session.position() != origin => self.arrive(origin, gait),
             Reply::Moved(_) => self.look_at(None),
             _ => {}
@@ -144,78 +161,4 @@ impl App {
             }
         }
     }
-}
-
-/// What a reply says in one line, if that is enough. `left` is the level of the stack that was selected.
-fn notice(page: &mut Page, reply: &Reply, left: &str) {
-    match reply {
-        Reply::Moved(movement) => moved(page, movement, left),
-        Reply::LastChange(change) => changed(page, change),
-        Reply::Found(found) => self::found(page, found),
-        Reply::Breakpoint(_) | Reply::Deleted { .. } | Reply::Unwatched { .. } | Reply::Watch(_) => {
-            adb_text::reply(page, reply)
-        }
-        _ => {}
-    }
-}
-
-fn value(page: &mut Page, value: &Shown) {
-    page.put(WARNING, mark(value.certainty).trim_start()).put(PLAIN, if value.certainty.certain { "" } else { " " });
-    let short = value.repr.char_indices().nth(60).map(|(end, _)| format!("{}…", &value.repr[..end]));
-    page.put(PLAIN, short.as_ref().unwrap_or(&value.repr));
-}
-
-fn moved(page: &mut Page, movement: &Movement, left: &str) {
-    if let Some(trouble) = movement.conditions.first() {
-        return adb_text::trouble(page, trouble);
-    }
-    match (movement.stop.reason, movement.stop.breakpoints.first()) {
-        (Reason::Start, _) => page.put(PLAIN, "This is the start of the trace. "),
-        (Reason::End, _) => page.put(PLAIN, "This is the end of the trace. "),
-        (_, Some(id)) => page.put(BAD, format!("Breakpoint {id}. ")),
-        _ => page,
-    };
-    // After `finish` the result is that of what was left, and not of the line that is now shown.
-    let has_left = movement.stop.reason == Reason::Finish && (movement.returned.is_some() || movement.raised.is_some());
-    page.put(NAME, if has_left { format!("{left}: ") } else { String::new() });
-    movement.returned.iter().for_each(|returned| value(page.put(GOOD, "Returned "), returned));
-    movement.raised.iter().for_each(|raised| value(page.put(BAD, "Raised "), &raised.exception));
-    match &movement.logs[..] {
-        [] => {}
-        [log] => _ = page.put(FAINT, " Logged").put(WARNING, mark(log.certainty)).put(PLAIN, format!(": {}", log.text)),
-        logs => _ = page.put(FAINT, format!(" The console has {}.", count(logs.len(), "logged message"))),
-    }
-}
-
-fn changed(page: &mut Page, LastChange { followed, change, .. }: &LastChange) {
-    let part = change.differences.first();
-    let (before, after) = part.map_or((&change.before, &change.after), |part| (&part.before, &part.after));
-    if let Some([start, end]) = change.interval {
-        page.put(WARNING, format!("Somewhere from @{start} to @{end}, "));
-    }
-    page.put(NAME, &followed.expression).put(NAME, part.map_or("", |part| &part.path));
-    page.put(WARNING, mark(followed.certainty))
-        .put(PLAIN, if change.changed { " changes here: " } else { " is written here, and stays " });
-    for (side, arrow) in [(before, " → "), (after, "")].into_iter().skip(usize::from(!change.changed)) {
-        match side {
-            Some(side) => value(page, side),
-            None => _ = page.put(FAINT, "nothing"),
-        }
-        page.put(FAINT, arrow);
-    }
-}
-
-fn found(page: &mut Page, Found { total, appearances, stop, .. }: &Found) {
-    let Some(match_) = appearances.iter().find(|it| it.position == stop.position) else { return };
-    let before = &match_.excerpt.before;
-    let before =
-        before.char_indices().nth_back(20).map_or(before.clone(), |(start, _)| format!("…{}", &before[start..]));
-    page.put(PLAIN, format!("Match {} of {total}", match_.number)).put(FAINT, " (* next, # previous) ");
-    page.put(NAME, match_.expression.as_deref().filter(|it| !it.is_empty()).unwrap_or(&match_.subject));
-    page.put(WARNING, mark(match_.certainty))
-        .put(FAINT, ": ")
-        .put(PLAIN, before)
-        .put(WARNING.bold(), &match_.excerpt.matched);
-    let after = &match_.excerpt.after;
-    page.put(PLAIN, after.char_indices().nth(20).map_or(after.clone(), |(end, _)| format!("{}…", &after[..end])));
 }

@@ -9,6 +9,7 @@ use crate::Interface;
 use crate::state::{Saved, SavedBreakpoint};
 
 pub struct Keeper {
+    folder: Option<PathBuf>,
     path: Option<PathBuf>,
     /// What this window had when it last read or wrote the file.
     own: Saved,
@@ -16,14 +17,26 @@ pub struct Keeper {
 
 impl Keeper {
     pub fn new(folder: Option<&Path>, info: &Info) -> Self {
-        Self { path: folder.map(|folder| Saved::path(folder, info)), own: Saved::default() }
+        Self {
+            folder: folder.map(Into::into),
+            path: folder.map(|folder| Saved::path(folder, info)),
+            own: Saved::default(),
+        }
+    }
+
+    /// The same for another trace.
+    pub fn beside(&self, info: &Info) -> Self {
+        Self::new(self.folder.as_deref(), info)
     }
 }
 
 impl App {
     pub(super) fn restore(&mut self) {
         self.board.bookmarks = self.board.info.bookmarks.clone();
-        let Some(path) = self.keeper.path.clone() else { return };
+        let Some(path) = self.keeper.path.clone().filter(|_| self.session.program().is_none()) else {
+            // A program must not stop at what an earlier debugger left.
+            return;
+        };
         let saved = match Saved::read(&path) {
             Ok(saved) => saved,
             Err(error) => return self.complain(&format!("what was set here cannot come back: {error}")),
@@ -58,7 +71,9 @@ impl App {
         for definition in self.session.definitions() {
             match definition.text {
                 Some(text) => saved.breakpoints.push(SavedBreakpoint { text, enabled: definition.enabled }),
-                None => saved.disabled_marks.extend((!definition.enabled).then_some(definition.id)),
+                None => {
+                    saved.disabled_marks.extend((!definition.enabled && definition.id < 0).then_some(definition.id))
+                }
             }
         }
         saved

@@ -3,7 +3,9 @@
 mod actions;
 mod commands;
 mod keeping;
+mod live;
 mod mouse;
+mod notice;
 mod rows;
 mod typing;
 
@@ -13,17 +15,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use adb_engine::browse::{Effort, WorkKind};
-use adb_engine::{Error, Session, Severity};
+use adb_engine::live::Edition;
+use adb_engine::{Error, ProgramState, Session};
 use adb_text::{BAD, Line, PLAIN};
 use adb_trace::Position;
 use crossterm::event::{Event, KeyEventKind};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
+use self::commands::Call;
 use self::keeping::Keeper;
 use crate::panes::{self, Context, Pane, line, signs};
 use crate::state::{Board, Entry, Jumps, Lanes, Purpose, Ruler, Tab, Tabs};
-use crate::terminal::Interface;
+use crate::terminal::{Change, Interface};
 use crate::view::layout::{Layout, text_area};
 use crate::view::{self, Target, Theme};
 
@@ -92,6 +96,13 @@ pub struct App {
     clicked: Option<(Target, Instant)>,
     is_on_a_line: bool,
     has_hits_to_count: bool,
+    needs_check: bool,
+    /// The command that a running program has yet to finish.
+    underway: Option<Call>,
+    /// That of the trace, as the board and the panes have it.
+    edition: Edition,
+    /// What the program was doing when that was last seen to.
+    standing: Option<(ProgramState, Edition)>,
     keeper: Keeper,
     interrupter: Arc<AtomicBool>,
     request: Option<Request>,
@@ -103,12 +114,15 @@ impl App {
     pub fn open(mut session: Session, options: Options, screen: Rect, preview: impl FnOnce(&mut Self)) -> Self {
         session.shorten_values(adb_text::PREVIEW_LENGTH);
         session.read_watches_on_request();
-        let (info, tabs) = (session.info(), Tabs::default());
+        session.follow_program();
+        let (info, mut tabs) = (session.info(), Tabs::default());
+        tabs.has_chat = session.has_chat();
         let mut app = Self {
-            ruler: Ruler::new(
-                info.end,
-                session.outline().all.iter().filter(|it| it.kind != WorkKind::Run).map(|it| it.start).collect(),
-            ),
+            ruler: ruler_for(&session, info.end),
+            edition: session.edition(),
+            needs_check: false,
+            underway: None,
+            standing: None,
             lanes: (0, Vec::new()),
             keeper: Keeper::new(options.state_folder.as_deref(), &info),
             board: Board::new(info, &session),
@@ -133,26 +147,35 @@ impl App {
             has_hits_to_count: true,
             request: None,
         };
-        app.step(&match options.at {
-            Some(position) => format!("goto {position}"),
-            None if app.board.info.tasks > 0 => "next-node".into(),
-            None => "step".into(),
-        });
-        app.notice = None;
-        preview(&mut app);
-        app.check();
-        let problem = app.board.findings().iter().find(|finding| finding.level == Severity::Problem);
-        let last = || Some(app.session.last_stop().ok()??.position);
-        if let Some(position) = problem.map(|finding| finding.position).or_else(last).filter(|_| options.at.is_none()) {
-            app.step(&format!("goto {position}"));
+        match app.session.program() {
+            Some(_) => app.meet_program(),
+            None => app.find_opening(options.at, preview),
         }
-        app.session.forget_previous_stop();
-        app.notice = None;
         options.warning.iter().for_each(|warning| app.complain(warning));
         app.restore();
         app.forget_interruption();
         app
     }
+
+    fn find_opening(&mut self, at: Option<Position>, preview: impl FnOnce(&mut Self)) {
+        self.step(&match at {
+            Some(position) => format!("goto {position}"),
+            None if self.board.info.tasks > 0 => "next-node".into(),
+            None => "step".into(),
+        });
+        self.notice = None;
+        preview(self);
+        self.check();
+        if let Some(position) = self.session.point_of_interest(self.board.findings()).filter(|_| at.is_none()) {
+            self.step(&format!("goto {position}"));
+        }
+        self.session.forget_previous_stop();
+        self.notice = None;
+    }
+}
+
+fn ruler_for(session: &Session, end: Position) -> Ruler {
+    Ruler::new(end, session.outline().all.iter().filter(|it| it.kind != WorkKind::Run).map(|it| it.start).collect())
 }
 
 impl Interface for App {
@@ -180,13 +203,37 @@ impl Interface for App {
     }
 
     fn has_work(&self) -> bool {
-        self.has_hits_to_count || self.rough_tab().is_some()
+        self.has_chores() || self.session.is_growing()
     }
 
-    fn work(&mut self) {
+    fn work(&mut self) -> Change {
+        match self.attend() {
+            Change::None if self.has_chores() => {
+                self.do_a_chore();
+                if self.has_chores() { Change::Slight } else { Change::Awaited }
+            }
+            change => change,
+        }
+    }
+
+    fn complain(&mut self, message: &str) {
+        self.notice = Some(line(|page| _ = page.put(BAD, format!(" {}", signs::sentence(message)))));
+    }
+}
+
+impl App {
+    /// A program that is running would have them all done again at its next halt.
+    fn has_chores(&self) -> bool {
+        (self.has_hits_to_count || self.needs_check) && self.underway.is_none() || self.rough_tab().is_some()
+    }
+
+    fn do_a_chore(&mut self) {
         if let Some(tab) = self.rough_tab() {
             let (pane, context) = self.pane(Focus::Tab(tab));
             return pane.refine(context);
+        }
+        if self.needs_check && !self.has_hits_to_count {
+            return self.check_again();
         }
         match self.session.count_hits(SLICE) {
             Ok(is_done) => self.has_hits_to_count = !is_done,
@@ -199,12 +246,6 @@ impl Interface for App {
         self.panes[Tab::Breakpoints as usize].outdate(false);
     }
 
-    fn complain(&mut self, message: &str) {
-        self.notice = Some(line(|page| _ = page.put(BAD, format!(" {}", signs::sentence(message)))));
-    }
-}
-
-impl App {
     fn say(&mut self, message: &str) {
         self.notice = Some(line(|page| _ = page.put(PLAIN, format!(" {message}"))));
     }
@@ -220,6 +261,7 @@ impl App {
             Error::Interrupted => "The check was cancelled. f runs it again.".into(),
             error => signs::sentence(&error.to_string()),
         });
+        self.finding = self.finding.min(self.board.findings().len().saturating_sub(1));
         self.outdate(false);
     }
 

@@ -105,6 +105,9 @@ impl App {
         for way in sense.map_or(vec![Sense::Forward, Sense::Backward], |sense| vec![sense]) {
             match self.session.next_hit(&text, way == Sense::Forward) {
                 Ok(Some(_)) => return self.jump(&format!("{} {text}", way.choose("until", "reverse-until"))),
+                Ok(None) if self.session.is_growing() && sense == Some(Sense::Forward) => {
+                    return self.jump(&format!("until {text}"));
+                }
                 Ok(None) => {}
                 Err(error) => return self.complain(&error.to_string()),
             }

@@ -1,6 +1,6 @@
 //! The line at the bottom: commands, searches and notes.
 
-use crossterm::event::{Event, KeyCode, KeyEvent};
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use tui_input::backend::crossterm::EventHandler;
 
 use super::{App, Request};
@@ -13,8 +13,16 @@ impl App {
         let is_command = entry.purpose == Purpose::Command;
         match (key.code, keys::action(key)) {
             (_, Some(Action::Cancel)) => return,
-            (KeyCode::Backspace, _) if entry.input.value().is_empty() => return,
-            (KeyCode::Enter, _) => return self.submit(entry.purpose, entry.input.value().trim()),
+            (KeyCode::Backspace, _) if entry.input.value().is_empty() && !entry.is_for_the_program() => return,
+            (KeyCode::Char('d'), _) if key.modifiers == KeyModifiers::CONTROL && entry.purpose == Purpose::Input => {
+                return self.jump("close-input");
+            }
+            // These are no text, and the line may stay open for as long as the program runs.
+            (KeyCode::F(_) | KeyCode::PageUp | KeyCode::PageDown, Some(action)) if entry.is_for_the_program() => {
+                self.entry = Some(entry).filter(|_| !matches!(action, Action::Help));
+                return self.perform(action);
+            }
+            (KeyCode::Enter, _) => return self.submit(entry.purpose, entry.input.value()),
             (_, Some(Action::Suspend)) => self.request = Some(Request::Suspend),
             (_, Some(Action::Group(sense))) if is_command => {
                 entry.complete(sense, |typed| self.session.complete(typed))
@@ -31,8 +39,8 @@ impl App {
         self.entry = Some(entry);
     }
 
-    fn submit(&mut self, purpose: Purpose, text: &str) {
-        match (purpose, text) {
+    fn submit(&mut self, purpose: Purpose, typed: &str) {
+        match (purpose, typed.trim()) {
             (Purpose::Note(position), note) => {
                 self.board.bookmarks.insert(position, note.into());
                 self.say(&format!("Bookmarked @{position}. ' goes to it, and Breakpoints lists it."));
@@ -47,6 +55,8 @@ impl App {
                 self.history.push(command.into());
                 self.converse(command);
             }
+            (Purpose::Say, message) => self.send(purpose, message),
+            (Purpose::Input, _) => self.send(purpose, typed),
             (_, "") => self.find_again(Sense::Forward),
             (Purpose::Find, text) => {
                 self.sought = Some((purpose, text.into()));

@@ -106,7 +106,7 @@ fn differences(canvas: &mut Canvas<'_>, screen: &mut SideBySide, area: Rect) {
     canvas.put(
         title,
         &line(|page| match report.differences.len() {
-            0 => _ = page.put(STRONG, " The runs do not differ."),
+            0 => _ = page.put(STRONG, format!(" {}", adb_text::diff::verdict_if_alike(report))),
             all => {
                 let (more, role) = (
                     if report.has_more { "+" } else { "" },

@@ -26,7 +26,8 @@ impl Content for Breakpoints {
         };
         page.put(BAD, if row.enabled { signs::BREAKPOINT } else { signs::DISABLED }).put(FAINT, format!(" {}", row.id));
         adb_text::definition(&mut page, &row).end();
-        for warning in row.warning.iter().chain(&row.caution) {
+        let stale = row.stale.as_ref().map(|edit| format!("stale: {edit}"));
+        for warning in [&stale, &row.warning, &row.suspicion, &row.caution].into_iter().flatten() {
             page.tab(2).wrap(WARNING, &signs::sentence(warning));
         }
         let hits = match passed.zip(total) {

@@ -43,6 +43,12 @@ impl Pane {
         self.has_moved |= has_moved;
     }
 
+    /// The trace has grown, or its findings have changed.
+    pub fn forget(&mut self) {
+        self.content.forget();
+        self.outdate(false);
+    }
+
     /// Reads it if it is out of date. What goes wrong is said in its place.
     pub fn update(&mut self, context: Context<'_>) {
         let size = (context.width, context.height);

@@ -3,6 +3,7 @@
 //! Text reaches an item only through a [`Page`], so none of it can drive the terminal.
 
 mod breakpoints;
+mod chat;
 mod console;
 mod diff;
 mod findings;
@@ -13,6 +14,7 @@ mod messages;
 mod output;
 mod pager;
 mod prompt;
+mod rendered;
 mod run;
 pub mod signs;
 mod source;
@@ -23,7 +25,7 @@ mod values;
 use std::ops::Range;
 
 use adb_engine::browse::{Effort, TreeKind};
-use adb_engine::{BreakpointId, BreakpointKind, Certainty, Location, Moment, Result, Session, Trigger};
+use adb_engine::{BreakpointId, BreakpointKind, Certainty, Location, Moment, Result, Session, Trigger, ViewSubject};
 use adb_text::{Line, Page};
 use adb_trace::Position;
 
@@ -54,6 +56,9 @@ pub trait Content {
     fn load(&mut self, context: Context<'_>, selected: usize) -> Result<Listing>;
 
     fn item(&self, context: Context<'_>, index: usize) -> Result<Item>;
+
+    /// Drops what it has worked out from the whole trace, which has grown.
+    fn forget(&mut self) {}
 
     /// Opens or closes an item, before the next [`load`](Self::load).
     fn fold(&mut self, _: Context<'_>, _index: usize, _is_open: bool) -> Result<()> {
@@ -202,15 +207,16 @@ pub fn all() -> [Pane; Tab::ALL.len()] {
         Tab::Prompt => Pane::new(prompt::Prompt::default()),
         Tab::Tools => Pane::new(tools::Tools::default()),
         Tab::Variables => Pane::new(values::Values::new(TreeKind::Variables)),
-        Tab::State => Pane::new(values::Values::new(TreeKind::State)),
+        Tab::State => Pane::new(rendered::Rendered::new(ViewSubject::State, TreeKind::State)),
         Tab::Diff => Pane::new(diff::Diff::default()),
-        Tab::Store => Pane::new(values::Values::new(TreeKind::Store)),
+        Tab::Store => Pane::new(rendered::Rendered::new(ViewSubject::Store, TreeKind::Store)),
         Tab::Watches => Pane::new(values::Values::new(TreeKind::Watches)),
         Tab::Stack => Pane::new(stack::Stack::default()),
         Tab::Findings => Pane::new(findings::Findings),
         Tab::Breakpoints => Pane::new(breakpoints::Breakpoints),
         Tab::Output => Pane::new(output::Output::default()),
         Tab::Console => Pane::new(console::Console::default()),
+        Tab::Chat => Pane::new(chat::Chat::default()),
     })
 }
 

@@ -8,11 +8,24 @@ use super::messages::first_rows;
 use super::{Content, Context, Item, Listing, Subject, Whole, loaded, signs};
 
 #[derive(Default)]
-pub struct Output(Option<Printed>);
+pub struct Output {
+    printed: Option<Printed>,
+    /// What child processes and C code have written, a line to an item. It has no positions, so it comes last.
+    unrecorded: Vec<String>,
+}
+
+impl Output {
+    fn unrecorded_line(&self, index: usize) -> Option<&String> {
+        self.unrecorded.get(index.checked_sub(self.printed.as_ref()?.count)?)
+    }
+}
 
 impl Content for Output {
     fn load(&mut self, context: Context<'_>, _: usize) -> Result<Listing> {
-        let &mut Printed { count, later, .. } = self.0.insert(context.session.printed()?);
+        let &mut Printed { count, later, .. } = self.printed.insert(context.session.printed()?);
+        let unrecorded = if later == 0 { context.session.unrecorded_output() } else { String::new() };
+        self.unrecorded = unrecorded.lines().map(Into::into).collect();
+        let count = count + self.unrecorded.len();
         let (title, absence) = match later {
             0 => (String::new(), "Nothing was printed or logged."),
             later => (format!("{later} to come"), "Nothing has been printed or logged yet."),
@@ -21,7 +34,12 @@ impl Content for Output {
     }
 
     fn item(&self, context: Context<'_>, index: usize) -> Result<Item> {
-        let (output, mut page) = (loaded(&self.0)?.item(context.session, index)?, context.page());
+        if let Some(line) = self.unrecorded_line(index) {
+            let mut page = context.page();
+            page.put(FAINT, "not recorded ").put(PLAIN, line);
+            return Ok(Item::wrapped(page));
+        }
+        let (output, mut page) = (loaded(&self.printed)?.item(context.session, index)?, context.page());
         let rows = context.height.max(3) - 2;
         signs::tag(page.put(FAINT, format!("@{} ", output.position)), output.certainty);
         match (&output.level, &output.logger) {
@@ -35,7 +53,14 @@ impl Content for Output {
     }
 
     fn whole(&self, context: Context<'_>, index: usize) -> Result<Option<Whole>> {
-        let (output, mut page) = (loaded(&self.0)?.item(context.session, index)?, Page::new(false, None));
+        if self.unrecorded_line(index).is_some() {
+            return Ok(Some(Whole {
+                title: "Not recorded".into(),
+                text: self.unrecorded.join("\n"),
+                certainty: None.into(),
+            }));
+        }
+        let (output, mut page) = (loaded(&self.printed)?.item(context.session, index)?, Page::new(false, None));
         output.error.iter().for_each(|error| adb_text::failure(page.end(), error, 2));
         let title = format!("{} at @{}", output.stream, output.position);
         Ok(Some(Whole { title, text: output.text + &page.into_text(), certainty: output.certainty }))

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use adb_engine::browse::{Outline, Standing, WorkKind};
+use adb_engine::browse::{Outline, Standing, Work, WorkKind};
 use adb_engine::{BreakpointKind, Result, Severity};
 use adb_text::units::{count, duration};
 use adb_text::{FAINT, GRAPH, NAME, PLAIN};
+use adb_trace::Position;
 
 use super::{Content, Context, Item, Listing, Subject, named_place, signs};
 
@@ -14,9 +15,10 @@ const ROOMY: usize = 40;
 
 #[derive(Default)]
 pub struct Run {
+    /// The start and the depth of each, which stay the same while a trace grows.
+    folded: BTreeSet<(Position, usize)>,
     /// Each of these is an index of the outline.
     shown: Vec<usize>,
-    folded: BTreeSet<usize>,
     current: Option<usize>,
     findings: BTreeMap<usize, Severity>,
     /// How many findings those were made from.
@@ -25,9 +27,11 @@ pub struct Run {
 
 impl Run {
     fn list(&mut self, outline: &Outline) {
-        let next = |&index: &usize| match self.folded.contains(&index) {
-            true => Some(outline.all[index].inside.end),
-            false => Some(index + 1),
+        let next = |&index: &usize| {
+            outline
+                .all
+                .get(index)
+                .map(|work| if self.folded.contains(&identity(work)) { work.inside.end } else { index + 1 })
         };
         self.shown = std::iter::successors(Some(0), next).take_while(|&index| index < outline.all.len()).collect();
     }
@@ -36,6 +40,10 @@ impl Run {
     fn row_of(&self, index: usize) -> Option<usize> {
         self.shown.partition_point(|&shown| shown <= index).checked_sub(1)
     }
+}
+
+fn identity(work: &Work) -> (Position, usize) {
+    (work.start, work.depth)
 }
 
 impl Content for Run {
@@ -56,14 +64,18 @@ impl Content for Run {
         let is_between = self.current.is_none_or(|index| outline.all[index].kind == WorkKind::Run);
         let latest = around.rev().filter(|_| is_between).find(|&it| outline.all[it].start <= session.position());
         let current = latest.or(self.current).and_then(|index| self.row_of(index)).or(Some(0));
-        let absence = "No graph ran in this trace, and no model or tool was called.";
+        let absence = match session.is_growing() {
+            true => "No graph has run yet.",
+            false => "No graph ran in this trace, and no model or tool was called.",
+        };
         Ok(Listing { current, margin: 2, ..Listing::of(self.shown.len(), absence) })
     }
 
     fn item(&self, context: Context<'_>, row: usize) -> Result<Item> {
         let (session, index, mut page) = (context.session, self.shown[row], context.page());
-        let (outline, is_folded) = (session.outline(), self.folded.contains(&index));
+        let outline = session.outline();
         let work = &outline.all[index];
+        let is_folded = self.folded.contains(&identity(work));
         let (standing, is_current) = (work.standing(session.position()), self.current == Some(index));
         let (sign_style, sign) = signs::standing(standing);
         let style = match work.kind {
@@ -113,8 +125,13 @@ impl Content for Run {
         Ok(Item { is_open: (!work.inside.is_empty()).then_some(!is_folded), ..item.about(subject) })
     }
 
+    fn forget(&mut self) {
+        (self.shown, self.findings, self.marked) = Default::default();
+    }
+
     fn fold(&mut self, context: Context<'_>, row: usize, is_open: bool) -> Result<()> {
-        _ = if is_open { self.folded.remove(&self.shown[row]) } else { self.folded.insert(self.shown[row]) };
+        let work = identity(&context.session.outline().all[self.shown[row]]);
+        _ = if is_open { self.folded.remove(&work) } else { self.folded.insert(work) };
         self.list(&context.session.outline());
         Ok(())
     }

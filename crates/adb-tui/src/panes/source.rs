@@ -1,7 +1,8 @@
 //! Source: the code at the cursor, or the input and output of what has none.
 
 use adb_engine::browse::{SourceView, TreeKind};
-use adb_engine::{BreakpointKind, Location, Result, Trigger, WordClass};
+use adb_engine::{BreakpointKind, Location, Result, Tense, Trigger, WordClass};
+use adb_text::units::cut;
 use adb_text::{BAD, FAINT, GOOD, GRAPH, NAME, PLAIN, Page, STRONG, WARNING};
 use anstyle::{AnsiColor, Style};
 
@@ -105,6 +106,9 @@ impl Content for Source {
 fn without_code(Context { session, board, .. }: Context<'_>, listing: Listing) -> Result<Listing> {
     let name = session.work_at(session.position())?.map(|index| session.outline().all[index].name.clone());
     let (title, absence) = match (name, board.info.line_steps) {
+        (Some(name), 1..) if session.tense(session.position()) == Some(Tense::Present) => {
+            (format!("{name} · no user code yet"), "None of its code has run.")
+        }
         (Some(name), 1..) => (format!("{name} · no user code"), "There is no user code here."),
         (name, _) if !board.info.lines => {
             (name.unwrap_or_default(), "This trace has the graph's events, and no lines of code.")
@@ -143,9 +147,6 @@ fn inline_values(page: &mut Page, code: &SourceView, line: u32) {
         let (style, sign) = if value.certainty.certain { (NAME.italic(), "=") } else { (WARNING.italic(), "≈") };
         page.put(FAINT, if index == 0 { "  ‹ " } else { ", " }).put(style, format!("{name} {sign} "));
         let is_last = index + 1 == values.len();
-        match value.repr.char_indices().nth(SHARE).filter(|_| !is_last) {
-            Some((end, _)) => page.put(style, &value.repr[..end]).put(style, "…"),
-            None => page.put(style, &value.repr),
-        };
+        page.put(style, if is_last { value.repr.clone() } else { cut(&value.repr, SHARE) });
     }
 }

@@ -25,7 +25,9 @@ impl Values {
             TreeKind::Variables if context.board.info.line_steps == 0 => {
                 "This trace has no variables. State has the graph's."
             }
-            TreeKind::Variables | TreeKind::Work => "No variable has a value here.",
+            TreeKind::Variables | TreeKind::Locals | TreeKind::Globals | TreeKind::Input | TreeKind::Work => {
+                "No variable has a value here."
+            }
             TreeKind::State if context.board.info.runs == 0 => "There is no state, as no graph ran.",
             TreeKind::State => "The state holds nothing yet.",
             TreeKind::Store => "No store holds anything here.",

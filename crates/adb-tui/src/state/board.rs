@@ -31,10 +31,14 @@ pub struct Exchange {
 
 impl Board {
     pub fn new(info: Info, session: &Session) -> Self {
-        let (bookmarks, listed, console) = Default::default();
-        let last = info.end.checked_sub(1).filter(|&last| last > 0 && info.status == Status::Unfinished);
-        let last_stop = last.and_then(|last| session.situation(last).ok()).map(|situation| situation.stop);
+        let ((bookmarks, listed, console), last_stop) = (Default::default(), last_stop(&info, session));
         Self { info, last_stop, findings: Err("The check is under way.".into()), bookmarks, listed, console }
+    }
+
+    /// The trace has grown.
+    pub fn update(&mut self, session: &Session) {
+        self.info = session.info();
+        self.last_stop = last_stop(&self.info, session);
     }
 
     pub fn findings(&self) -> &[Finding] {
@@ -46,4 +50,10 @@ impl Board {
         self.console.drain(..self.console.len().saturating_sub(EXCHANGES - 1));
         self.console.push(Exchange { number, command: command.into(), reply });
     }
+}
+
+fn last_stop(info: &Info, session: &Session) -> Option<Stop> {
+    let last =
+        info.end.checked_sub(1).filter(|&last| last > 0 && info.status == Status::Unfinished && !info.is_growing);
+    session.situation(last?).ok().map(|situation| situation.stop)
 }

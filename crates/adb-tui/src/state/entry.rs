@@ -13,6 +13,10 @@ pub enum Purpose {
     Find,
     FindInPane,
     Note(Position),
+    /// A message to the graph.
+    Say,
+    /// A line of the program's input.
+    Input,
 }
 
 pub struct Entry {
@@ -38,6 +42,10 @@ impl Entry {
         let (before, after) = self.halves();
         let before: String = before.chars().chain(letters).collect();
         self.input = Input::new(format!("{before}{after}")).with_cursor(before.chars().count());
+    }
+
+    pub fn is_for_the_program(&self) -> bool {
+        matches!(self.purpose, Purpose::Say | Purpose::Input)
     }
 
     /// What lies before the cursor, and after it.

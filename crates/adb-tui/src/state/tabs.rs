@@ -19,11 +19,12 @@ pub enum Tab {
     Breakpoints,
     Output,
     Console,
+    Chat,
 }
 
 impl Tab {
     /// In the order of their declaration.
-    pub const ALL: [Self; 16] = {
+    pub const ALL: [Self; 17] = {
         use Tab::*;
         [
             Run,
@@ -42,6 +43,7 @@ impl Tab {
             Breakpoints,
             Output,
             Console,
+            Chat,
         ]
     };
 
@@ -61,11 +63,13 @@ pub struct Tabs {
     pub focus: Tab,
     earlier: Tab,
     pub is_maximised: bool,
+    /// Whether there is a Chat tab.
+    pub has_chat: bool,
 }
 
 impl Default for Tabs {
     fn default() -> Self {
-        Self { recent: Tab::ALL.into(), focus: Tab::Source, earlier: Tab::Source, is_maximised: false }
+        Self { recent: Tab::ALL.into(), focus: Tab::Source, earlier: Tab::Source, is_maximised: false, has_chat: false }
     }
 }
 

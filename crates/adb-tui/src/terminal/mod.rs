@@ -43,19 +43,33 @@ pub trait Interface {
     }
 
     /// Does a little of what can wait until no key does. The session's interrupter cuts it short.
-    fn work(&mut self) {}
+    fn work(&mut self) -> Change {
+        Change::None
+    }
 }
 
-/// Shows a session until the user quits.
-pub fn run(session: Session, options: Options) -> io::Result<()> {
-    take_over(Watcher::new(&session, Theme { has_colour: options.has_colour })?, |watcher, area| {
+/// What some work has done to the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    /// Nothing.
+    None,
+    /// Something that can wait for more.
+    Slight,
+    /// Something that the user is waiting for.
+    Awaited,
+}
+
+/// Shows a session until the user quits, and gives it back.
+pub fn run(session: Session, options: Options) -> io::Result<Session> {
+    let app = take_over(Watcher::new(&session, Theme { has_colour: options.has_colour })?, |watcher, area| {
         let preview = |app: &mut App| {
             let mut frame = Buffer::empty(area);
             app.draw(&mut frame);
             watcher.screen().backdrop = Some(frame);
         };
         App::open(session, options, area, preview)
-    })
+    });
+    app.map(|app| app.session)
 }
 
 /// Shows two runs side by side until the user quits.
@@ -63,35 +77,37 @@ pub fn run_side_by_side(comparison: Comparison, has_colour: bool) -> io::Result<
     take_over(Watcher::new(&comparison.sessions()[0], Theme { has_colour })?, |_, _| {
         SideBySide::open(comparison, has_colour)
     })
+    .map(drop)
 }
 
-fn take_over<I: Interface>(watcher: Watcher, open: impl FnOnce(&Watcher, Rect) -> I) -> io::Result<()> {
+fn take_over<I: Interface>(watcher: Watcher, open: impl FnOnce(&Watcher, Rect) -> I) -> io::Result<I> {
     let takeover = Takeover::begin()?;
-    let signal = thread::scope(|scope| {
+    let (app, signal) = thread::scope(|scope| {
         let _stop = watcher.stopper();
         thread::Builder::new().name("adb-keys".into()).spawn_scoped(scope, || watcher.watch())?;
         let area = watcher.screen().area()?;
-        converse(&mut open(&watcher, area), &watcher)
+        let mut app = open(&watcher, area);
+        converse(&mut app, &watcher).map(|signal| (app, signal))
     })?;
     drop(takeover);
-    signal.map_or(Ok(()), signal_hook::low_level::emulate_default_handler)
+    signal.map_or(Ok(()), signal_hook::low_level::emulate_default_handler).map(|()| app)
 }
 
 /// Returns the signal that ended it, if one did.
 fn converse(app: &mut impl Interface, watcher: &Watcher) -> io::Result<Option<i32>> {
     loop {
         draw(app, watcher)?;
-        let mut drawn = Instant::now();
-        while app.has_work() && watcher.while_idle(|| app.work()) {
-            if !app.has_work() || drawn.elapsed() > REFRESH {
+        let (mut drawn, mut change) = (Instant::now(), Change::None);
+        while app.has_work() && watcher.while_idle(|| change = change.max(app.work())) {
+            if change == Change::Awaited || !app.has_work() || change == Change::Slight && drawn.elapsed() > REFRESH {
                 draw(app, watcher)?;
-                drawn = Instant::now();
+                (drawn, change) = (Instant::now(), Change::None);
             }
         }
         let request = match watcher.next() {
             Input::Event(event) => panic::catch_unwind(AssertUnwindSafe(|| app.handle(&event))).unwrap_or_else(|_| {
                 // A fault in adb costs one key, not the user's position and breakpoints.
-                app.complain("adb has a bug in this command; please report it with the trace");
+                app.complain(adb_text::BUG);
                 None
             }),
             Input::Continued => Some(Request::Redraw),

@@ -180,7 +180,8 @@ impl Watcher {
         let doing = if shared.is_opening { "Looking for problems" } else { "Searching" };
         self.interrupter.fetch_or(cancelled.is_some() || is_ending, Ordering::Relaxed);
 
-        let reached = self.reached.load(Ordering::Relaxed);
+        // A trace that has grown since the screen opened has no known end.
+        let reached = Some(self.reached.load(Ordering::Relaxed)).filter(|&it| it <= self.end).unwrap_or(0);
         self.screen().overlay(|frame| view::progress(frame, self.theme, doing, since.elapsed(), reached, self.end))
     }
 

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use adb_engine::browse::Situation;
-use adb_engine::{Reason, Result};
+use adb_engine::{ProgramState, Reason, Result};
 use adb_text::units::duration;
-use adb_text::{FAINT, PLAIN, STRONG, WARNING};
+use adb_text::{FAINT, Line, PLAIN, STRONG, WARNING};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
@@ -43,6 +43,8 @@ fn situation(App { session, .. }: &App) -> Result<(String, String)> {
         (Reason::Start, _) => Some("the start".into()),
         (Reason::End, _) => Some("the end".into()),
         (_, None | Some("line")) => None,
+        (_, Some("pause")) if stop.name.as_deref() == Some("turn") => Some("waits for a message".into()),
+        (_, Some("pause")) if stop.name.as_deref() == Some("input") => Some("waits for input".into()),
         (_, Some(kind)) => {
             let name = stop.name.filter(|name| Some(name) != stop.node.as_ref());
             Some(format!("{} {}", in_words(kind), name.unwrap_or_default()).trim_end().into())
@@ -75,6 +77,7 @@ pub fn in_words(kind: &str) -> String {
         "checkpoint" => "new state of",
         "chain_start" | "run_start" => "enters",
         "chain_end" | "run_end" => "leaves",
+        "pause" => "paused",
         "call" | "return" | "raise" | "yield" | "resume" | "unwind" => return format!("{kind}s"),
         kind => return kind.replace('_', " "),
     }
@@ -84,6 +87,7 @@ pub fn in_words(kind: &str) -> String {
 /// Returns where the cursor goes if something is being typed.
 pub fn last_row(canvas: &mut Canvas<'_>, app: &mut App, row: Rect) -> Option<Position> {
     if let Some(entry) = &app.entry {
+        app.notice.iter().for_each(|notice| self::notice(canvas, notice, Rect { y: row.y - 1, ..row }));
         return Some(typed(canvas, entry, row));
     }
     let Some(notice) = &app.notice else {
@@ -98,13 +102,17 @@ pub fn last_row(canvas: &mut Canvas<'_>, app: &mut App, row: Rect) -> Option<Pos
         hints(canvas, rest, &useful(app));
         return None;
     };
-    // A long one covers the rows above, until the next key.
+    self::notice(canvas, notice, row);
+    None
+}
+
+/// A long one covers the rows above, until the next key.
+fn notice(canvas: &mut Canvas<'_>, notice: &Line, row: Rect) {
     let lines = notice.clone().wrapped(row.width.into());
     let height = (lines.len() as u16).min(4);
     let area = Rect { y: row.bottom() - height, height, ..row };
     canvas.fill(area, " ", PLAIN);
     area.rows().zip(lines).for_each(|(row, line)| canvas.put(row, &line));
-    None
 }
 
 /// The keys to name, the most useful first.
@@ -125,7 +133,12 @@ fn useful(app: &mut App) -> Vec<(Action, &'static str)> {
         subject.position.is_some() || subject.level.is_some(),
     );
     let is_breakpoint = matches!(subject.own, Some(Own::Breakpoint { .. }));
+    let state = app.session.program().map(|program| program.state);
     let all = [
+        (matches!(state, Some(ProgramState::Running | ProgramState::Evaluating)), Action::Jump("pause"), "pause"),
+        (matches!(state, Some(ProgramState::Turn | ProgramState::Input)), Action::Speak, "type"),
+        (state == Some(ProgramState::Stopped), Action::Jump("continue"), "continue"),
+        (state == Some(ProgramState::Ended), Action::Jump("restart"), "restart"),
         (true, Action::Step("next"), "next"),
         (true, Action::Step("reverse-next"), "back"),
         (goes, Action::Enter, "go"),
@@ -140,7 +153,8 @@ fn useful(app: &mut App) -> Vec<(Action, &'static str)> {
         (true, Action::Tab(Forward), "tab"),
         (subject.place.is_some() && !is_breakpoint, Action::Break, "break"),
         (!app.board.findings().is_empty(), Action::Finding(Forward), "finding"),
-        (true, Action::Jump("continue"), "continue"),
+        (state != Some(ProgramState::Stopped), Action::Jump("continue"), "continue"),
+        (state == Some(ProgramState::Stopped), Action::Command("eval "), "eval"),
         (true, Action::Find, "search"),
         (true, Action::Command(""), "command"),
         (app.board.info.tasks > 0, Action::Jump("next-node"), "next node"),
@@ -173,6 +187,10 @@ fn typed(canvas: &mut Canvas<'_>, entry: &Entry, row: Rect) -> Position {
         Purpose::Find => ("Search the run: ".into(), "a text or a number; Ctrl+F searches a pane"),
         Purpose::FindInPane => ("Search here: ".into(), "* and # go on"),
         Purpose::Note(position) => (format!("Note at @{position}: "), "Enter saves the bookmark"),
+        Purpose::Say => ("You: ".into(), "a message, JSON or /command; Esc gives the keys back"),
+        Purpose::Input => {
+            ("Input: ".into(), "a line for the program; Ctrl+D closes its input, and Esc gives the keys back")
+        }
     };
     let (label, field) = left(row, prompt.len() as u16);
     canvas.put(label, &line(|page| _ = page.put(ACCENT.bold(), prompt)));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adb_engine::{Finding, Severity, Stop};
+use adb_engine::{Finding, ProgramState, ProgramStatus, Severity, Stop};
 use adb_text::{BAD, FAINT, GOOD, Line, PLAIN, Page, STRONG, WARNING, findings, overview};
 use adb_trace::Status;
 use ratatui::layout::Rect;
@@ -13,7 +13,7 @@ use crate::App;
 use crate::panes::{line, signs};
 use crate::state::Board;
 
-pub fn title(canvas: &mut Canvas<'_>, App { board, .. }: &App, row: Rect) {
+pub fn title(canvas: &mut Canvas<'_>, App { board, session, .. }: &App, row: Rect) {
     let info = &board.info;
     let verdict = line(|page| match board.findings.as_ref().map(|all| (all, findings::totals(all))) {
         Ok((all, Some(totals))) => {
@@ -30,7 +30,12 @@ pub fn title(canvas: &mut Canvas<'_>, App { board, .. }: &App, row: Rect) {
         Status::Unfinished => WARNING,
     };
     let title = line(|page| {
-        page.put(ACCENT.bold().invert(), " adb ").put(STRONG, format!(" {name}  ")).put(style, overview::status(info));
+        page.put(ACCENT.bold().invert(), " adb ");
+        match session.program() {
+            Some(program) => tense(page, &program, session.position()).put(STRONG, format!("  {name}")),
+            None => page.put(STRONG, format!(" {name}")),
+        };
+        page.put(style, if info.is_growing { String::new() } else { format!("  {}", overview::status(info)) });
         for (index, part) in overview::contents(info).split(", ").enumerate() {
             if page.column() + part.len() + 3 > row.width.into() {
                 break;
@@ -41,7 +46,29 @@ pub fn title(canvas: &mut Canvas<'_>, App { board, .. }: &App, row: Rect) {
     canvas.put(row, &title);
 }
 
-/// The same all through a session, so that the panes stay where they are.
+/// Whether the screen shows the program as it is, and what that is doing. It comes first, where nothing cuts it off.
+fn tense<'a>(page: &'a mut Page, program: &ProgramStatus, position: u64) -> &'a mut Page {
+    let doing = match program.state {
+        ProgramState::Running => "running",
+        ProgramState::Stopped => "stopped",
+        ProgramState::Evaluating => "running an eval",
+        ProgramState::Input => "waiting for input",
+        ProgramState::Turn => "waiting for a message",
+        ProgramState::Ended => "ended",
+        ProgramState::Detached => "detached",
+    };
+    match program.state.is_live() {
+        true if position >= program.present => {
+            page.put(GOOD.bold().invert(), " PRESENT ").put(GOOD, format!(" {doing}"))
+        }
+        true => page
+            .put(WARNING.bold().invert(), " PAST ")
+            .put(WARNING, format!(" {doing} at @{}; > goes there", program.present)),
+        false => page.put(WARNING.bold().invert(), " PAST ").put(PLAIN, format!(" {doing}")),
+    }
+}
+
+/// The same all through a replay, so that the panes stay where they are.
 pub fn banner_rows(app: &App, screen: Rect) -> u16 {
     let rows = if screen.height >= 32 && screen.width < 160 { 3 } else { 2 };
     u16::from(nature(&app.board).is_some())
@@ -86,7 +113,9 @@ fn nature(Board { info, last_stop, .. }: &Board) -> Option<Line> {
     overview::warnings(&mut page, info);
     let warnings = page.into_lines();
     let kind = match (info.end, info.lines) {
-        (..=1, _) => Some("This trace is empty: no user code, graph, model or tool ran while it was recorded."),
+        (..=1, _) if !info.is_growing => {
+            Some("This trace is empty: no user code, graph, model or tool ran while it was recorded.")
+        }
         (_, false) => Some("This trace is graph-only: it has no lines, so steps go from event to event."),
         _ => None,
     };

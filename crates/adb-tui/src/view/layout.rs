@@ -8,7 +8,8 @@ use crate::state::Tab::{self, *};
 use crate::state::Tabs;
 
 const CODE: &[Tab] = &[Source, Messages, Prompt, Tools];
-const LISTS: &[Tab] = &[Stack, Findings, Breakpoints, Output, Console];
+const LISTS: &[Tab] = &[Chat, Stack, Findings, Breakpoints, Output, Console];
+const BELOW: &[Tab] = &[Chat, Variables, State, Diff, Store, Watches, Stack, Findings, Breakpoints, Output, Console];
 
 #[derive(Clone, Default)]
 pub struct Layout {
@@ -35,7 +36,7 @@ impl Layout {
         let (body, rest) = top(rest, rest.height.saturating_sub(timeline + 2));
         let (timeline, rest) = top(rest, timeline);
         let (status, hints) = top(rest, 1);
-        let mut groups = groups(area, body, tabs.focus);
+        let mut groups = groups(area, body, tabs);
         for group in groups.iter_mut().filter(|_| tabs.is_maximised) {
             group.area = if group.tabs.contains(&tabs.focus) { body } else { Rect::ZERO };
         }
@@ -63,14 +64,13 @@ pub fn text_area(pane: Rect) -> Rect {
     left(left(top(pane, 1).1, rule).1, pane.width.saturating_sub(rule + 1)).0
 }
 
-fn groups(screen: Rect, body: Rect, focus: Tab) -> Vec<Group> {
-    let group = |tabs, area| Group { tabs, area };
+fn groups(screen: Rect, body: Rect, &Tabs { focus, has_chat, .. }: &Tabs) -> Vec<Group> {
+    let group = |tabs: &'static [Tab], area| Group { tabs: &tabs[usize::from(tabs[0] == Chat && !has_chat)..], area };
     let share = |length: u16, percent: u32| (u32::from(length) * percent / 100) as u16;
     // Prose needs room while it is read, and no longer.
-    let is_reading = matches!(focus, Findings | Console);
+    let is_reading = matches!(focus, Findings | Console | Chat);
     let upper = |area: Rect, percent| top(area, share(area.height, if is_reading { 45 } else { percent }));
     if screen.width < 120 || screen.height < 32 {
-        const BELOW: &[Tab] = &[Variables, State, Diff, Store, Watches, Stack, Findings, Breakpoints, Output, Console];
         let (above, below) = upper(body, 63);
         let (map, code) = left(above, share(above.width, 33));
         return vec![group(&[Run, Graph], map), group(CODE, code), group(BELOW, below)];

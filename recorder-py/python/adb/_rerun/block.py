@@ -70,7 +70,7 @@ class RerunBlock(_decorator.AnyBlock):
         self._output = output
         self._rerecord = rerecord
         self._rerun: Rerun | None = None
-        self._exits: ExitStack | None = None
+        self._exits: list[ExitStack] = []
 
     @property
     def served(self) -> int:
@@ -91,14 +91,14 @@ class RerunBlock(_decorator.AnyBlock):
                 exits.callback(self._rerun.end)
                 self._record(exits)
                 self._rerun.begin()
-            self._exits = exits.pop_all()
+            self._exits.append(exits.pop_all())
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        if self._exits is not None:
-            self._exits.__exit__(kind, error, traceback)
+        if self._exits:
+            self._exits.pop().__exit__(kind, error, traceback)
         if not isinstance(error, KeyboardInterrupt):
             self._raise_if_stopped()
 

@@ -1,26 +1,14 @@
 """`--set`: changing what one task writes. It is changed on its way to the first writer, so routers see it."""
 
-import ast
-import dataclasses
-import json
 from functools import cache
 from typing import Any
 
+from adb._edits import EditError, edited, parse_value
 from adb._rerun import places
 from adb._rerun.catalog import Catalog, Task
 from adb._rerun.desk import reading
 from adb._rerun.interception import Visit
 from adb._rerun.state import Rerun
-
-
-def parse_value(text: str) -> object:
-    """JSON, or else a Python literal, or else the text itself."""
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            return parse(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError):
-            continue
-    return text
 
 
 def write(rerun: Rerun, visit: Visit) -> Any:
@@ -35,23 +23,11 @@ def write(rerun: Rerun, visit: Visit) -> Any:
 
 
 def _edited(rerun: Rerun, place: places.LivePlace, output: Any, values: dict[str, object]) -> object:
-    from langgraph.types import Command
-
-    loop: Any = place.run
-    # In the functional API there is no state, and a task's write is what it returns.
-    if "__previous__" in loop.specs or place.route[-1] not in place.nodes:
-        if not isinstance(output, dict):
-            rerun.stop(f"`{place.shown}` returned a {type(output).__name__}, and --set needs a dict")
-        return output | values
-    is_several = isinstance(output, list | tuple) and any(isinstance(it, Command) for it in output)
-    commands = [it if isinstance(it, Command) else Command(update=it) for it in (output if is_several else [output])]
-    keys = [key for key in loop.specs if not key.startswith(("__", "branch:", "join:"))]
-    if (unknown := [key for key in values if key not in keys]) and not any(it.graph for it in commands):
-        rerun.stop(f"the state of `{place.shown}` has no key `{unknown[0]}`; it has {', '.join(keys) or 'none'}")
-    updates = [[pair for pair in it._update_as_tuples() if pair[0] not in values] for it in commands]
-    updates[-1] += values.items()
-    edited = [dataclasses.replace(it, update=update) for it, update in zip(commands, updates, strict=True)]
-    return edited if is_several else edited[0] if isinstance(output, Command) else dict(updates[0])
+    try:
+        return edited(output, values, place.run, shown=place.shown, is_node=place.route[-1] in place.nodes)
+    except EditError as error:
+        refusal = str(error)
+    rerun.stop(refusal)
 
 
 class _Target:

@@ -58,17 +58,18 @@ def _recorded(method: str, visit: Visit) -> Iterator[tuple[Request, list[Any]]]:
     fields = embeddings.request(method, visit.owner, visit.args, visit.kwargs)
     request = Request("embedding", type(visit.owner).__name__, fields)
     results: list[Any] = []
-    request.span = _native.begin("embedding", request.name, fields)
-    tokens = [variable.set(request.span) for variable in (embeddings.INSIDE, _native.SPAN)]
+    variables, end = embeddings.begin(method, visit.owner, fields)
+    request.span = variables[_native.SPAN]
+    tokens = [variable.set(value) for variable, value in variables.items()]
     try:
         yield request, results
     except BaseException as error:
-        embeddings.end(method, request.span, None, error)
+        end(None, error)
         raise
     finally:
         for token in tokens:
             reset(token)
-    embeddings.end(method, request.span, results[0], None)
+    end(results[0], None)
 
 
 def _delivery(answer: Answer) -> Delivery:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from adb._rerun import effects, forks, interrupts, message_ids, requests
+from adb._edits import parse_value
+from adb._rerun import effects, interrupts, message_ids, requests
 from adb._rerun.answers import Answer
 from adb._rerun.desk import reading
 from adb._rerun.interception import Visit
@@ -63,7 +64,7 @@ def _request(rerun: Rerun, visit: Visit) -> Request | None:
 
 def _prepare(rerun: Rerun, request: Request, answer: Answer) -> _Outcome | None:
     if answer.edit is not None:
-        return _Outcome(answer, forks.parse_value(answer.edit))
+        return _Outcome(answer, parse_value(answer.edit))
     if answer.call.runs_a_graph:
         rerun.note(f"the tool `{request.name}` runs a graph, so its code runs and the calls in it are served")
         return None

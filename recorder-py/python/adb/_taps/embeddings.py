@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextvars import ContextVar
 from functools import partial
 from types import FunctionType, ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from adb import _native
 from adb._taps import outcomes, quiet, settings, subclasses, threads
@@ -13,16 +13,16 @@ from adb._taps.credentials import without_credentials
 from adb._taps.patches import Patches
 
 if TYPE_CHECKING:
-    from adb._taps.like_importlib_bootstrap import Visit
+    from adb._taps.like_importlib_bootstrap import After, Visit
 
 _TWINS = {"embed_query": "aembed_query", "embed_documents": "aembed_documents"}
 METHODS = (*_TWINS, *_TWINS.values())
 
 _SUBJECT = "calls of embedding models"
 
-INSIDE: ContextVar[int] = ContextVar("adb_inside_embedding")
+_INSIDE: ContextVar[int] = ContextVar("adb_inside_embedding")
 """Set during a call, since the methods are built on each other, and one model may wrap another."""
-threads.carry(INSIDE)
+threads.carry(_INSIDE)
 
 
 def tap(patches: Patches, module: ModuleType) -> None:
@@ -33,10 +33,13 @@ def tap(patches: Patches, module: ModuleType) -> None:
 
 
 def _observe(method: str, model: object, /, *args: object, **kwargs: object) -> Visit:
-    if is_inside():
-        return None
-    span = _native.begin("embedding", quiet.name_of(type(model)), request(method, model, args, kwargs))
-    return {INSIDE: span, _native.SPAN: span}, partial(end, method, span)
+    return None if is_inside() else begin(method, model, request(method, model, args, kwargs))
+
+
+def begin(method: str, model: object, fields: dict[str, object]) -> tuple[dict[ContextVar[Any], Any], After]:
+    """Begins a call's span. Returns the variables to set for its length, and what ends it."""
+    span = _native.begin("embedding", quiet.name_of(type(model)), fields)
+    return {_INSIDE: span, _native.SPAN: span}, partial(_end, method, span)
 
 
 def request(method: str, model: object, args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, object]:
@@ -48,7 +51,7 @@ def request(method: str, model: object, args: tuple[object, ...], kwargs: dict[s
     return {"texts": [given] if is_query(method) else given, "parameters": parameters}
 
 
-def end(method: str, span: int, result: object, error: BaseException | None) -> None:
+def _end(method: str, span: int, result: object, error: BaseException | None) -> None:
     if error is not None:
         _native.end(span, outcomes.outcome_of(error), {"error": error})
         return
@@ -63,4 +66,4 @@ def is_query(method: str) -> bool:
 
 
 def is_inside() -> bool:
-    return threads.look_up(INSIDE) is not None
+    return threads.look_up(_INSIDE) is not None

@@ -23,13 +23,20 @@ if TYPE_CHECKING:
     """Told a call's result, or its exception."""
     Visit = tuple[dict[ContextVar[Any], Any] | None, After | None] | None
     """What an observer wants of a call: the variables to set for its length, and whom to tell how it went."""
-    Observer = Callable[..., Visit]
+    Observer = Callable[..., "Visit | Instead"]
     """Called with a call's own arguments, just before it."""
     Prelude = Callable[..., Awaitable[None]]
     """Awaited with a coroutine function's arguments, before its observer is called."""
 
 _CO_COROUTINE = 0x80
 _OWN_MODULES = f"{__package__}."
+
+
+class Instead:
+    """What an observer gives in place of a `Visit` when a debugger has edited the call's arguments."""
+
+    def __init__(self, *args: object) -> None:
+        self.args = args
 
 
 class Watch:
@@ -50,7 +57,7 @@ class Watch:
         def wrapper(*args: Any, **kwargs: Any) -> Any:
             debts: list[Any] = []
             try:
-                self._enter(debts, args, kwargs)
+                args = self._enter(debts, args, kwargs)
                 result = original(*args, **kwargs)
                 if debts:
                     self._leave(debts, result, None)
@@ -69,7 +76,7 @@ class Watch:
             try:
                 if self._prelude is not None:
                     await self._await_prelude(self._prelude, args, kwargs)
-                self._enter(debts, args, kwargs)
+                args = self._enter(debts, args, kwargs)
                 result = await original(*args, **kwargs)
                 self._leave(debts, result, None)
             except BaseException as error:
@@ -87,10 +94,12 @@ class Watch:
         except Exception as error:
             report(self._subject, error)
 
-    def _enter(self, debts: list[Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        """Adds to `debts` what must follow the call: tokens to reset, and a function to tell."""
+    def _enter(self, debts: list[Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        """Adds to `debts` what must follow the call: tokens to reset, and a function to tell. Returns its arguments."""
         try:
             if self.active and (visit := self._observer(*args, **kwargs)):
+                if isinstance(visit, Instead):
+                    return visit.args
                 settings, after = visit
                 if settings is not None:
                     # No bytecode runs between setting a variable and noting it, so no signal handler can.
@@ -102,6 +111,7 @@ class Watch:
                 debts.append(self._after_refusal)
             else:
                 report(self._subject, error)
+        return args
 
     def _after_refusal(self, _result: object, error: BaseException | None) -> None:
         """The observer did not take the arguments. If the original did not either, the mistake is the program's."""

@@ -1,4 +1,4 @@
-"""Where a rerun hears of tasks and calls as they begin. This outlasts any one recording."""
+"""Where reruns, renderers and the chat hear from the taps. This outlasts any one recording."""
 
 from __future__ import annotations
 
@@ -14,3 +14,8 @@ on_task: Callable[[Any, Any, str, object], dict[ContextVar[Any], Any]] | None = 
 
 on_call: Callable[[str, str, dict[str, Any], UUID], None] | None = None
 """Given the kind, the name, the fields and the id of a call of a model, a tool or a retriever."""
+
+on_event: Callable[[str, dict[str, Any]], dict[str, object]] | None = None
+"""Given the kind and the fields of an outermost checkpoint, or a store's snapshot or write. Returns more fields."""
+
+has_seen_a_run = False

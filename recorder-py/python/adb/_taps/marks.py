@@ -1,4 +1,4 @@
-"""`breakpoint()`, which marks its place in the trace and does not wait."""
+"""`breakpoint()`, which marks its place in the trace. It waits only for a debugger that is there."""
 
 from __future__ import annotations
 

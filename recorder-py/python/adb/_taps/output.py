@@ -24,9 +24,17 @@ def tap(patches: Patches) -> None:
 def _tap_stream(patches: Patches, name: str, stream: object) -> None:
     write = object.__getattribute__(stream, "write")
     patches.replace(stream, "write", _native.Tee(name, _native.TextMethod(write)))
-    buffer = quiet.attribute(stream, "buffer") if quiet.is_a(stream, _io.TextIOWrapper) else None
+    buffer = _buffer_of(stream)
     if quiet.is_exactly(buffer, _io.BufferedWriter, _io.BufferedRandom, _io.FileIO):
         # Every other method of a text stream that has bytes to pass on calls one of these two.
         patches.replace(stream, "flush", _native.TextMethod(object.__getattribute__(stream, "flush")))
         if quiet.attribute(buffer, "write") is None:
-            patches.replace(buffer, "write", _native.BufferTee(name, buffer.write))  # type: ignore[union-attr]
+            patches.replace(buffer, "write", _native.BufferTee(name, buffer.write))  # type: ignore[attr-defined]
+
+
+def _buffer_of(stream: object) -> object:
+    """Past any attribute of a subclass's. From Python 3.15 it is no plain field, and a detached stream refuses it."""
+    try:
+        return vars(_io.TextIOWrapper)["buffer"].__get__(stream)
+    except (TypeError, ValueError, AttributeError):
+        return None

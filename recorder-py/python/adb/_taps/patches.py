@@ -7,7 +7,6 @@ import _weakref
 from adb._taps import quiet
 from adb._taps.faults import lack, report
 from adb._taps.like_importlib_bootstrap import Watch
-from adb._taps.like_importlib_bootstrap import hide_frame as hide_frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,7 +6,11 @@ key's `__hash__`, and even `type(value) in kinds` for a metaclass's `__eq__`. Th
 
 from __future__ import annotations
 
-from adb._native import copy_if_plain
+from adb._native import definer as definer
+from adb._native import entries as entries
+from adb._native import is_a as is_a
+from adb._native import items as items
+from adb._native import text as text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,20 +30,8 @@ extends: Callable[[type, type], bool] = type.__subclasscheck__
 """Takes the base first."""
 
 
-def is_a(value: object, base: type) -> bool:
-    return extends(base, type(value))
-
-
 def is_exactly(value: object, *kinds: type) -> bool:
     return id(type(value)) in map(id, kinds)
-
-
-def definer(kind: type, name: str) -> type | None:
-    """The class from which `kind` has an attribute."""
-    for base in lineage_of(kind):
-        if name in namespace_of(base):
-            return base
-    return None
 
 
 def comes_from(kind: type | None, *packages: str) -> bool:
@@ -63,28 +55,3 @@ def attribute(owner: object, name: str) -> Any:
         return field(owner, name)
     except AttributeError:
         return None
-
-
-def text(value: Any) -> str:
-    """A string, or the plain one inside a subclass's instance such as an enum's member. Empty for anything else."""
-    if type(value) is str:
-        return value
-    return str.__str__(value) if extends(str, type(value)) else ""
-
-
-def items(sequence: Any) -> list[Any]:
-    """What a list or a tuple holds. Nothing for any other iterable, which might be used up."""
-    if extends(list, type(sequence)):
-        return list.copy(sequence)
-    return [*tuple.__iter__(sequence)] if extends(tuple, type(sequence)) else []
-
-
-def entries(mapping: Any) -> dict[str, Any]:
-    """What a dict holds under strings. Nothing for any other mapping."""
-    if (copy := copy_if_plain(mapping)) is not None:
-        return copy
-    if not extends(dict, type(mapping)):
-        return {}
-    # The list is made in one go, as another thread may be writing.
-    pairs = [*dict.items(mapping)]
-    return {key if type(key) is str else text(key): value for key, value in pairs if type(key) is str or is_a(key, str)}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from langgraph.types import Command
 
 from adb import _native
-from adb._taps import callers, outcomes, payloads, quiet, settings, stores, topology
+from adb._taps import callers, listeners, outcomes, payloads, quiet, settings, stores, topology
 from adb._taps.faults import report
 from adb._taps.like_importlib_bootstrap import Watch
 from adb._taps.numbering import Marks, Numbering
@@ -56,6 +56,8 @@ class _Run(Scope):
             if not self.has_checkpoint:
                 fields["parent"] = parent
         self.has_checkpoint = True
+        if listeners.on_event is not None and not self.path:
+            fields |= listeners.on_event("checkpoint", fields)
         self.event("checkpoint", self.name, fields)
 
     def writes(self, loop: Any, task: Any, writes: Any, *, cached: bool) -> None:
@@ -117,6 +119,7 @@ class RunTap:
     def _begin(self, loop: Any) -> _Run:
         """Begins a run's span, with as much as can be told of it."""
         name, graph = "LangGraph", None
+        listeners.has_seen_a_run = True
         fields: dict[str, object] = {}
         try:
             graph = _calling_graph()

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from adb import _native
-from adb._taps import quiet
+from adb._taps import listeners, quiet
 from adb._taps.faults import raise_if_the_programs
 from adb._taps.numbering import Marks
 
@@ -85,12 +85,38 @@ class Snapshots:
     def _record(self, store: object, number: int, items: Items, *, complete: bool) -> None:
         fields = {"store": number, "items": items[:MOST_ITEMS], "complete": complete and len(items) <= MOST_ITEMS}
         fields["shares_values"] = is_in_memory(store)
-        _native.event("store_snapshot", quiet.name_of(type(store)), fields)
+        record_change("store_snapshot", quiet.name_of(type(store)), fields)
+
+
+def record_change(kind: str, name: str, fields: dict[str, Any]) -> None:
+    _native.event(kind, name, fields if listeners.on_event is None else fields | listeners.on_event(kind, fields))
 
 
 def is_in_memory(store: object) -> bool:
     kind = getattr(sys.modules.get("langgraph.store.memory"), "InMemoryStore", None)
     return kind is not None and quiet.is_a(store, kind)
+
+
+def as_kept(store: object, namespace: object, key: object, given: object) -> object:
+    """The object that a store keeps for what it has just been given. Newer `InMemoryStore`s make a shallow copy."""
+    if given is None or not is_in_memory(store):
+        return given
+    parts = [*quiet.items(namespace), key]
+    # Looking it up compares the store's keys with these.
+    if any(quiet.definer(type(part), "__eq__") is not str for part in parts):
+        return given
+    *path, name = map(quiet.text, parts)
+    item = dict.get(dict.get(quiet.field(store, "_data"), tuple(path), {}), name)
+    kept = None if item is None else item.value
+    if kept is given or type(kept) is not dict:
+        return given
+    # A later write, in the same batch or by another thread, may have replaced it already.
+    is_replaced = quiet.is_a(given, dict) and _identities(kept) != _identities(given)
+    return given if is_replaced else kept
+
+
+def _identities(entries: Any) -> set[tuple[int, int]]:
+    return {(id(key), id(value)) for key, value in list(dict.items(entries))}
 
 
 def in_event_loop() -> bool:

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from functools import partial
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, PutOp, SearchOp
 
@@ -103,8 +104,11 @@ class StoreTap:
             arguments = dict(zip(_PARAMETERS[operation], args, strict=False)) | quiet.entries(kwargs)
             if operation == "batch":
                 self._record_batch(store, number, arguments["ops"], result)
-            else:
-                self._record(number, operation, arguments, result)
+                return
+            # These methods file a key under its text. A batch takes it as it is.
+            if quiet.is_exactly(arguments.get("key"), int, float, UUID):
+                arguments["key"] = str(arguments["key"])
+            self._record(store, number, operation, arguments, result)
 
         return {_INSIDE: 1}, returned
 
@@ -117,24 +121,22 @@ class StoreTap:
         for operation in quiet.items(operations):
             (kind,) = (kind for kind in _OPERATIONS if quiet.is_a(operation, kind))
             arguments = dict(zip(kind._fields, quiet.items(operation), strict=True))
-            self._record(number, _OPERATIONS[kind], arguments, next(outputs, None))
+            self._record(store, number, _OPERATIONS[kind], arguments, next(outputs, None))
 
-    def _record(self, number: int, operation: str, arguments: dict[str, Any], result: object) -> None:
+    def _record(self, store: object, number: int, operation: str, arguments: dict[str, Any], result: object) -> None:
         fields: dict[str, object] = {"store": number}
         namespace = arguments.get("namespace", arguments.get("namespace_prefix"))
         if namespace is not None:
             fields["namespace"] = tuple(namespace) if type(namespace) is list else namespace
-        # Stores file a number under its text.
-        if quiet.is_exactly(arguments.get("key"), int, float):
-            arguments["key"] = str(arguments["key"])
         if operation in ("put", "delete"):
             value = None if operation == "delete" else arguments["value"]
+            value = store_contents.as_kept(store, fields.get("namespace"), arguments["key"], value)
             self._snapshots.note_write(number)
             fields |= {"key": arguments["key"], "value": value}
             for name in ("index", "ttl"):
                 if quiet.is_exactly(arguments.get(name), bool, int, float, list):
                     fields[name] = arguments[name]
-            _native.event("store_write", "delete" if value is None else "put", fields)
+            store_contents.record_change("store_write", "delete" if value is None else "put", fields)
         else:
             fields.update((name, arguments[name]) for name in _READ_FIELDS if arguments.get(name) is not None)
             _native.event("store_read", operation, fields | {"output": result})

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from adb import _native
 from adb._taps import listeners, outcomes, quiet, threads
+from adb._taps.like_importlib_bootstrap import Instead
 from adb._taps.patches import Patches, find
 
 if TYPE_CHECKING:
     from adb._taps.like_importlib_bootstrap import Visit
 
-_NO_RETURN = object()
+NO_RETURN = object()
 
 _TASK: ContextVar[int] = ContextVar("adb_task")
 """The innermost task's span. `SPAN` moves on from it, to runs and to the coroutines that user code starts."""
@@ -52,18 +53,22 @@ def _key(path: Any) -> object:
     return path if type(path) is int else quiet.text(path)
 
 
-class _Running:
+class Running:
     """A task between its start and its end."""
 
-    __slots__ = ("attempt", "first_writer", "name", "output", "path", "runs", "span")
+    __slots__ = ("attempt", "edit", "first_writer", "is_written", "loop", "name", "output", "path", "runs", "span")
 
-    def __init__(self, span: int, path: str, task: Any) -> None:
+    def __init__(self, span: int, path: str, task: Any, loop: Any) -> None:
+        self.loop = loop
+        self.is_written = False
+        self.edit: Callable[[], object] | None = None
+        """Set by a debugger: gives what to write in place of the output."""
         self.span = span
         self.path = path
         self.name = task.name
         self.attempt = 1
         self.runs = 0
-        self.output = _NO_RETURN
+        self.output = NO_RETURN
         # A `@task` lists no writers; its only one is its last step.
         writers = task.writers or quiet.items(quiet.attribute(task.proc, "steps"))[-1:]
         self.first_writer = writers[0] if writers else None
@@ -71,6 +76,10 @@ class _Running:
     def returned(self, output: object) -> None:
         self.output = output
         _native.event("node_return", self.name, {"output": output}, span=self.span)
+
+
+running_tasks: dict[int | None, Running] = {}
+"""By their spans."""
 
 
 def _note_caller(*_args: object, **_kwargs: object) -> Visit:
@@ -82,9 +91,9 @@ class TaskTap:
 
     def __init__(self, scope_of: Callable[[object], Scope | None]) -> None:
         self._scope_of = scope_of
-        self._running: dict[int | None, _Running] = {}
 
     def install(self, patches: Patches, pregel: ModuleType) -> None:
+        patches.on_undo(running_tasks.clear)
         runner = find(pregel, "_runner", "the start and end of nodes")
         patches.observe_seam(runner, "run_with_retry", "the start and end of nodes", self._begin)
         patches.observe_seam(runner, "arun_with_retry", "the start and end of nodes", self._begin)
@@ -98,7 +107,7 @@ class TaskTap:
 
     def path_for_run(self) -> str:
         """What the paths start with in a run that begins here."""
-        task = self._running.get(threads.look_up(_TASK))
+        task = running_tasks.get(threads.look_up(_TASK))
         if task is None:
             return ""
         task.runs += 1
@@ -116,32 +125,35 @@ class TaskTap:
             "task", task.name, fields, parent=parent, step=loop.step, path=path, handover=_CALLED_FROM.get()
         )
         scope.begun[_key(task.path)] = (span, path)
-        self._running[span] = running = _Running(span, path, task)
+        running_tasks[span] = running = Running(span, path, task, loop)
         context: dict[ContextVar[Any], Any] = {_native.SPAN: span, _TASK: span}
         if listeners.on_task is not None:
             context |= listeners.on_task(task, loop, path, running.first_writer)
         return context, partial(self._end, running, task)
 
-    def _end(self, running: _Running, task: Any, result: object, error: BaseException | None) -> None:
-        self._running.pop(running.span, None)
+    def _end(self, running: Running, task: Any, result: object, error: BaseException | None) -> None:
+        running_tasks.pop(running.span, None)
         if error is None and running.first_writer is None:
             running.returned(result)
         fields: dict[str, object] = {"writes": list(task.writes)}
-        if running.output is not _NO_RETURN:
+        if running.output is not NO_RETURN:
             fields["output"] = running.output
         if error is None:
             _native.end(running.span, "done", fields)
         else:
             outcomes.end_by(running.span, error, fields)
 
-    def _write(self, writer: object, input: object, *_args: object, **_kwargs: object) -> None:
-        running = self._running.get(_TASK.get(None))
-        if running is not None and writer is running.first_writer and running.output is _NO_RETURN:
-            running.returned(input)
+    def _write(self, writer: object, input: object, *args: object, **_kwargs: object) -> Instead | None:
+        running = running_tasks.get(_TASK.get(None))
+        if running is None or writer is not running.first_writer or running.output is not NO_RETURN:
+            return None
+        running.returned(input)
+        running.is_written = True
+        return None if running.edit is None else Instead(writer, running.edit(), *args)
 
     def _configure(self, _config: object, patch: dict[str, object], *_args: object, **_kwargs: object) -> None:
-        if "__pregel_resuming" in patch and (running := self._running.get(_TASK.get(None))) is not None:
+        if "__pregel_resuming" in patch and (running := running_tasks.get(_TASK.get(None))) is not None:
             fields: dict[str, object] = {"attempt": running.attempt, "error": sys.exception()}
             running.attempt += 1
-            running.output = _NO_RETURN
+            running.output, running.is_written = NO_RETURN, False
             _native.event("node_retry", running.name, fields, span=running.span)

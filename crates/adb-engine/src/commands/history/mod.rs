@@ -14,6 +14,7 @@ use self::parameter::InState;
 use self::rows::Entry;
 use self::search::{Branches, Search};
 pub use self::trail::Trail;
+use crate::scope::View;
 use crate::{Error, History, LastChange, NumberedChange, Reason, Reply, Result, Session};
 
 /// How many changes `history` shows at once.
@@ -69,6 +70,24 @@ pub fn history(session: &mut Session, text: &str) -> Result<Reply> {
     let changes = changes.collect::<Result<Vec<_>>>()?;
     let omitted = total - changes.len();
     Ok(Reply::History(History { followed: search.followed(doubt), changes, total, omitted }.into()))
+}
+
+/// The first position that shows each change of an expression, whose names are meant as in a view.
+/// With whether those are certainly all.
+pub fn change_positions(session: &Session, view: View<'_>, text: &str) -> Result<(Vec<Position>, bool)> {
+    let (expression, mut positions, mut is_whole) = (parse(text)?, Vec::new(), true);
+    let search = Search::new(session, view, text, &expression, Branches::All)?;
+    for track in &search.tracks {
+        let doubt = track.subject.changes(track.within.clone(), |edit| positions.push(edit.position))?;
+        // What is yet to come is no gap.
+        is_whole &= doubt.is_none_or(|doubt| doubt == Doubt::Interval && session.timeline.is_growing);
+    }
+    match positions.is_empty().then(|| search.explain_silence()) {
+        // A running program may yet bind it.
+        Some(Err(Error::Expression(_))) if session.timeline.is_growing => Ok((positions, is_whole)),
+        Some(Err(error)) => Err(error),
+        _ => Ok((positions, is_whole)),
+    }
 }
 
 fn parse(text: &str) -> Result<Expr> {

@@ -1,11 +1,11 @@
 //! A change as a reply shows it.
 
 use adb_expr::{Datum, Doubt};
-use adb_trace::{Position, StepKind, Value};
+use adb_trace::{Position, StepKind};
 
 use super::search::Search;
 use crate::changes::{Commit, Comparison, Edit, Subject, Write, Writer, committed_by};
-use crate::scope::field;
+use crate::scope::{field, field_text, step_of};
 use crate::{ChangeKind, ChangeRow, ChangeSite, Difference, Reason, Result, Shown, WriteRow, origins};
 
 /// About how many characters of a value are shown.
@@ -250,10 +250,6 @@ impl Search<'_> {
     /// That of a commit, of the running task, or of the step that reducers are committing.
     fn step(&self, position: Position, commit: Option<&Commit>) -> Result<Option<i64>> {
         let timeline = &self.session.timeline;
-        let step_of = |checkpoint: &adb_trace::Event| match checkpoint.field("step") {
-            Some(&Value::Int(step)) => Some(step),
-            _ => None,
-        };
         let span = timeline.innermost(position)?.span();
         Ok(
             match (
@@ -276,7 +272,6 @@ impl Search<'_> {
         let first = subject.commits.first().and_then(|commit| commit.checkpoint.as_ref());
         let Some(checkpoint) = first.filter(|_| self.tracks.len() > 1) else { return Ok(None) };
         let (heap, start) = (self.session.heap(), self.session.timeline.start_event(checkpoint.span)?);
-        let id = start.map(|start| field(&heap, &start, "thread_id", 0)).transpose()?.flatten();
-        Ok(id.map(|id| heap.str(&id)).transpose()?)
+        start.map_or(Ok(None), |start| field_text(&heap, &start, "thread_id"))
     }
 }

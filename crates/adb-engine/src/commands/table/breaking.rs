@@ -10,9 +10,9 @@ pub const ROWS: &[Command] = &[
         name: "break",
         aliases: &["b"],
         arguments: "[FILE:]LINE | KIND [NAME] [hit N] [log \"TEXT\"] [if EXPR]",
-        summary: "Break on a line, node, tool, llm, state key, transition or exception.",
+        summary: "Break on a line, node, tool, llm, state key, change, transition or exception.",
         details: "The kinds are `node NAME` (then `before`, `after` or `error`), `tool NAME`, `llm`, `state KEY`, \
-                  `transition` and `exception TYPE`; without its name, a kind means any. FILE is any unambiguous end \
+                  `change EXPR`, `transition` and `exception TYPE`; without its name, a kind means any. FILE is any unambiguous end \
                   of a path, and by default the current file. `hit N` keeps only the Nth hit of the whole run whose \
                   condition held. `log \"n is {n}\"` prints a message and does not stop. A hit at which the condition \
                   fails does not stop, and the movement says so. Example: `break tool search if $args['page'] > 3`.",

@@ -47,6 +47,7 @@ pub const ROWS: &[Command] = &[
         repeat: Repeat::Name,
         completion: Completion::Location,
         run: listing::list,
+        ..ROW
     },
     Command {
         name: "print",

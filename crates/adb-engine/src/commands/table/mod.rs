@@ -4,6 +4,7 @@ mod breaking;
 mod code;
 mod findings;
 mod graph;
+mod live;
 mod moving;
 mod origins;
 mod session;
@@ -12,13 +13,14 @@ use super::{Command, Completion, Repeat};
 use crate::Reply;
 
 /// The commands under their headings.
-pub static TOPICS: [(&str, &[Command]); 7] = [
+pub static TOPICS: [(&str, &[Command]); 8] = [
     ("What looks wrong", findings::ROWS),
     ("Moving", moving::ROWS),
     ("Breakpoints and watches", breaking::ROWS),
     ("Code and variables", code::ROWS),
     ("The graph", graph::ROWS),
     ("Origins", origins::ROWS),
+    ("A running program", live::ROWS),
     ("The session", session::ROWS),
 ];
 
@@ -29,6 +31,7 @@ const ROW: Command = Command {
     arguments: "",
     summary: "",
     details: "",
+    keeps_spaces: false,
     repeat: Repeat::Unchanged,
     completion: Completion::Nothing,
     run: |_, _| Ok(Reply::Quit {}),

@@ -2,6 +2,7 @@
 
 use super::ROW;
 use crate::commands::*;
+use crate::goals::Stride;
 use crate::timeline::Direction::{Backward, Forward};
 
 const MOVEMENT: Command = Command { arguments: "[COUNT]", repeat: Repeat::Whole, ..ROW };
@@ -15,14 +16,14 @@ pub const ROWS: &[Command] = &[
                   interleave. After a task's last line it goes to the next thing to begin: a \
                   router, a reducer, a node, or the loop that consumes the stream. In a trace \
                   without lines, it goes from event to event.",
-        run: |session, count| movement::step(session, count, Forward),
+        run: |session, count| movement::stride(session, Stride::Step, count, Forward),
         ..MOVEMENT
     },
     Command {
         name: "reverse-step",
         aliases: &["rs"],
         summary: "Go to the previous line, entering calls.",
-        run: |session, count| movement::step(session, count, Backward),
+        run: |session, count| movement::stride(session, Stride::Step, count, Backward),
         ..MOVEMENT
     },
     Command {
@@ -32,14 +33,14 @@ pub const ROWS: &[Command] = &[
         details: "It passes over calls, `await` and `yield`, and over any breakpoints in them. At \
                   the frame's end it goes on in the caller; at the end of a node, a router or a \
                   reducer it goes on as `step` does.",
-        run: |session, count| movement::next(session, count, Forward),
+        run: |session, count| movement::stride(session, Stride::Next, count, Forward),
         ..MOVEMENT
     },
     Command {
         name: "reverse-next",
         aliases: &["rn"],
         summary: "Go to the selected frame's previous line.",
-        run: |session, count| movement::next(session, count, Backward),
+        run: |session, count| movement::stride(session, Stride::Next, count, Backward),
         ..MOVEMENT
     },
     Command {
@@ -100,14 +101,14 @@ pub const ROWS: &[Command] = &[
         name: "next-node",
         aliases: &["nn"],
         summary: "Go to the next start of a task, in any graph or subgraph.",
-        run: |session, count| movement::next_node(session, count, Forward),
+        run: |session, count| movement::stride(session, Stride::Node, count, Forward),
         ..MOVEMENT
     },
     Command {
         name: "reverse-next-node",
         aliases: &["rnn"],
         summary: "Go to the previous start of a task.",
-        run: |session, count| movement::next_node(session, count, Backward),
+        run: |session, count| movement::stride(session, Stride::Node, count, Backward),
         ..MOVEMENT
     },
     Command {
@@ -121,6 +122,7 @@ pub const ROWS: &[Command] = &[
         name: "end",
         arguments: "",
         summary: "Go to the last position, after everything.",
+        details: "With a running program, that is the present.",
         run: |session, _| movement::to_the_edge(session, Forward),
         ..MOVEMENT
     },

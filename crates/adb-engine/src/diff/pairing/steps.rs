@@ -11,6 +11,7 @@ use super::{Pairing, Side, What};
 use crate::diff::align::{Bags, rejoin};
 use crate::diff::script::Sort;
 use crate::diff::values::hash;
+use crate::ranges::{within, within_by};
 use crate::routes::{Turn, Way};
 
 /// The most steps that one extra turn of a loop is taken to have, where only their writes tell it from the others.
@@ -81,8 +82,8 @@ impl<'a> Pairing<'a> {
             [[before(0), before(1)]].into_iter().chain(alike.map(|pair| pair.map(|it| it.positions.clone())))
         {
             let start_of = |side: usize, call: usize| sides[side].script.calls[call].items[0].position;
-            self.pair_roots([0, 1].map(|side| within(roots[side], &stretches[side], |&call| start_of(side, call))));
-            let [ours, theirs] = [0, 1].map(|side| within(&checkpoints[side], &stretches[side], |&position| position));
+            self.pair_roots([0, 1].map(|side| within_by(roots[side], &stretches[side], |&call| start_of(side, call))));
+            let [ours, theirs] = [0, 1].map(|side| within(&checkpoints[side], &stretches[side]));
             ours.iter().zip(theirs).for_each(|(&ours, &theirs)| self.compare_events([ours, theirs]));
         }
 
@@ -180,9 +181,4 @@ fn pair_turns<'a>(
     let bags = Bags::of(rest).pair_by(|_, turn| counts.get(&*turn.node).filter(|[a, b]| a == b).map(|_| &turn.node));
     turns.extend(bags.pairs);
     (turns, bags.rest)
-}
-
-fn within<'i, T>(items: &'i [T], positions: &Range<Position>, position: impl Fn(&T) -> Position) -> &'i [T] {
-    let rest = &items[items.partition_point(|item| position(item) < positions.start)..];
-    &rest[..rest.partition_point(|item| position(item) < positions.end)]
 }

@@ -11,6 +11,10 @@ const DAY: i64 = 86_400;
 /// Every time zone is a multiple of this from UTC.
 const ZONE_STEP: i64 = 900;
 
+/// A program looks back from now by up to a year. An older time that has the minute and second of a recording has
+/// them by chance, as one in every few hundred does.
+const LONGEST_LOOK_BACK: i64 = 370 * DAY;
+
 /// A time as it is written, in an unknown zone.
 #[derive(Clone, Copy)]
 pub struct Written {
@@ -55,7 +59,7 @@ impl Clock {
                 (Some(day), _) if day.is_some_and(|day| (start - 2 * DAY..=recording.end() + DAY).contains(&day)) => {
                     is_in_step || is_odd
                 }
-                (Some(_), _) => is_in_step && is_odd,
+                (Some(day), _) => is_in_step && is_odd && day.is_none_or(|day| day >= start - LONGEST_LOOK_BACK),
                 (None, Some(hour)) if time.second.is_none() => {
                     (is_in_step && time.minute % 5 != 0) || falls_in(hour * 3_600 + time.minute * 60, DAY / 2)
                 }

@@ -77,13 +77,3 @@ fn given(session: &Session, heap: &Heap<'_>, span: SpanId, name: &str) -> Result
 fn ended_with(session: &Session, heap: &Heap<'_>, span: SpanId, name: &str) -> Result<Option<Datum>> {
     session.timeline.end_event(span)?.map_or(Ok(None), |end| field(heap, &end, name, 0))
 }
-
-/// Whether a value is an instance of any of the classes with these names.
-fn is_any(heap: &Heap<'_>, value: &Datum, classes: &[&str]) -> Result<bool> {
-    for class in classes {
-        if heap.is_instance(value, class)? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}

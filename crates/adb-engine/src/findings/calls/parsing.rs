@@ -7,10 +7,11 @@ use adb_trace::{Outcome, Place, Position, Span, SpanId, SpanKind, StepKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prompts::Prompt;
-use super::{around, ended_with, given, is_any, letters, spans};
+use super::{around, ended_with, given, letters, spans};
 use crate::conversation::Envelope;
 use crate::findings::raises::{Raise, Raises};
 use crate::shown::{part, text_of};
+use crate::timeline::is_any;
 use crate::{Result, Session, routes};
 
 const PARSING_ERRORS: [&str; 2] = ["OutputParserException", "StructuredOutputError"];

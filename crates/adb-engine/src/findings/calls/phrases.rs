@@ -5,6 +5,7 @@ use adb_trace::{Place, SpanId, SpanKind};
 
 use crate::conversation::{Envelope, Request};
 use crate::findings::words::{show, show_text};
+use crate::routes::UNNAMED;
 use crate::{Result, Session};
 
 /// The node that a span is in, with its graph if that is not the outermost.
@@ -14,8 +15,7 @@ pub fn node(session: &Session, span: SpanId) -> Result<String> {
     let run = timeline.strands.run(span).map(|run| timeline.trace.span(run)).transpose()?;
     let outer = run.and_then(|run| run.parent).map(|parent| timeline.node(parent)).transpose()?.flatten();
     Ok(match run.zip(outer) {
-        // That is the name of a graph that was given none.
-        Some((run, outer)) if run.name == "LangGraph" => format!("node `{name}` (under `{outer}`)"),
+        Some((run, outer)) if run.name == UNNAMED => format!("node `{name}` (under `{outer}`)"),
         Some((run, outer)) => format!("node `{name}` of `{}` (under `{outer}`)", run.name),
         None => format!("node `{name}`"),
     })

@@ -11,14 +11,15 @@ use crate::findings::raises::Raises;
 use crate::findings::words::{self, capitalized, listed};
 use crate::findings::{Rule, Sighting};
 use crate::shown::part;
+use crate::timeline::is_any;
 use crate::{Result, Session, Severity};
 
 pub const RULE: Rule = Rule {
     kind: "crash",
     level: Severity::Problem,
     summary: "An exception ended a run or the program.",
-    fix: "Look at the values where it was raised, and at any other finding of the same run. For a fault that passes, \
-          such as a timeout, give the node a `retry_policy`.",
+    fix: "Look at the values where it was raised, and at any other finding of the same run. If a node has met a \
+          fault that passes, such as a timeout, give it a `retry_policy`.",
     find,
 };
 
@@ -78,10 +79,8 @@ fn recovered_by_chains(session: &Session) -> Result<FxHashSet<ObjectId>> {
 
 fn judge(case: &Case<'_>, fault: &Fault, raises: &Raises) -> Result<()> {
     let (error, trace) = (fault.error(), &case.session.timeline.trace);
-    for request in REQUESTS_TO_STOP {
-        if case.heap.is_instance(&error, request)? {
-            return Ok(());
-        }
+    if is_any(&case.heap, &error, &REQUESTS_TO_STOP)? {
+        return Ok(());
     }
     let origin = trace.span(fault.origin)?;
     let raised = raises.origin(&error, origin.start..fault.position).map(|raise| (raise.position, raise.place));

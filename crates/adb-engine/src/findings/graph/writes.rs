@@ -5,7 +5,7 @@ use adb_trace::SpanId;
 use rustc_hash::FxHashMap;
 
 use super::case::Case;
-use crate::changes::{ROOT, same};
+use crate::changes::{ROOT, is_identical, same};
 use crate::routes::{self, Turn};
 use crate::{Result, Session};
 
@@ -39,7 +39,7 @@ pub fn entries(heap: &Heap<'_>, state: &Datum) -> Result<Vec<(String, Datum)>> {
 /// Whether a state has this very value, or one just like it, for a key.
 pub fn holds(heap: &Heap<'_>, state: Option<&Datum>, key: &str, value: &Datum) -> Result<bool> {
     let Some(held) = entry(heap, state, key)? else { return Ok(false) };
-    Ok((held.identity().is_some() && held.identity() == value.identity()) || same(heap, &held, value)?)
+    Ok(is_identical(&held, value) || same(heap, &held, value)?)
 }
 
 /// A key as a sentence names it.

@@ -110,6 +110,11 @@ impl Database {
         Ok(())
     }
 
+    /// Has later commits not wait for the disk. They still outlast a kill, though not a loss of power.
+    pub fn stop_syncing(&self) -> Result<(), Fault> {
+        Ok(self.connection.execute_batch("PRAGMA synchronous = OFF")?)
+    }
+
     /// The size of the file once what was written is committed.
     pub fn size(&self) -> Result<u64, Fault> {
         let number = |name| self.connection.pragma_query_value(None, name, |row| row.get::<_, u32>(0));
@@ -162,7 +167,7 @@ impl Database {
         }
         let row = params![id, packed[0], packed[1], packed[2]];
         self.connection.prepare_cached("REPLACE INTO chunks VALUES (?, ?, ?, ?)")?.execute(row)?;
-        let summary = self.packer.pack(&rmp_serde::to_vec_named(&summary)?)?;
+        let summary = self.packer.pack(&codec::summary::encode(&summary)?)?;
         self.seal.put(&self.connection, Table::Summaries, &[id.into(), summary.into()])
     }
 }

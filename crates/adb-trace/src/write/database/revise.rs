@@ -32,6 +32,10 @@ impl Database {
         stored.ok_or_else(|| Fault::new("it has no metadata"))
     }
 
+    pub fn chunk_count(&self) -> Result<usize, Fault> {
+        Ok(self.connection.query_row("SELECT count(*) FROM summaries", [], |row| row.get::<_, u32>(0))? as usize)
+    }
+
     pub fn each_summary(&mut self, mut visit: impl FnMut(ChunkSummary)) -> Result<(), Fault> {
         let visit = |row: &Row<'_>| {
             visit(rmp_serde::from_slice(&self.unpacker.unpack(row.get_ref(1)?.as_blob()?)?)?);

@@ -151,6 +151,14 @@ impl Log {
         self.writer.pause();
     }
 
+    /// Has everything committed at once, and `then` called on the writer's thread. If that fails, it is dropped.
+    pub fn commit(&mut self, then: impl FnOnce() + Send + 'static) {
+        if self.has_news() || !self.batch.spans.is_empty() {
+            self.flush();
+        }
+        self.broken |= !self.writer.send(Order::Commit(Box::new(then)));
+    }
+
     /// A text that is not for the trace, as the trace would have it. This waits for the writer, so it is slow.
     pub fn redacted(&mut self, text: &str) -> Option<String> {
         self.flush();

@@ -79,6 +79,11 @@ impl Log {
         &mut self.batch.metadata
     }
 
+    /// The same, to read.
+    pub fn described(&self) -> &Metadata {
+        &self.batch.metadata
+    }
+
     /// Whether writing has failed, so that nothing more is saved. [`Log::finish`] gives the cause.
     #[inline]
     pub fn is_broken(&self) -> bool {

@@ -88,7 +88,8 @@ impl Content for Graph {
         let view = |(index, node): (usize, usize)| &self.figures[index].view.nodes[node];
         self.standings = nodes.clone().map(|node| view(node).standing).collect();
         let Some(best @ (index, node)) = nodes.max_by_key(|&node| interest(&self.figures, node)) else {
-            return Ok(Listing::of(0, "No graph ran in this trace."));
+            let is_early = context.session.is_growing();
+            return Ok(Listing::of(0, if is_early { "No graph has run yet." } else { "No graph ran in this trace." }));
         };
         let Figure { view, places, .. } = &self.figures[index];
         Ok(Listing {
@@ -101,6 +102,10 @@ impl Content for Graph {
             margin: 3,
             ..Listing::of(self.height + 1, "")
         })
+    }
+
+    fn forget(&mut self) {
+        self.drafts.clear();
     }
 
     fn item(&self, context: Context<'_>, row: usize) -> Result<Item> {

@@ -1,0 +1,69 @@
+"""The names that an `eval` sees: its frame's, as they are at each moment."""
+
+from __future__ import annotations
+
+import sys
+
+from adb import _native
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType, ModuleType
+    from typing import Any
+
+_CO_OPTIMIZED = 0x01
+
+home: ModuleType | None = None
+"""The module of the graph in a chat, which stands in where no frame of the user's is on the stack."""
+
+_scratch: dict[str, object] = {}
+"""The names that evaluations have made, and the program does not have."""
+
+
+class Names(dict[str, object]):
+    """Globals and locals in one, or a comprehension or a lambda would not see the frame's own.
+
+    The dict itself has only what Python stores past these methods, as for `global`, until `settle`.
+    """
+
+    def __init__(self, frame: FrameType | None, module: dict[str, Any] | None) -> None:
+        self._frame = frame
+        if frame is None and home is not None:
+            module = vars(home)
+        self._module = vars(sys.modules["__main__"]) if module is None else module
+        self._fixed = {name: self._module.get(name) for name in ("__name__", "__package__", "__spec__")}
+        super().__init__(self._fixed)
+
+    def _own(self) -> Any:
+        return self._module if self._frame is None else self._frame.f_locals
+
+    def __missing__(self, name: str) -> object:
+        views: dict[str, object] = {
+            "locals": lambda: dict(self._own()),
+            "globals": lambda: self._module,
+            "vars": lambda *of: vars(*of) if of else dict(self._own()),
+        }
+        for holder in (self._own(), self._module, _scratch, views):
+            if name in holder:
+                return holder[name]
+        raise KeyError(name)
+
+    def __setitem__(self, name: str, value: object) -> None:
+        own, code = self._own(), None if self._frame is None else self._frame.f_code
+        is_function = code is not None and code.co_flags & _CO_OPTIMIZED
+        declared = code.co_varnames + code.co_cellvars + code.co_freevars if code and is_function else ()
+        is_own = name in own or name in declared or own is self._module
+        (own if is_own else self._module if name in self._module else _scratch)[name] = value
+        if self._frame is not None and name in declared:
+            _native.store_locals(self._frame)
+
+    def __delitem__(self, name: str) -> None:
+        """Only a name of an `eval`'s own can go. Python reports any other as not defined."""
+        del _scratch[name]
+
+    def keys(self) -> Any:
+        return self._own().keys()
+
+    def settle(self) -> None:
+        for name in [name for name in dict.keys(self) if name not in self._fixed and name != "__builtins__"]:
+            self[name] = self.pop(name)
