@@ -11,7 +11,7 @@ DEVELOP := env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin dev
 # Hundreds of test processes import the same modules, which the first of them compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-rust test-python lint lint-rust fuzz bench picture build wheel
+.PHONY: demo test test-rust test-python lint lint-rust fuzz bench picture build wheel vsix
 
 demo: build
 	@mkdir -p $(DEMO) && rm -f $(DEMO)/shop.adb
@@ -49,7 +49,7 @@ fuzz:
 	for target in sealed_trace damaged_file commands; do fuzz/run $$target -max_total_time=60 || exit; done
 
 bench: build $(VENV)/test.stamp $(VENV)/peers.stamp
-	@for name in overhead startup scaling memory peers replay frames diffing; do \
+	@for name in overhead startup scaling memory peers replay frames debugging diffing; do \
 		$(BIN)/python benchmarks/$$name.py || exit; echo; \
 	done
 
@@ -61,6 +61,14 @@ build: $(VENV)/demo.stamp
 
 wheel: $(VENV)/demo.stamp
 	$(BIN)/maturin build --release --locked --interpreter $(BIN)/python --out dist
+
+vsix: editors/vscode/node_modules
+	@mkdir -p dist
+	cd editors/vscode && npm run --silent package -- --out ../../dist/adb.vsix
+
+editors/vscode/node_modules: editors/vscode/package.json
+	cd editors/vscode && npm install --silent --no-package-lock --ignore-scripts --no-audit
+	@touch $@
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "adb needs Python 3.11 or later: run make PYTHON=python3.13")'
