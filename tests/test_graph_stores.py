@@ -98,6 +98,21 @@ def test_a_store_in_memory_is_shown_as_it_is_whichever_object_is_changed(tmp_pat
     assert [event["value"]["last"] for event in Trace(recording.trace).events("store_write")] == [0, 1, "a", "b"]
 
 
+def test_each_write_of_a_batch_keeps_its_own_value_whatever_the_mapping(tmp_path):
+    program = """
+        from collections import UserDict
+        from langgraph.store.base import PutOp
+        from langgraph.store.memory import InMemoryStore
+
+        InMemoryStore().batch([PutOp(("notes",), "twice", UserDict(last=last)) for last in ("early", "late")])
+    """
+    recording = record(tmp_path, program)
+    with recording.replay() as replay:
+        for event, last in zip(recording.events("store_write"), ("early", "late"), strict=True):
+            replay.do(f"goto {event['position']}")
+            assert last in replay.value("$store[('notes',)]['twice']")
+
+
 def test_a_store_is_incomplete_once_two_of_its_keys_may_have_one_text(tmp_path):
     program = """
         import enum

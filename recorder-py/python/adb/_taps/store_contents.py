@@ -99,20 +99,23 @@ def is_in_memory(store: object) -> bool:
 
 def as_kept(store: object, namespace: object, key: object, given: object) -> object:
     """The object that a store keeps for what it has just been given. Newer `InMemoryStore`s make a shallow copy."""
-    if given is None or not is_in_memory(store):
+    if given is None or not is_in_memory(store) or (parts := address(namespace, key)) is None:
         return given
-    parts = [*quiet.items(namespace), key]
-    # Looking it up compares the store's keys with these.
-    if any(quiet.definer(type(part), "__eq__") is not str for part in parts):
-        return given
-    *path, name = map(quiet.text, parts)
+    *path, name = parts
     item = dict.get(dict.get(quiet.field(store, "_data"), tuple(path), {}), name)
     kept = None if item is None else item.value
     if kept is given or type(kept) is not dict:
         return given
-    # A later write, in the same batch or by another thread, may have replaced it already.
+    # Another thread may have replaced it already.
     is_replaced = quiet.is_a(given, dict) and _identities(kept) != _identities(given)
     return given if is_replaced else kept
+
+
+def address(namespace: object, key: object) -> tuple[str, ...] | None:
+    """Where an item is filed, unless looking it up would run the program's code."""
+    parts = [*quiet.items(namespace), key]
+    is_plain = all(quiet.definer(type(part), "__eq__") is str for part in parts)
+    return tuple(map(quiet.text, parts)) if is_plain else None
 
 
 def _identities(entries: Any) -> set[tuple[int, int]]:

@@ -108,7 +108,9 @@ class StoreTap:
             # These methods file a key under its text. A batch takes it as it is.
             if quiet.is_exactly(arguments.get("key"), int, float, UUID):
                 arguments["key"] = str(arguments["key"])
-            self._record(store, number, operation, arguments, result)
+            if operation == "put":
+                _take_as_kept(store, arguments)
+            self._record(number, operation, arguments, result)
 
         return {_INSIDE: 1}, returned
 
@@ -117,20 +119,22 @@ class StoreTap:
             _native.gap("cannot record a store's batch without using up its iterator; pass it a list")
             self._snapshots.take_again(store, number)
             return
+        calls = [*map(_as_call, quiet.items(operations))]
+        # Of several writes to one key, a store keeps only the last.
+        puts = {store_contents.address(put["namespace"], put["key"]): put for name, put in calls if name == "put"}
+        for arguments in puts.values():
+            _take_as_kept(store, arguments)
         outputs = iter(quiet.items(results))
-        for operation in quiet.items(operations):
-            (kind,) = (kind for kind in _OPERATIONS if quiet.is_a(operation, kind))
-            arguments = dict(zip(kind._fields, quiet.items(operation), strict=True))
-            self._record(store, number, _OPERATIONS[kind], arguments, next(outputs, None))
+        for name, arguments in calls:
+            self._record(number, name, arguments, next(outputs, None))
 
-    def _record(self, store: object, number: int, operation: str, arguments: dict[str, Any], result: object) -> None:
+    def _record(self, number: int, operation: str, arguments: dict[str, Any], result: object) -> None:
         fields: dict[str, object] = {"store": number}
         namespace = arguments.get("namespace", arguments.get("namespace_prefix"))
         if namespace is not None:
             fields["namespace"] = tuple(namespace) if type(namespace) is list else namespace
         if operation in ("put", "delete"):
             value = None if operation == "delete" else arguments["value"]
-            value = store_contents.as_kept(store, fields.get("namespace"), arguments["key"], value)
             self._snapshots.note_write(number)
             fields |= {"key": arguments["key"], "value": value}
             for name in ("index", "ttl"):
@@ -140,6 +144,15 @@ class StoreTap:
         else:
             fields.update((name, arguments[name]) for name in _READ_FIELDS if arguments.get(name) is not None)
             _native.event("store_read", operation, fields | {"output": result})
+
+
+def _as_call(operation: object) -> tuple[str, dict[str, Any]]:
+    (kind,) = (kind for kind in _OPERATIONS if quiet.is_a(operation, kind))
+    return _OPERATIONS[kind], dict(zip(kind._fields, quiet.items(operation), strict=True))
+
+
+def _take_as_kept(store: object, put: dict[str, Any]) -> None:
+    put["value"] = store_contents.as_kept(store, put.get("namespace"), put["key"], put["value"])
 
 
 def _is_outermost(store: Any) -> bool:
