@@ -49,6 +49,16 @@ def test_eval_runs_in_the_frame_changes_it_and_is_noted(tmp_path):
     assert "a debugger may have changed this run" in adb("info", live.recording.trace).stdout
 
 
+def test_del_removes_a_global_and_says_why_it_keeps_a_local(tmp_path):
+    with Live.run(tmp_path, COUNTERS) as live:
+        live.stop_at("printing")
+        assert "try `eval steps = None`" in live.refusal("eval del steps")
+        assert "'nothing' is not defined" in live.refusal("eval del nothing")
+        live.do("eval del count")
+        assert "'count' is not defined" in live.refusal("eval bump()")
+        assert live.result("steps") == "1"
+
+
 def test_nothing_but_eval_runs_the_programs_code(tmp_path):
     program = """
         class Spy:

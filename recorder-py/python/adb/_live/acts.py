@@ -46,6 +46,8 @@ def evaluate(source: str, within: FrameType | BaseException | int | dict[str, An
     except BaseException as error:
         # Python remembers an interrupt that has ended an `exec` until the next, and would exit as if by Ctrl-C.
         exec("", {})
+        if type(error) is NameError and error.name == names.kept is not None:
+            return False, f"a running function's variable cannot be deleted; try `eval {names.kept} = None`", fields
         return False, _describe(error), fields
 
 

@@ -28,6 +28,8 @@ class Names(dict[str, object]):
 
     def __init__(self, frame: FrameType | None, module: dict[str, Any] | None) -> None:
         self._frame = frame
+        self.kept: str | None = None
+        """A variable of the frame that `del` was tried on."""
         if frame is None and home is not None:
             module = vars(home)
         self._module = vars(sys.modules["__main__"]) if module is None else module
@@ -58,8 +60,12 @@ class Names(dict[str, object]):
             _native.store_locals(self._frame)
 
     def __delitem__(self, name: str) -> None:
-        """Only a name of an `eval`'s own can go. Python reports any other as not defined."""
-        del _scratch[name]
+        """Python reports any failure here as a name that is not defined, so a refusal is left in `kept`."""
+        own = self._own()
+        if name in own and own is not self._module:
+            self.kept = name
+            raise KeyError(name)
+        del (self._module if name in self._module else _scratch)[name]
 
     def keys(self) -> Any:
         return self._own().keys()
