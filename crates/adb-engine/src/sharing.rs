@@ -76,8 +76,10 @@ impl Session {
 
     /// The kinds of finding that the trace is known not to have.
     fn passed_rules(&mut self) -> Result<Vec<String>> {
-        self.ignore_findings(Vec::new());
-        let all = self.findings()?;
+        let silenced = std::mem::take(&mut self.findings);
+        let all = self.findings().cloned();
+        self.findings = silenced;
+        let all = all?;
         let found = all.findings.iter().map(|it| it.kind).chain(all.unchecked.iter().map(|it| it.kind));
         let kinds = FindingKind::all().into_iter().map(|it| it.kind);
         Ok(kinds.filter(|&kind| found.clone().all(|found| found != kind)).map(String::from).collect())
