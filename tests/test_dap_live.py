@@ -50,12 +50,12 @@ def test_a_script_is_paused_watched_restarted_after_an_edit_and_replayed_when_it
             for number in range(limit):
                 seen += [number] * (number % 2)
             return seen
-        print(os.environ["WORD"], sys.argv[1], flush=True)
+        print(os.environ.get("PATH", os.environ["WORD"]), sys.argv[1], flush=True)
         print(count(4))
     """
     script = place(tmp_path, program).script
     with Editor("/") as editor:
-        editor.launch(program="program.py", args=["there"], env={"WORD": "hello"}, cwd=str(tmp_path))
+        editor.launch(program="program.py", args=["there"], env={"WORD": "hello", "PATH": None}, cwd=str(tmp_path))
         editor.ask("configurationDone")
         while "hello there" not in editor.output("stdout"):
             editor.read()

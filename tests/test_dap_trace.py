@@ -54,6 +54,18 @@ def test_conditions_hit_counts_log_messages_and_what_cannot_be_set(editor, shop)
     assert editor.move("reverseContinue")[0] == "pause"
 
 
+@pytest.mark.parametrize(
+    ("count", "totals"), [("== 1", ["0.0"]), (">=1", ["0.0", "36.0", "68.4"]), ("> 1", ["36.0", "68.4"])]
+)
+def test_a_hit_count_may_compare(editor, shop, count, totals):
+    editor.break_at(shop.script, {"line": LOOPING, "hitCondition": count})
+    seen, (reason, *_) = [], editor.begin()
+    while reason == "breakpoint":
+        seen.append(editor.value("total"))
+        reason, *_ = editor.move("continue")
+    assert seen == totals
+
+
 def test_function_breakpoints_the_mixed_stack_and_the_scopes(editor):
     names = [{"name": "tool:quote"}, {"name": "node:assistant", "hitCondition": "2"}, {"name": "quote"}]
     answers = editor.ask("setFunctionBreakpoints", breakpoints=names)["breakpoints"]

@@ -28,7 +28,13 @@ def left(folder, name):
 
 
 @pytest.mark.parametrize(
-    ("rest", "numbers"), [("if number % 4 == 3", [3, 7]), ("hit 6", [5]), ("hit 2 if number > 4", [6])]
+    ("rest", "numbers"),
+    [
+        ("if number % 4 == 3", [3, 7]),
+        ("hit 6", [5]),
+        ("hit 2+ if number % 3 == 1", [4, 7]),
+        ("hit 2 if number > 4", [6]),
+    ],
 )
 def test_a_line_stops_before_it_runs_when_its_condition_and_count_say_so(tmp_path, rest, numbers):
     with Live.run(tmp_path, LOOP) as live:

@@ -24,8 +24,8 @@ pub struct Configuration {
     pub options: Vec<String>,
     /// The folder to work in.
     pub cwd: Option<PathBuf>,
-    /// Environment variables for the program.
-    pub env: BTreeMap<String, String>,
+    /// Environment variables for the program. One without a value is taken away.
+    pub env: BTreeMap<String, Option<String>>,
     /// Whether to stop at the first line.
     pub stop_on_entry: bool,
     /// Whether to set none of the editor's breakpoints.

@@ -10,6 +10,11 @@ pub fn nearest_or<T: AsRef<str>>(typed: &str, names: &[T], fallback: &str) -> St
     }
 }
 
+/// Whether a message ends in a guess at what was meant, as [`nearest_or`] makes one.
+pub fn ends_in_a_guess(message: &str) -> bool {
+    message.ends_with("`?")
+}
+
 /// The first few of some names, for a message.
 pub fn some_of<T: AsRef<str>>(names: &[T]) -> String {
     const SHOWN: usize = 10;

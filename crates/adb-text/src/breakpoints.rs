@@ -26,7 +26,7 @@ pub fn definition<'a>(page: &'a mut Page, breakpoint: &BreakpointRow) -> &'a mut
     let words = [
         name.clone(),
         when.map(|when| <&str>::from(when).into()),
-        breakpoint.hit.map(|hit| format!("hit {hit}")),
+        breakpoint.hit.map(|hit| format!("hit {hit}{}", if breakpoint.and_later { "+" } else { "" })),
         breakpoint.log.as_ref().map(|log| format!("log \"{log}\"")),
         breakpoint.condition.as_ref().map(|condition| format!("if {condition}")),
     ];

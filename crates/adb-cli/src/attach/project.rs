@@ -74,7 +74,9 @@ impl Project {
             Some(Environment::File(file)) if self.folder.join(file).exists() => {
                 variables.read(&self.folder.join(file))?
             }
-            Some(Environment::Listed(listed)) => variables.0.extend(listed.clone()),
+            Some(Environment::Listed(listed)) => {
+                variables.0.extend(listed.iter().map(|(name, value)| (name.clone(), Some(value.clone()))))
+            }
             _ => {}
         }
         Ok(())

@@ -8,9 +8,9 @@ use std::{env, fs};
 
 use anyhow::anyhow;
 
-/// Environment variables for a program. A later one replaces an earlier one, and adb's own.
+/// Environment variables for a program. A later one replaces an earlier one, and adb's own. `None` takes it away.
 #[derive(Default)]
-pub struct Variables(pub BTreeMap<String, String>);
+pub struct Variables(pub BTreeMap<String, Option<String>>);
 
 impl Variables {
     pub fn read(&mut self, file: &Path) -> anyhow::Result<()> {
@@ -46,7 +46,7 @@ impl Variables {
         let value = if written.starts_with('\'') { value } else { self.expanded(&value) };
         let is_valid =
             !(name.is_empty() || name.contains(char::is_whitespace) || name.contains('\0') || value.contains('\0'));
-        is_valid.then(|| self.0.insert(name.into(), value)).map(|_| after)
+        is_valid.then(|| self.0.insert(name.into(), Some(value))).map(|_| after)
     }
 
     /// With `${NAME}` and `${NAME:-default}` filled in.
@@ -56,7 +56,7 @@ impl Variables {
             text.split_once("${").and_then(|(a, b)| Some((a, b.split_once('}')?)))
         {
             let (name, default) = field.split_once(":-").unwrap_or((field, ""));
-            let value = self.0.get(name).cloned().or_else(|| env::var(name).ok());
+            let value = self.0.get(name).cloned().unwrap_or_else(|| env::var(name).ok());
             whole.extend([before, value.as_deref().unwrap_or(default)]);
             text = after;
         }
@@ -66,9 +66,14 @@ impl Variables {
     /// `prepared` is what the command has so far, whose `PYTHONPATH` leads to the recorder.
     pub fn apply(&self, command: &mut Command, prepared: &BTreeMap<OsString, OsString>) {
         const PATH: &str = "PYTHONPATH";
-        command.envs(&self.0);
+        for (name, value) in &self.0 {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         if let Some((ours, theirs)) = prepared.get(OsStr::new(PATH)).zip(self.0.get(PATH)) {
-            let folders = env::split_paths(ours).take(1).chain(env::split_paths(theirs));
+            let folders = env::split_paths(ours).take(1).chain(theirs.iter().flat_map(env::split_paths));
             command.env(PATH, env::join_paths(folders).unwrap_or_else(|_| ours.clone()));
         }
     }
@@ -98,7 +103,8 @@ mod tests {
 
     fn parse(text: &str) -> Result<Vec<String>, usize> {
         let mut variables = Variables::default();
-        variables.parse(text).map(|()| variables.0.iter().map(|(name, value)| format!("{name}={value}")).collect())
+        variables.parse(text)?;
+        Ok(variables.0.into_iter().map(|(name, value)| format!("{name}={}", value.unwrap())).collect())
     }
 
     #[test]

@@ -232,10 +232,7 @@ impl Debuggee {
     }
 
     fn configure(&mut self, id: BreakpointId, asked: &Asked) -> Result<BreakpointRow> {
-        let hit = asked.hit_condition.as_deref().unwrap_or_default().trim_start_matches(['=', ' ']).trim();
-        if !hit.bytes().all(|byte| byte.is_ascii_digit()) {
-            return refuse("a hit count is one number: the hit of the whole run at which to stop");
-        }
+        let hit = hit_count(asked.hit_condition.as_deref().unwrap_or_default().trim())?;
         let log = asked.log_message.as_deref().filter(|it| !it.is_empty()).map(quoted);
         let (log, condition) = (log.unwrap_or_default(), asked.condition.as_deref().unwrap_or_default());
         match self.session.execute(&format!("edit {id} hit {hit} log {log} if {condition}"))? {
@@ -273,6 +270,18 @@ impl Breakpoints {
             }
             now.map(|now| known.told = now).is_some()
         });
+    }
+}
+
+/// An editor's hit condition, as `hit` takes it.
+fn hit_count(condition: &str) -> Result<String> {
+    let number = condition.trim_start_matches(['=', '>', ' ']);
+    match (condition[..condition.len() - number.len()].trim(), number.parse::<u64>()) {
+        _ if condition.is_empty() => Ok(String::new()),
+        ("" | "=" | "==", Ok(number)) => Ok(number.to_string()),
+        (">=", Ok(number)) => Ok(format!("{}+", number.max(1))),
+        (">", Ok(number)) => Ok(format!("{}+", number.saturating_add(1))),
+        _ => refuse("write a hit count as 3, >= 3 or > 3; it counts over the whole run"),
     }
 }
 

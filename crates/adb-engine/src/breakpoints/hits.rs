@@ -6,7 +6,8 @@ use std::ops::Range;
 use adb_expr::{Expr, Heap, Template};
 use adb_trace::{Chunk, Position};
 
-use super::request::{Setting, Typed};
+use super::renewal::Staleness;
+use super::request::{HitCount, Setting, Typed};
 use super::sites::Sites;
 use super::tally::Tally;
 use crate::ranges::within;
@@ -25,12 +26,12 @@ pub struct Breakpoint {
     /// See [`BreakpointRow::suspicion`].
     pub(super) suspicion: Option<String>,
     /// See [`BreakpointRow::stale`].
-    pub(super) stale: Option<String>,
+    pub(super) stale: Option<Staleness>,
     /// For one on a change, where the names of its expression are meant.
     pub(super) meant: Option<Cursor>,
     /// Why there is no site, if there is none.
     pub(super) absence: Option<String>,
-    hit: Option<NonZeroU64>,
+    hit: Option<HitCount>,
     log: Option<Typed<Template>>,
     condition: Option<Typed<Expr>>,
     /// How its condition or its message fails at its first site, if either does.
@@ -100,8 +101,11 @@ impl Breakpoint {
     /// How many more times its condition has to hold before it acts. None if its one hit has been.
     pub(super) fn hits_to_pass(&mut self, timeline: &Timeline) -> Result<Option<u64>> {
         let Some(hit) = self.hit else { return Ok(Some(0)) };
-        self.count(timeline, hit)?;
-        Ok(self.counted.as_ref().filter(|it| it.position.is_none()).map(|it| hit.get() - 1 - it.passed))
+        self.count(timeline, hit.number)?;
+        Ok(match &self.counted {
+            Some(Counted { position: None, passed, .. }) => Some(hit.number.get() - 1 - passed),
+            _ => hit.and_later.then_some(0),
+        })
     }
 
     /// Its first site, where what is typed for it can be tried.
@@ -166,7 +170,7 @@ impl Breakpoint {
     }
 
     pub fn row(&self, timeline: &Timeline) -> BreakpointRow {
-        let (runs, hit) = (self.sites.count(timeline), self.hit.map(NonZeroU64::get));
+        let (runs, hit) = (self.sites.count(timeline), self.hit.map(|hit| hit.number.get()));
         let too_few = hit
             .filter(|&hit| hit > runs && !timeline.is_growing)
             .map(|hit| format!("there is no hit {hit}, as the last is {runs}"));
@@ -176,12 +180,13 @@ impl Breakpoint {
             runs,
             enabled: self.enabled,
             hit,
+            and_later: self.hit.is_some_and(|hit| hit.and_later),
             log: self.log.as_ref().map(|log| log.text.clone()),
             condition: self.condition.as_ref().map(|condition| condition.text.clone()),
             caution: self.caution.clone(),
             warning: self.absence.clone().or(too_few),
             suspicion: self.suspicion.clone(),
-            stale: self.stale.clone(),
+            stale: self.stale.as_ref().map(Staleness::to_string),
             is_open: timeline.is_growing,
         }
     }
@@ -189,23 +194,35 @@ impl Breakpoint {
     /// Its hits in a chunk, in order.
     pub fn hits_in(&mut self, timeline: &Timeline, chunk: Chunk<'_>) -> Result<&[Position]> {
         if let Some(hit) = self.hit {
-            self.count(timeline, hit)?;
+            self.count(timeline, hit.number)?;
         }
-        if self.hit.is_none() && self.sites.count_in(timeline, chunk) > 0 {
+        let positions = chunk.summary().positions();
+        if let Some(first) = self.open_from().filter(|&first| first < positions.end)
+            && self.sites.count_in(timeline, chunk) > 0
+        {
             self.examine(timeline, chunk)?;
-            return Ok(&self.examined.held);
+            return Ok(within(&self.examined.held, &(first..positions.end)));
         }
-        let counted = self.counted.as_ref().map_or(&[][..], |counted| counted.position.as_slice());
-        Ok(within(counted, &chunk.summary().positions()))
+        Ok(within(self.counted.as_ref().map_or(&[], |counted| counted.position.as_slice()), &positions))
+    }
+
+    /// The position from which on each site is a hit if the condition holds.
+    fn open_from(&self) -> Option<Position> {
+        match self.hit {
+            None => Some(0),
+            Some(hit) => self.counted.as_ref()?.position.filter(|_| hit.and_later),
+        }
     }
 
     /// Adds the trouble that [`hits_in`](Self::hits_in) met at the positions that were passed.
     /// Trouble before the hit that `hit N` names puts the count in doubt, wherever a movement starts.
     pub fn report(&self, chunk: Chunk<'_>, passed: &Range<Position>, trouble: &mut ConditionTrouble) {
-        match &self.counted {
-            Some(counted) => *trouble = counted.trouble.clone(),
-            None if self.examined.positions == chunk.summary().positions() => self.examined.report(passed, trouble),
-            None => {}
+        if let Some(counted) = self.counted.as_ref().filter(|_| trouble.failed + trouble.uncertain == 0) {
+            *trouble = counted.trouble.clone();
+        }
+        if let Some(first) = self.open_from().filter(|_| self.examined.positions == chunk.summary().positions()) {
+            let uncounted = first + Position::from(self.hit.is_some());
+            self.examined.report(&(passed.start.max(uncounted).min(passed.end)..passed.end), trouble);
         }
     }
 

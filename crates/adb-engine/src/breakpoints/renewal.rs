@@ -62,31 +62,42 @@ impl Session {
             let Some((path, line)) = location.file.as_ref().zip(location.line.as_mut()) else { continue };
             let stale = match (before.get(path), after.get(path)) {
                 (Some(before), Some(after)) => follow(before, after, line),
-                _ => Some("its file is gone".into()),
+                _ => Some(Staleness::FileGone),
             };
-            breakpoint.stale = stale.or(breakpoint.stale.take().filter(|earlier| !earlier.starts_with(MOVED)));
+            let lasting = breakpoint.stale.take().filter(|earlier| !matches!(earlier, Staleness::Moved { .. }));
+            breakpoint.stale = stale.or(lasting);
         }
         self.renew_breakpoints(None)
     }
 }
 
-/// A line that has only moved is flagged until the next restart, and one that has changed until it is set anew.
-const MOVED: &str = "an edit moved";
+/// What an edit did to a breakpoint's line. A move is flagged until the next restart, and the rest until it is set anew.
+#[derive(Debug, thiserror::Error)]
+pub enum Staleness {
+    #[error("an edit moved its line from {was}")]
+    Moved { was: u32 },
+    #[error("an edit changed its line {was}, which was `{text}`")]
+    Changed { was: u32, text: String },
+    #[error("an edit removed its line {was}, `{text}`")]
+    Removed { was: u32, text: String },
+    #[error("its file is gone")]
+    FileGone,
+}
 
 /// After this, files are compared more roughly.
 const PATIENCE: std::time::Duration = std::time::Duration::from_secs(1);
 
 /// Says what became of a line, unless that is nothing.
-fn follow(before: &str, after: &str, line: &mut u32) -> Option<String> {
+fn follow(before: &str, after: &str, line: &mut u32) -> Option<Staleness> {
     let (diff, index, was) =
         (TextDiff::configure().timeout(PATIENCE).diff_lines(before, after), line.saturating_sub(1) as usize, *line);
     let (tag, old, new) = diff.ops().iter().map(|it| it.as_tag_tuple()).find(|(_, old, _)| old.contains(&index))?;
     *line = (new.start + (index - old.start).min(new.len().saturating_sub(1)) + 1) as u32;
-    let text = before.lines().nth(index).unwrap_or_default().trim();
+    let text = before.lines().nth(index).unwrap_or_default().trim().into();
     match tag {
-        DiffTag::Equal => (*line != was).then(|| format!("{MOVED} its line from {was}")),
-        DiffTag::Delete => Some(format!("an edit removed its line {was}, `{text}`")),
-        _ => Some(format!("an edit changed its line {was}, which was `{text}`")),
+        DiffTag::Equal => (*line != was).then_some(Staleness::Moved { was }),
+        DiffTag::Delete => Some(Staleness::Removed { was, text }),
+        _ => Some(Staleness::Changed { was, text }),
     }
 }
 
@@ -96,7 +107,7 @@ mod tests {
 
     fn check(after: &str, mut line: u32) -> (u32, String) {
         let flag = follow("a\nb\nc\n", after, &mut line);
-        (line, flag.unwrap_or_default())
+        (line, flag.map(|it| it.to_string()).unwrap_or_default())
     }
 
     #[test]

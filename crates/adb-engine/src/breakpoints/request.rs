@@ -1,5 +1,6 @@
 //! The syntax of `break` and `edit`.
 
+use std::fmt;
 use std::num::NonZeroU64;
 
 use adb_expr::{Expr, Template};
@@ -30,16 +31,36 @@ impl Typed<Expr> {
     }
 }
 
+/// The hits that a breakpoint acts at: `N` or `N+`.
+#[derive(Clone, Copy)]
+pub struct HitCount {
+    pub number: NonZeroU64,
+    pub and_later: bool,
+}
+
+impl HitCount {
+    fn parse(text: &str) -> Result<Self> {
+        let (number, and_later) = text.strip_suffix('+').map_or((text, false), |number| (number, true));
+        Ok(Self { number: number.parse().map_err(|_| Error::usage(NO_NUMBER))?, and_later })
+    }
+}
+
+impl fmt::Display for HitCount {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}{}", self.number, if self.and_later { "+" } else { "" })
+    }
+}
+
 /// One of a breakpoint's options. Without a value it clears the option.
 #[derive(Clone)]
 pub enum Setting {
-    Hit(Option<NonZeroU64>),
+    Hit(Option<HitCount>),
     Log(Option<Typed<Template>>),
     Condition(Option<Typed<Expr>>),
 }
 
 impl Setting {
-    /// Reads `[hit [N]] [log ["TEXT"]] [if [EXPR]]`.
+    /// Reads `[hit [N[+]]] [log ["TEXT"]] [if [EXPR]]`.
     pub fn parse_all(mut text: &str) -> Result<Vec<Self>> {
         let mut settings = Vec::new();
         while !text.is_empty() {
@@ -56,7 +77,7 @@ impl Setting {
                 return Ok((Self::Hit(None), rest));
             }
             let (number, rest) = split_word(rest);
-            return Ok((Self::Hit(Some(number.parse().map_err(|_| Error::usage(NO_NUMBER))?)), rest));
+            return Ok((Self::Hit(Some(HitCount::parse(number)?)), rest));
         }
         if let Some(rest) = after_keyword(text, "log") {
             if is_at_settings(rest) {
@@ -100,7 +121,7 @@ impl Setting {
     }
 }
 
-const NO_NUMBER: &str = "`hit` needs a number from 1 up";
+const NO_NUMBER: &str = "`hit` needs a number from 1 up, as in `hit 3`, or `hit 3+` for that hit and the later ones";
 const NO_MESSAGE: &str = "`log` needs a message in quotes, as in `log \"n is {n}\"`";
 
 /// Splits the word that names a kind from what follows it.
@@ -186,7 +207,7 @@ mod tests {
 
     fn settings(text: &str) -> Vec<String> {
         let written = |setting| match setting {
-            Setting::Hit(hit) => format!("hit {}", hit.map_or(0, NonZeroU64::get)),
+            Setting::Hit(hit) => format!("hit {}", hit.map_or("0".into(), |hit| hit.to_string())),
             Setting::Log(log) => format!("log {}", log.map(|it| it.text).unwrap_or_default()),
             Setting::Condition(condition) => format!("if {}", condition.map(|it| it.text).unwrap_or_default()),
         };
@@ -198,6 +219,7 @@ mod tests {
         assert_eq!(settings("log 'a if {b}' hit 3 if hit > 1"), ["log a if {b}", "hit 3", "if hit > 1"]);
         assert_eq!(settings("if(a[1:2 ])"), ["if (a[1:2 ])"]);
         assert_eq!(settings("hit 2, x"), ["hit 2", "if x"]);
+        assert_eq!(settings("hit 2+ if x"), ["hit 2+", "if x"]);
         assert_eq!(settings("hit log if"), ["hit 0", "log ", "if "]);
     }
 
@@ -212,7 +234,7 @@ mod tests {
 
     #[test]
     fn wrong_settings_are_refused() {
-        for text in ["hit 0", "hit x", "iffy", "4", "log n", "log 'open", "log 'a' b"] {
+        for text in ["hit 0", "hit x", "hit +", "hit 2++", "iffy", "4", "log n", "log 'open", "log 'a' b"] {
             assert!(matches!(Setting::parse_all(text), Err(Error::Usage { .. })), "{text}");
         }
     }

@@ -12,7 +12,7 @@ use super::sites::Sites;
 use crate::info::is_user_task;
 use crate::routes::START;
 use crate::sources::line_counts;
-use crate::suggest::{nearest_or, some_of};
+use crate::suggest::{ends_in_a_guess, nearest_or, some_of};
 use crate::{BreakpointKind, Error, Location, Moment, Result, Session, Trigger};
 
 impl Session {
@@ -39,7 +39,7 @@ impl Session {
             return Err(Error::NotFound(format!("`{}` is a tool, so write `until tool {text}`", split_word(text).0)));
         }
         let goal = self.breakpoint(&if is_other && !is_node { text.into() } else { format!("node {text}") })?;
-        match goal.row(&self.timeline).warning.or(goal.suspicion.clone().filter(|it| it.ends_with('?'))) {
+        match goal.row(&self.timeline).warning.or(goal.suspicion.clone().filter(|it| ends_in_a_guess(it))) {
             Some(warning) => Err(Error::NotFound(warning)),
             None if goal.logs() => Err(Error::usage("`log` belongs to `break`")),
             None => Ok(goal),
@@ -195,7 +195,7 @@ impl Session {
         let remedy = remedy_for(kind, name, &known);
         // A graph declares its nodes and keys when it first runs, but a tool is known only once it is called.
         let is_too_early =
-            known.is_empty() || !remedy.ends_with('?') && matches!(kind, BreakpointKind::Tool | BreakpointKind::Llm);
+            known.is_empty() || !ends_in_a_guess(&remedy) && matches!(kind, BreakpointKind::Tool | BreakpointKind::Llm);
         Ok(match kind {
             _ if known.contains(name) || self.timeline.is_growing && is_too_early => None,
             _ if self.timeline.is_growing => Some(format!("the trace has no {noun} named `{name}` so far; {remedy}")),

@@ -73,7 +73,7 @@ pub fn hits(session: &mut Session, text: &str) -> Result<Reply> {
             timeline.check_interrupt()?;
             timeline.trace.renew_allowance();
             let hit = HitRow {
-                number: row.hit.unwrap_or(hits.len() as u64 + 1),
+                number: row.hit.unwrap_or(1) + hits.len() as u64,
                 stop: Stop { breakpoints: vec![row.id], ..session.stop(position, Reason::Breakpoint)? },
                 log: session.breakpoints.all[index].message(timeline, position)?,
                 happening: session.happening(&row.trigger, position, values)?,

@@ -77,8 +77,10 @@ pub struct BreakpointRow {
     pub runs: u64,
     /// Whether movements heed it.
     pub enabled: bool,
-    /// The one hit that it acts at.
+    /// The number of the hit that it acts at.
     pub hit: Option<u64>,
+    /// Whether it acts at those after that hit too.
+    pub and_later: bool,
     /// The message that it logs instead of stopping.
     pub log: Option<String>,
     /// Its condition.

@@ -51,6 +51,8 @@ proptest! {
             for (number, hit) in (1..).zip(&hits) {
                 replay.run(&format!("edit {id} hit {number}"));
                 check_both_ways(&mut replay, "continue", vec![hit.position]);
+                replay.run(&format!("edit {id} hit {number}+"));
+                check_both_ways(&mut replay, "continue", positions(&hits[number - 1..]));
             }
         }
     }

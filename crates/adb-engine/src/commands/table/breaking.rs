@@ -12,10 +12,11 @@ pub const ROWS: &[Command] = &[
         arguments: "[FILE:]LINE | KIND [NAME] [hit N] [log \"TEXT\"] [if EXPR]",
         summary: "Break on a line, node, tool, llm, state key, change, transition or exception.",
         details: "The kinds are `node NAME` (then `before`, `after` or `error`), `tool NAME`, `llm`, `state KEY`, \
-                  `change EXPR`, `transition` and `exception TYPE`; without its name, a kind means any. FILE is any unambiguous end \
-                  of a path, and by default the current file. `hit N` keeps only the Nth hit of the whole run whose \
-                  condition held. `log \"n is {n}\"` prints a message and does not stop. A hit at which the condition \
-                  fails does not stop, and the movement says so. Example: `break tool search if $args['page'] > 3`.",
+                  `change EXPR`, `transition` and `exception TYPE`; without its name, a kind means any. FILE is any \
+                  unambiguous end of a path, and by default the current file. `hit N` keeps only the Nth hit of the \
+                  whole run whose condition held, and `hit N+` the later ones too. `log \"n is {n}\"` prints a \
+                  message and does not stop. A hit at which the condition fails does not stop, and the movement says \
+                  so. Example: `break tool search if $args['page'] > 3`.",
         completion: Completion::Breakpoint,
         run: breakpoints::set,
         ..ROW
