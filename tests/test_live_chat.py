@@ -44,6 +44,33 @@ def test_a_thread_lasts_across_turns_an_interrupt_is_answered_and_a_failure_is_s
     assert "Message 8 was: as JSON" in live.recording.shown("end", "chat")
 
 
+@pytest.mark.parametrize("flags", [[], ["--async"]])
+def test_a_failed_turn_costs_neither_the_history_nor_the_question_and_the_state_may_hold_anything(tmp_path, flags):
+    program = """
+        import threading
+        from typing import TypedDict
+        from langchain_core.messages import AIMessage
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import interrupt
+
+        class State(TypedDict):
+            messages: list
+            lock: object
+
+        def answer(state):
+            said = [message.content for message in state["messages"] if message.type == "human"]
+            number = int(interrupt("How many?") if said[-1] == "ask" else said[-1])
+            return {"messages": [*state["messages"], AIMessage(f"{number} of {said}")], "lock": threading.Lock()}
+
+        graph = StateGraph(State).add_node(answer).add_edge(START, "answer").compile()
+    """
+    with Live.chat(tmp_path, program, "--no-break-on-error", *flags) as live:
+        assert [live.said(f"say {text}")[-1][0] for text in ("1", "two", "ask")] == ["result", "error", "interrupt"]
+        assert "no longer waits" in live.said("say three")[-1][1]
+        assert live.said("say")[-1] == ("interrupt", "How many?")
+        assert "3 of ['1', 'two', 'ask']" in live.said("say 3")[-1][1]
+
+
 @pytest.mark.parametrize(
     "target", [["program:graph"], ["program.py"], ["--graph", "program.py:make"], ["program", "--graph", "opened"]]
 )

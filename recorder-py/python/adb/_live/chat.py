@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from adb import _native
@@ -20,9 +21,13 @@ def thread_config() -> dict[str, Any]:
 
 class Chat:
     def __init__(self, graph: Any, name: str, config: dict[str, Any]) -> None:
-        self._graph = _remembering(graph)
+        # Only now, so that the program's own code is the first to import LangGraph.
+        from adb._live.memory import remembering
+
+        self._graph = remembering(graph)
         self._config = config
         self._snapshot: Any = None
+        self._has_failed = False
         memory = "" if self._graph.checkpointer is graph.checkpointer else ", which is kept in memory"
         thread = config["configurable"]["thread_id"]
         _tell("notice", text=f"This is `{name}`, in the thread {thread}{memory}. {inputs.advice(graph)}")
@@ -39,43 +44,56 @@ class Chat:
 
     def converse(self) -> None:
         self._note_state(self._graph.get_state(self._config))
-        for given in self._turns():
+        for given, config in self._turns():
             result = None
             try:
-                for mode, chunk in self._graph.stream(given, self._config, stream_mode=_MODES):
+                for mode, chunk in self._graph.stream(given, config, stream_mode=_MODES):
                     result = chunk if mode == "values" else result
             except (Exception, SystemExit) as error:
                 needs_a_loop = isinstance(error, NotImplementedError | TypeError) and "sync" in str(error).lower()
                 _tell("error", error=error, text="Start adb with --async for this graph." if needs_a_loop else "")
-                self._snapshot = None
+                with suppress(Exception):
+                    self._snapshot = self._graph.get_state(self._config)
+                self._note_failure()
             else:
                 self._note_state(self._graph.get_state(self._config), result)
 
     async def converse_within_loop(self) -> None:
         self._note_state(await self._graph.aget_state(self._config))
-        for given in self._turns():
+        for given, config in self._turns():
             result = None
             try:
-                async for mode, chunk in self._graph.astream(given, self._config, stream_mode=_MODES):
+                async for mode, chunk in self._graph.astream(given, config, stream_mode=_MODES):
                     result = chunk if mode == "values" else result
             except Exception as error:
                 _tell("error", error=error)
-                self._snapshot = None
+                with suppress(Exception):
+                    self._snapshot = await self._graph.aget_state(self._config)
+                self._note_failure()
             else:
                 self._note_state(await self._graph.aget_state(self._config), result)
 
-    def _turns(self) -> Iterator[object]:
+    def _turns(self) -> Iterator[tuple[object, object]]:
+        """Each turn's input and config."""
         while (text := _native.await_turn()) is not None:
             _tell("user", text=text)
             try:
-                given = inputs.understand(text, self._graph, self._snapshot)
+                given = inputs.understand(text, self._graph, self._snapshot, has_failed=self._has_failed)
             except inputs.InputError as error:
                 _tell("error", text=str(error))
             else:
-                yield given
+                # LangGraph keeps an answer that has made a node fail, unless its checkpoint is named.
+                asks_again = given is None and self._has_failed and self._snapshot.interrupts
+                yield given, self._snapshot.config if asks_again else self._config
+
+    def _note_failure(self) -> None:
+        self._has_failed = True
+        if self._snapshot.interrupts:
+            way_on = "An empty message runs that step afresh, and any other begins a new turn."
+            _tell("notice", text=f"The question no longer waits for an answer. {way_on}")
 
     def _note_state(self, snapshot: Any, result: object = None) -> None:
-        self._snapshot = snapshot
+        self._snapshot, self._has_failed = snapshot, False
         if snapshot.interrupts:
             _tell("interrupt", value=snapshot.interrupts[0].value)
         elif snapshot.next:
@@ -86,19 +104,6 @@ class Chat:
 
 def _tell(kind: str, **fields: object) -> None:
     _native.event("chat", kind, fields)
-
-
-def _remembering(graph: Any) -> Any:
-    """A copy with a checkpointer and a store in memory, unless it has its own. LangGraph's server does the same."""
-    from langgraph.checkpoint.base import BaseCheckpointSaver
-    from langgraph.checkpoint.memory import InMemorySaver
-    from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
-    from langgraph.store.memory import InMemoryStore
-
-    parts: dict[str, object] = {} if graph.store is not None else {"store": InMemoryStore()}
-    if not isinstance(graph.checkpointer, BaseCheckpointSaver):
-        parts["checkpointer"] = InMemorySaver(serde=JsonPlusSerializer(pickle_fallback=True))
-    return graph.copy(parts)
 
 
 def _is_only_async(step: object) -> bool:

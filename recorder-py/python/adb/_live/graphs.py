@@ -40,7 +40,7 @@ def chat_with_target() -> int:
         if isinstance(error, SystemExit) and module is not None:
             raise
         say("".join(traceback.format_exception(type(error), error, _from_the_programs_code(error))).rstrip())
-        say(f"adb: {source} raised {type(error).__name__} as its graph was loaded; mend that, and attach again")
+        say(f"adb: {source} raised {type(error).__name__} as its graph was loaded; mend that, and try again")
     else:
         return 0
     return WRONG_CALL

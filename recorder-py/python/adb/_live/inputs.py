@@ -17,15 +17,15 @@ def advice(graph: Any) -> str:
     return "Type a message, or its input as JSON." if key in ("messages", "") else f"A message goes to `{key}`."
 
 
-def understand(text: str, graph: Any, snapshot: Any) -> object:
-    """`snapshot` is the thread's state, unless the last turn failed."""
+def understand(text: str, graph: Any, snapshot: Any, *, has_failed: bool) -> object:
+    """`snapshot` is the thread's state, after a turn that may have failed."""
     from langgraph.types import Command
 
-    if snapshot is not None and snapshot.interrupts:
+    if snapshot.interrupts and not has_failed:
         # By its id, since several may wait, and since LangGraph takes a bare `None` for no answer.
         return Command(resume={snapshot.interrupts[0].id: _json_or_text(text)})
     if not text:
-        if snapshot is not None and not snapshot.next:
+        if not (snapshot.next or has_failed):
             raise InputError("There is nothing to go on with. Type a message.")
         return None
     if text.startswith("{"):
@@ -49,7 +49,7 @@ def _as_input(text: str, graph: Any, snapshot: Any) -> object:
             return [HumanMessage(text)]
         case "messages":
             # Without a reducer, a write replaces the history.
-            is_replaced = snapshot is not None and isinstance(graph.channels["messages"], LastValue)
+            is_replaced = isinstance(graph.channels["messages"], LastValue)
             return {"messages": [*(snapshot.values.get("messages", []) if is_replaced else []), HumanMessage(text)]}
         case key:
             return {key: text}
