@@ -84,6 +84,8 @@ def test_every_tool_is_read_only_and_described_and_gives_positions_that_open(fol
         assert (await call("evaluate", trace=trace, expression="$node", position=f"@{start}")).endswith("'validate'")
         hits = await call("hits", trace=trace, breakpoint="node validate", expression="$input['sql']")
         assert (position_of("validate]", hits), hits.count("FROM orders")) == (start, 4)
+        assert await call("hits", trace=trace, breakpoint="node validate", expression="$input['sql']") == hits
+        assert "find-next" not in await call("find", trace=trace, text="FROM orders")
         printed = position_of("output to", await call("find", trace=trace, text="FROM orders"))
         assert position_of("> ", await call("find", trace=trace, text="FROM orders", after=printed)) > printed
         assert "'Lima'" in await call("diff", a="Oslo.adb", b="Lima.adb", outside=True)

@@ -7,7 +7,8 @@ use super::page::*;
 use super::units::count;
 use super::values::mark;
 
-pub fn show(page: &mut Page, Found { stop, total, appearances, unsearched }: &Found) {
+/// `way_on` says how to get to the next appearance.
+pub fn show(page: &mut Page, Found { stop, total, appearances, unsearched }: &Found, way_on: &str) {
     code::stop(page, stop);
     let indent = widest(appearances.iter().map(|appearance| format!("> @{}  ", appearance.position)));
     for appearance in appearances {
@@ -21,8 +22,8 @@ pub fn show(page: &mut Page, Found { stop, total, appearances, unsearched }: &Fo
         0 => format!("{}.", count(total, "appearance")),
         more => format!("{}, of which the list leaves out the last {more}.", count(total, "appearance")),
     };
-    let next = if first < *total && first == 1 { " Enter or `find-next` goes to the next." } else { "" };
-    page.wrap(FAINT, &format!("{tally}{next}"));
+    let next = if first < *total && first == 1 { way_on } else { "" };
+    page.wrap(FAINT, format!("{tally} {next}").trim_end());
     if *unsearched == Some(Doubt::Cut) {
         page.wrap(WARNING, "Some long texts were recorded only in part, so there may have been more.");
     }

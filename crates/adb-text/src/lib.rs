@@ -5,7 +5,7 @@ mod code;
 pub mod diff;
 pub mod drawing;
 pub mod events;
-mod find;
+pub mod find;
 pub mod findings;
 mod graph;
 mod help;
@@ -83,7 +83,7 @@ pub fn reply(page: &mut Page, reply: &Reply) {
         Reply::Node(reply) => node::show(page, reply),
         Reply::Prompt(reply) => prompt::show(page, reply),
         Reply::Drawing(reply) => drawing::show(page, reply),
-        Reply::Found(reply) => find::show(page, reply),
+        Reply::Found(reply) => find::show(page, reply, "Enter or `find-next` goes to the next."),
         Reply::LastChange(reply) => history::last(page, reply),
         Reply::History(reply) => history::show(page, reply),
         Reply::Origin(reply) => origin::show(page, reply),

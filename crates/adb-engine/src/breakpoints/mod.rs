@@ -79,6 +79,12 @@ impl Session {
         Ok(())
     }
 
+    /// Deletes the user's breakpoints, and numbers the next from 1 again.
+    pub fn forget_breakpoints(&mut self) {
+        self.breakpoints.all.retain(|breakpoint| breakpoint.id <= 0);
+        self.breakpoints.latest_id = 0;
+    }
+
     /// Every id, those of the marks too.
     pub(crate) fn breakpoint_ids(&self) -> Result<Vec<BreakpointId>> {
         let marks = if self.breakpoints.has_marks { Vec::new() } else { self.marks()? };

@@ -87,7 +87,7 @@ impl Hits {
             return Err(Error::Refused("the breakpoint is empty; give one such as `node NAME`".into()));
         };
         let hits = answer(session, &format!("hits {} {}", breakpoint.id, self.expression.unwrap_or_default()));
-        session.execute(&format!("delete {}", breakpoint.id))?;
+        session.forget_breakpoints();
         hits
     }
 }

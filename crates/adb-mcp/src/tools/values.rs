@@ -1,9 +1,10 @@
 //! The tools that follow a value through time.
 
+use adb_engine::Reply;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use super::{answer, position};
+use super::{answer, page_about, position};
 use crate::desk::Desk;
 use crate::error::Result;
 
@@ -61,6 +62,12 @@ pub struct Find {
 impl Find {
     pub fn run(self, desk: &mut Desk<'_>) -> Result<String> {
         let command = if self.after.is_some() { "find-next" } else { "find" };
-        answer(desk.session(&self.trace, self.after.or(Some(0)))?, &format!("{command} {}", self.text))
+        let session = desk.session(&self.trace, self.after.or(Some(0)))?;
+        let mut page = page_about(session);
+        match session.execute(&format!("{command} {}", self.text))? {
+            Reply::Found(found) => adb_text::find::show(&mut page, &found, "`after` lists those beyond a position."),
+            reply => adb_text::reply(&mut page, &reply),
+        }
+        Ok(page.into_text())
     }
 }
