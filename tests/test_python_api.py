@@ -225,6 +225,7 @@ def test_a_recording_spans_cells_and_a_cell_that_raises_is_a_failure(tmp_path):
     assert "word = 'two'" in adb("replay", tmp_path / "trace.adb", *["-c", "step"] * 20).stdout
 
 
+@pytest.mark.any_backend
 def test_mypy_keeps_a_decorated_signature_and_checks_the_arguments(tmp_path):
     sample = """
         from collections.abc import AsyncIterator
