@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 import tempfile
+import time
 import zipfile
 
 import pytest
@@ -77,6 +78,74 @@ def test_a_script_is_paused_watched_restarted_after_an_edit_and_replayed_when_it
         assert editor.move("reverseContinue") == ("breakpoint", "count", 9)
 
 
+def test_eval_in_a_waiting_task_shows_at_once_and_a_handler_keeps_its_name_to_itself(tmp_path):
+    program = """\
+        import asyncio
+        from langgraph.graph import START, StateGraph
+        async def waiting(state):
+            price = 2
+            await released.wait()
+        async def stopped(state):
+            await asyncio.sleep(0.01)
+            released.set()
+        released = asyncio.Event()
+        graph = StateGraph(dict).add_node(waiting).add_node(stopped)
+        asyncio.run(graph.add_edge(START, "waiting").add_edge(START, "stopped").compile().ainvoke({}))
+    """
+    script = place(tmp_path, program).script
+    with Editor(tmp_path) as editor:
+
+        def in_waiting_task(text, context):
+            (thread,) = (it["id"] for it in editor.ask("threads")["threads"] if "waiting" in it["name"])
+            return editor.value(text, context=context, frame=editor.stack(thread)[0])
+
+        editor.launch(program="program.py").break_at(script, {"line": 8})
+        editor.begin()
+        in_waiting_task("eval price = [100]", "repl")
+        assert in_waiting_task("price", "watch") == "[100]"
+        assert "2 → [100]" in in_waiting_task("history price", "repl")
+        for name in ("price", "released"):
+            in_waiting_task(f"eval try: 1 / 0\nexcept Exception as {name}: told = str({name})", "repl")
+        assert in_waiting_task("eval told, price, released.is_set()", "repl") == "('division by zero', [100], False)"
+
+
+@pytest.mark.parametrize("configuration", [{"trace": "trace.adb"}, {"program": "program.py"}], ids=["trace", "live"])
+def test_a_nodes_error_stops_with_the_frames_that_it_left(tmp_path, configuration):
+    program = """\
+        from langgraph.graph import START, StateGraph
+        def look_up(key):
+            return {}[key]
+        def work(state):
+            wanted = "pri" + "ce"
+            look_up(wanted)
+        graph = StateGraph(dict).add_node("error", lambda state: None).add_node(work)
+        graph.add_edge(START, "error").add_edge("error", "work").compile().invoke({})
+    """
+    run(*ADB, "record", place(tmp_path, program).script, cwd=tmp_path)
+    with Editor(tmp_path) as editor:
+        editor.launch(**configuration).ask("setExceptionBreakpoints", filters=["node-error"])
+        assert editor.begin() == ("exception", "look_up", 3)
+        _, caller, task, *_ = editor.stack(editor.stop["threadId"])
+        assert (caller["line"], task["name"]) == (6, "task 2: work, step 2")
+        assert (editor.value("key"), editor.value("wanted", frame=caller)) == ("'price'", "'price'")
+        assert list(editor.inside(editor.scopes()["Locals"])) == ["key", "$error", "$event"]
+        assert editor.ask("exceptionInfo", threadId=editor.stop["threadId"])["exceptionId"] == "KeyError"
+        if "program" in configuration:
+            assert editor.value("eval key.upper()", context="repl") == "'PRICE'"
+
+
+def test_a_breakpoint_that_is_set_on_a_busy_program_stops_at_the_present_and_heeds_its_condition(tmp_path):
+    script = place(tmp_path, "turn = 0\nwhile True:\n    turn += 1\n    sum(range(2000))\n").script
+    with Editor(tmp_path) as editor:
+        editor.launch(program="program.py").ask("configurationDone")
+        for _ in range(10):
+            editor.break_at(script, {"line": 3, "condition": "turn % 7 == 3"})
+            editor.stopped()
+            assert (editor.stop["description"].endswith("the present"), editor.value("turn % 7")) == (True, "3")
+            editor.break_at(script)
+            editor.ask("continue", threadId=1)
+
+
 def test_attaching_and_an_editor_that_goes_away(tmp_path):
     script = place(
         tmp_path, "import sys\nprint(flush=True)\nfor line in sys.stdin:\n    print(line, flush=True)"
@@ -89,6 +158,10 @@ def test_attaching_and_an_editor_that_goes_away(tmp_path):
             with Editor(tmp_path, env) as editor:
                 editor.launch("attach", processId=str(session["pid"])).break_at(script, {"line": 4})
                 print("held", file=program.stdin, flush=True)
+                # Time enough for a stop to be told too early.
+                time.sleep(0.3)
+                editor.ask("threads")
+                assert not editor.is_stopped
                 assert (editor.begin()[0], editor.value("line")) == ("breakpoint", "'held\\n'")
             assert (program.stdout.readline(), is_alive(session["pid"])) == ("held\n", True)
 

@@ -196,6 +196,8 @@ def test_a_malformed_request_costs_that_request_only(shop):
         editor.launch(trace="trace.adb", position=80).begin()
         for body in (b"{not json", b"[]", b'{"command": "threads"}', b"\xff\xfe", b"[" * 100_000):
             editor.write(body)
+        editor.write(b'{"seq": 9, "type": "response", "command": "continue"}')
+        assert not editor.attempt("setFunctionBreakpoints", [], is_valid=False)["success"]
         for command, arguments in [
             ("teleport", {}),
             ("next", {}),
@@ -204,11 +206,12 @@ def test_a_malformed_request_costs_that_request_only(shop):
             ("scopes", {"frameId": -1}),
             ("variables", {"variablesReference": 2**40}),
             ("setBreakpoints", {"breakpoints": 3}),
+            ("setBreakpoints", {}),
             ("source", {"sourceReference": 9}),
             ("evaluate", {"expression": "1 +"}),
         ]:
             assert editor.refusal(command, **arguments)
-        assert editor.output("important").count("passed over a message") == 5
+        assert editor.output("important").count("passed over a message") == 6
         assert editor.value("where", context="repl").startswith("> #0")
         editor.ask("disconnect")
 

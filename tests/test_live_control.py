@@ -38,7 +38,7 @@ def test_restart_keeps_breakpoints_and_the_old_trace_and_flags_what_an_edit_has_
         live.do("continue")
         old = live.pid
         live.recording.script.write_text("a = 1  # first\nb = 20\nextra = 0\nc = 3  # third\n")
-        live.do("restart")
+        assert "3 (an edit moved its line from 3)" in live.do("restart")["program"]["note"]
         _on_failures, *listed = live.do("breakpoints")["breakpoints"]
         assert [(it["line"], bool(it.get("stale"))) for it in listed] == [(1, False), (2, True), (4, True)]
         assert [live.move("continue")["line"] for _ in range(3)] == [1, 2, 4]

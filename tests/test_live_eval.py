@@ -57,6 +57,10 @@ def test_del_removes_a_global_and_says_why_it_keeps_a_local(tmp_path):
         live.do("eval del count")
         assert "'count' is not defined" in live.refusal("eval bump()")
         assert live.result("steps") == "1"
+        live.do("eval global count; count = 5")
+        assert live.result("bump() or count") == "6"
+        live.do("eval global count; del count")
+        assert live.result("'count' in globals()") == "False"
 
 
 def test_nothing_but_eval_runs_the_programs_code(tmp_path):

@@ -98,9 +98,17 @@ def test_an_error_that_ends_a_node_stops_by_default_and_its_frame_can_be_asked(t
         stop = live.move("continue")
         assert (stop["tense"], stop["node"]) == ("present", "think")
         assert (live.value("$error"), live.result("latest")) == ("LookupError('no such thought')", "'fail'")
+        assert "has ended" in live.refusal("eval latest = 'other'")
+        assert (live.value("latest"), live.result("latest")) == ("'fail'", "'fail'")
+        assert live.do("where")["stack"][0]["line"] == live.recording.line("failing")
         assert live.move("reverse-step")["line"] == live.recording.line("failing")
         assert "Traceback" not in live.printed
         assert "status 1" in live.do("continue 2")["program"]["note"]
+
+
+def test_without_lines_a_breakpoint_on_one_is_refused(tmp_path):
+    with Live(place(tmp_path, LOOP), "run", "--no-lines", "program.py") as live:
+        assert "--no-lines" in live.refusal(f"break program.py:{live.recording.line('noting')}")
 
 
 def test_marks_stop_unless_they_say_not_to(tmp_path):

@@ -29,7 +29,7 @@ mod _native {
     #[pymodule_export]
     use crate::api::control::{RecordError, leave_parent, main, note_packages, save, start, stop, unmatched_includes};
     #[pymodule_export]
-    use crate::api::debugging::{await_debugger, await_input, await_turn, store_locals, untraced};
+    use crate::api::debugging::{await_debugger, await_input, await_turn, store_variable, untraced};
     #[pymodule_export]
     use crate::api::events::{
         Handover, adopt, begin, end, event, file_number, follow_config, gap, hand_over, note_secrets, note_task,

@@ -105,6 +105,7 @@ impl<'a> Adapter<'a> {
         let none = json!({});
         let arguments = if request.arguments.is_null() { &none } else { &request.arguments };
         match (request.name(), &mut self.debuggee) {
+            _ if !arguments.is_object() => refuse("`arguments` must be an object"),
             ("initialize", _) => {
                 self.client.manner = parse(arguments)?;
                 Ok(capabilities())

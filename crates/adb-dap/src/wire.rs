@@ -13,10 +13,20 @@ const LONGEST: u64 = 16 << 20;
 #[derive(Debug, Deserialize)]
 pub struct Request {
     pub seq: i64,
+    #[serde(default, rename = "type")]
+    _kind: Kind,
     #[serde(default)]
     pub command: Value,
     #[serde(default)]
     pub arguments: Value,
+}
+
+/// adb asks the editor nothing, so no other kind of message is expected.
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    #[default]
+    Request,
 }
 
 impl Request {

@@ -18,6 +18,7 @@ mod goals;
 mod info;
 pub mod live;
 mod origins;
+mod post_mortem;
 mod ranges;
 mod reply;
 mod routes;

@@ -118,8 +118,8 @@ def await_turn() -> str | None:
 def untraced(function: Callable[..., _T], *arguments: object) -> _T:
     """Calls a function whose lines are neither recorded nor stopped at."""
 
-def store_locals(frame: FrameType) -> None:
-    """Gives a frame's variables the values that were put in its `f_locals`."""
+def store_variable(frame: FrameType, name: str) -> None:
+    """Gives a frame's variable the value that was put in its `f_locals`, and has the trace know of it."""
 
 def is_a(value: object, base: type, /) -> bool:
     """Like `isinstance`, by the value's real class."""

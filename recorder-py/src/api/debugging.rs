@@ -61,6 +61,9 @@ pub fn untraced<'py>(function: Py<PyAny>, arguments: &Bound<'py, PyTuple>) -> Py
 }
 
 #[pyfunction]
-pub fn store_locals(frame: &Bound<'_, PyAny>) {
-    Obj::of(frame).as_frame().inspect(|frame| frame.store_locals());
+pub fn store_variable(frame: &Bound<'_, PyAny>, name: &str) {
+    if let Some(frame) = Obj::of(frame).as_frame() {
+        frame.store_locals();
+        active::tell(|recorder| _ = recorder.note_assignment(frame, name));
+    }
 }

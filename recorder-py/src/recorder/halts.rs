@@ -6,7 +6,9 @@ use adb_trace::{EventKind, ObjectId, Place, SpanId, SpanKind};
 use super::Recorder;
 use super::net::Catch;
 use crate::active::gate;
+use crate::cpython::frame::{Frame, LiveFrame};
 use crate::cpython::{Obj, Owned};
+use crate::heap::Slot;
 
 /// What a debugger's id stands for in the program.
 pub enum Reached {
@@ -81,6 +83,20 @@ impl Recorder {
     pub fn note_act(&mut self, kind: EventKind, span: SpanId, place: Option<Place>, fields: &Obj) {
         self.check_everything();
         self.emit(kind, String::new(), span, place, fields);
+    }
+
+    /// Logs a variable that a debugger has bound in a suspended frame, which has no shadow to find that by.
+    pub fn note_assignment(&mut self, frame: &Frame, name: &str) -> Option<()> {
+        let (id, code) = (self.suspended.get(&frame.address())?.id, self.codes.known(&*frame.code()?)?.clone());
+        let assigned = code.variables.names.iter().position(|it| it.raw_text().is_some_and(|it| it.is(name)))?;
+        LiveFrame::new(frame, &code.variables)?.each_variable(|index, value| {
+            if index == assigned {
+                let slot = self.heap.capture_variable(value, &Slot::Empty, code.secrecies[index]);
+                self.heap.write_slot(id, adb_trace::Frame::VARIABLES + index, &slot);
+                self.heap.let_go(slot);
+            }
+        });
+        Some(())
     }
 
     fn check_everything(&mut self) {

@@ -61,6 +61,17 @@ struct Asked {
     log_message: Option<String>,
 }
 
+/// Each option's word in `break`, with its value or an empty text.
+type Settings = [(&'static str, String); 3];
+
+impl Asked {
+    fn settings(&self) -> Result<Settings> {
+        let hit = hit_count(self.hit_condition.as_deref().unwrap_or_default().trim())?;
+        let log = self.log_message.as_deref().filter(|it| !it.is_empty()).map(quoted).unwrap_or_default();
+        Ok([("hit", hit), ("log", log), ("if", self.condition.as_deref().unwrap_or_default().trim().into())])
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Order {
@@ -101,6 +112,9 @@ impl From<String> for Place {
 
 impl Debuggee {
     pub(super) fn set_lines(&mut self, manner: Manner, order: Order) -> Result<Value> {
+        if order.source == Named::default() {
+            return refuse("give `source` a `path` or a `sourceReference`");
+        }
         let file = self.sources.recorded(&self.session, &order.source);
         if let Ok((path, _)) = &file
             && self.session.source_named(path, 1).is_err()
@@ -142,7 +156,7 @@ impl Debuggee {
         let placed = plain.chain(order.filter_options).map(|Asked { filter_id, condition, .. }| {
             let place = match filter_id.as_str() {
                 RAISED => Ok(format!("exception {}", condition.unwrap_or_default()).into()),
-                NODE_ERROR => Ok(String::from("node error").into()),
+                NODE_ERROR => Ok(String::from("node on error").into()),
                 _ => refuse(format!("there is no filter `{filter_id}`; there are {RAISED} and {NODE_ERROR}")),
             };
             (place, Asked::default())
@@ -190,10 +204,13 @@ impl Debuggee {
                     return refuse("this was started without debugging");
                 }
                 let key = serde_json::to_string(&place)?;
+                let settings = asked.settings()?;
                 let kept = earlier.iter().position(|(_, known)| known.key == key).map(|it| earlier.swap_remove(it).0);
-                let id = kept.map_or_else(|| self.create(&place), Ok)?;
-                let row = self.configure(id, &asked).inspect_err(|_| self.delete(id))?;
-                let told = describe(&row, manner);
+                let row = match kept {
+                    Some(id) => self.configure(id, &settings).inspect_err(|_| self.delete(id))?,
+                    None => self.create(&place, &settings)?,
+                };
+                let (id, told) = (row.id, describe(&row, manner));
                 self.breakpoints.0.insert(id, Known { group: group.clone(), key, told: told.clone() });
                 Ok(told)
             });
@@ -205,7 +222,10 @@ impl Debuggee {
         json!({"breakpoints": answers})
     }
 
-    fn create(&mut self, Place { text, meant }: &Place) -> Result<BreakpointId> {
+    /// It takes one command, since a running program would stop at a breakpoint that still lacks its condition.
+    fn create(&mut self, Place { text, meant }: &Place, settings: &Settings) -> Result<BreakpointRow> {
+        let given = settings.iter().filter(|(_, value)| !value.is_empty());
+        let text = &given.fold(text.clone(), |text, (word, value)| format!("{text} {word} {value}"));
         let Some(Meant { file, position, frame }) = *meant else { return self.set_breakpoint(text) };
         if file != self.session.edition().file {
             return refuse("that was a variable of an earlier run; choose it again");
@@ -224,18 +244,16 @@ impl Debuggee {
         Ok(())
     }
 
-    fn set_breakpoint(&mut self, text: &str) -> Result<BreakpointId> {
+    fn set_breakpoint(&mut self, text: &str) -> Result<BreakpointRow> {
         match self.session.execute(&format!("break {text}"))? {
-            Reply::Breakpoint(row) => Ok(row.id),
+            Reply::Breakpoint(row) => Ok(*row),
             _ => refuse("that is no breakpoint"),
         }
     }
 
-    fn configure(&mut self, id: BreakpointId, asked: &Asked) -> Result<BreakpointRow> {
-        let hit = hit_count(asked.hit_condition.as_deref().unwrap_or_default().trim())?;
-        let log = asked.log_message.as_deref().filter(|it| !it.is_empty()).map(quoted);
-        let (log, condition) = (log.unwrap_or_default(), asked.condition.as_deref().unwrap_or_default());
-        match self.session.execute(&format!("edit {id} hit {hit} log {log} if {condition}"))? {
+    fn configure(&mut self, id: BreakpointId, settings: &Settings) -> Result<BreakpointRow> {
+        let settings = settings.each_ref().map(|(word, value)| format!("{word} {value}")).join(" ");
+        match self.session.execute(&format!("edit {id} {settings}"))? {
             Reply::Breakpoints { ref breakpoints } if let Some(row) = breakpoints.first() => Ok(row.clone()),
             _ => refuse("that is no breakpoint"),
         }

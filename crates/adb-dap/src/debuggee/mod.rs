@@ -40,6 +40,8 @@ pub struct Debuggee {
     pending: Option<Move>,
     /// Whether the editor has been told of a stop, and has neither asked nor been told to go on since.
     seems_stopped: bool,
+    /// Whether the editor has asked for a move, as it does once its breakpoints are set. It expects no stop before.
+    has_begun: bool,
 }
 
 impl Debuggee {
@@ -60,6 +62,7 @@ impl Debuggee {
             opening,
             pending,
             seems_stopped: false,
+            has_begun: false,
         }
     }
 
@@ -94,7 +97,7 @@ impl Debuggee {
     }
 
     pub fn turns(&self) -> Option<Turns> {
-        self.session.turns()
+        self.session.turns().filter(|_| self.has_begun)
     }
 
     pub fn is_evaluating(&self) -> bool {

@@ -43,7 +43,7 @@ pub struct Stepping {
 
 impl Debuggee {
     pub(super) fn agree_to(&mut self, movement: Move) -> Value {
-        self.pending = Some(movement);
+        (self.pending, self.has_begun) = (Some(movement), true);
         Value::Null
     }
 

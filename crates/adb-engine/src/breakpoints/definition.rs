@@ -24,7 +24,9 @@ impl Trigger {
             &kind => {
                 let name =
                     name.as_ref().map(|name| if name.trim() == name { name.clone() } else { format!("\"{name}\"") });
-                let words = [Some(kind.into()), name.as_deref(), when.map(Into::into)];
+                // Without it, the moment could be taken for the name of a node.
+                let on = (name.is_none() && when.is_some()).then_some("on");
+                let words = [Some(kind.into()), name.as_deref(), on, when.map(Into::into)];
                 Some(Vec::from_iter(words.into_iter().flatten()).join(" "))
             }
         }

@@ -250,7 +250,7 @@ mod tests {
 
     #[test]
     fn a_node_may_have_any_name() {
-        let known = ["log", "ask", "ask if unsure", "it's", "\"x\""].map(String::from);
+        let known = ["log", "after", "ask", "ask if unsure", "it's", "\"x\""].map(String::from);
         for (text, name, rest) in [
             ("log error hit 2", Some("log"), "error hit 2"),
             ("log 'a'", None, "log 'a'"),
@@ -261,6 +261,8 @@ mod tests {
             ("\"x\"", Some("\"x\""), ""),
             ("a.b  c after if x", Some("a.b  c"), "after if x"),
             ("error", None, "error"),
+            ("after", Some("after"), ""),
+            ("on after", None, "on after"),
             ("", None, ""),
         ] {
             assert_eq!(split_name(text, BreakpointKind::Node, &known), (name.map(String::from), rest), "{text}");

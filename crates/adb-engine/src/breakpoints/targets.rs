@@ -11,7 +11,7 @@ use super::request::{KINDS, Setting, split_kind, split_location, split_moment, s
 use super::sites::Sites;
 use crate::info::is_user_task;
 use crate::routes::START;
-use crate::sources::line_counts;
+use crate::sources::{line_counts, no_code};
 use crate::suggest::{ends_in_a_guess, nearest_or, some_of};
 use crate::{BreakpointKind, Error, Location, Moment, Result, Session, Trigger};
 
@@ -77,6 +77,9 @@ impl Session {
 
     fn on_line<'a>(&self, text: &'a str) -> Result<(Breakpoint, &'a str)> {
         let (file, line, rest) = split_location(text).ok_or_else(|| self.not_a_place(text))?;
+        if self.live.is_some() && !self.timeline.trace.metadata().lines {
+            return Err(no_code(&self.timeline.trace));
+        }
         let (trace, source) = (&self.timeline.trace, self.file(file)?);
         let counts = line_counts(trace, source);
         if !counts.contains_key(&line) && self.live.is_some() {

@@ -34,7 +34,7 @@ impl Session {
 
     /// Selects the innermost level of the cursor's own stack.
     pub fn select_innermost(&mut self) -> Result<()> {
-        self.cursor = Cursor::at(&self.timeline, self.cursor.position)?;
+        self.cursor = self.cursor_at(self.cursor.position)?;
         Ok(())
     }
 
@@ -44,13 +44,13 @@ impl Session {
         self.go_to(self.whereabouts(task)?.0, Reason::Goto).map(drop)
     }
 
-    /// Its latest step, and the innermost level that it still has at the cursor.
+    /// Its latest step, and the innermost level that it still has at the cursor. Where it fails, its traceback counts.
     fn whereabouts(&self, task: Option<usize>) -> Result<(Position, Entry)> {
         let (timeline, position) = (&self.timeline, self.cursor.position);
         let is_its = |span: SpanId| timeline.strands.task(span).and_then(|task| self.task_number(task)) == task;
         let own = timeline.innermost(position)?;
         if is_its(own.span()) {
-            return Ok((position, own));
+            return Ok((position, self.raiser(position)?.unwrap_or(own)));
         } else if task.is_some_and(|number| self.running_tasks().iter().all(|&(other, _)| other != number)) {
             return Err(Error::NotFound("that task is not running here; `tasks` lists them".into()));
         }

@@ -6,16 +6,15 @@ use super::{count, parse_position};
 use crate::breakpoints::{Breakpoint, Met, Passage};
 use crate::goals::{Goal, Stride};
 use crate::scope::View;
-use crate::session::Cursor;
 use crate::timeline::{Direction, Entry};
 use crate::{BreakpointId, Error, Failure, Movement, Reason, Reply, Result, Session, Shown, Stop};
 
 pub fn stride(session: &mut Session, stride: Stride, times: &str, direction: Direction) -> Result<Reply> {
-    seek(session, Goal::Strides { stride, from: session.cursor, times: count(times)? }, direction)
+    seek(session, Goal::Strides { stride, from: session.starting_point()?, times: count(times)? }, direction)
 }
 
 pub fn finish(session: &mut Session, direction: Direction) -> Result<Reply> {
-    seek(session, Goal::Exit(session.cursor), direction)
+    seek(session, Goal::Exit(session.starting_point()?), direction)
 }
 
 pub fn resume(session: &mut Session, times: &str, direction: Direction) -> Result<Reply> {
@@ -108,7 +107,7 @@ impl Session {
 
     /// Moves to a stop, and adds the watches to it. Nothing changes if that fails.
     fn settle(&mut self, stop: Stop) -> Result<Stop> {
-        let cursor = Cursor::at(&self.timeline, stop.position)?;
+        let cursor = self.cursor_at(stop.position)?;
         let mut watches = Vec::new();
         if !self.watches.are_on_request {
             self.watches.all = self.watches_at(View::new(&self.timeline, cursor.position, cursor.entry))?;

@@ -12,7 +12,7 @@ pub fn show(session: &mut Session, _: &str) -> Result<Reply> {
 }
 
 pub fn levels(session: &Session) -> Result<Vec<Level>> {
-    levels_from(session, session.timeline.innermost(session.cursor.position)?)
+    levels_from(session, session.top(session.cursor.position)?)
 }
 
 pub fn levels_from(session: &Session, innermost: Entry) -> Result<Vec<Level>> {
@@ -53,7 +53,7 @@ fn choose(session: &mut Session, (index, entry): (usize, Entry)) -> Result<Reply
 }
 
 fn entries(session: &Session) -> Result<Vec<Entry>> {
-    entries_from(session, session.timeline.innermost(session.cursor.position)?)
+    entries_from(session, session.top(session.cursor.position)?)
 }
 
 /// The whole stack. The process is around everything, so it is left out unless it is all there is.

@@ -14,6 +14,10 @@ use crate::{Error, ProgramState, Reason, Reply, Result, Session};
 impl Session {
     /// Does what the options say that a program does first. Like a command, it may leave that [underway](Reply::Underway).
     pub fn begin(&mut self) -> Result<Reply> {
+        // One that was joined may have stopped already.
+        if let Some(stop) = self.live()?.claim(Forward) {
+            return Ok(stop);
+        }
         let (opening, from) = (self.live()?.options.opening, self.cursor);
         let mut goal = match opening {
             Opening::Wait => return self.status(),
@@ -74,7 +78,13 @@ impl Session {
         }
         self.greet()?;
         self.follow_edits(&before)?;
-        self.begin()
+        let stale = self.breakpoint_rows().into_iter().filter_map(|row| Some(format!("{} ({})", row.id, row.stale?)));
+        let stale = Vec::from_iter(stale).join(", ");
+        let mut reply = self.begin()?;
+        if let (Reply::Program { program }, false) = (&mut reply, stale.is_empty()) {
+            program.note = Some(format!("the program is at its start again, with stale breakpoints: {stale}"));
+        }
+        Ok(reply)
     }
 
     /// The program has gone by itself.
@@ -101,8 +111,9 @@ impl Session {
     pub(crate) fn evaluate(&mut self, source: &str) -> Result<Reply> {
         let (Cursor { position, entry, .. }, timeline) = (self.cursor, &self.timeline);
         // The frames of what has just failed live on in its traceback.
-        let ending = timeline.trace.event(self.live.as_ref().map_or(0, |live| live.halted_at))?;
-        let ending = ending.filter(|event| entry == Entry::Span(event.span));
+        let halted_at = self.halt().unwrap_or(0);
+        let is_raiser = self.raiser(halted_at)? == Some(entry);
+        let ending = timeline.trace.event(halted_at)?.filter(|event| is_raiser || entry == Entry::Span(event.span));
         let within = match ending.as_ref().and_then(|event| event.field("error")) {
             Some(&Value::Object(error)) => Some(error),
             _ if let Some(place) = timeline.nearest_frame(entry, position)? => Some(place.frame),
@@ -146,11 +157,8 @@ impl Session {
         let position = self.timeline.present();
         if was_at_present {
             self.previous = Some(self.cursor);
-            self.cursor = if self.cursor.level == 0 {
-                Cursor::at(&self.timeline, position)?
-            } else {
-                Cursor { position, ..self.cursor }
-            };
+            self.cursor =
+                if self.cursor.level == 0 { self.cursor_at(position)? } else { Cursor { position, ..self.cursor } };
         }
         self.live()?.checked = position;
         Ok(Reply::Answer { result: answer.map_err(Error::Program)?, position })

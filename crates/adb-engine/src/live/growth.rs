@@ -17,7 +17,9 @@ impl Session {
     pub(super) fn greet(&mut self) -> Result<()> {
         let live = self.live()?;
         live.phase = if live.program.as_own().is_some() { Phase::Held(Cause::Start) } else { Phase::Running };
-        (live.first_turn, live.pursuit, live.armed) = (live.options.first_turn.clone(), None, Vec::new());
+        (live.first_turn, live.pursuit) = (live.options.first_turn.clone(), None);
+        (live.armed, live.late, live.halted_at) = Default::default();
+        live.forget_unclaimed();
         live.foreseen = Vec::from_iter(live.script.iter().map(|script| script.to_string_lossy().into_owned()));
         self.read_again()?;
         let present = self.timeline.present();
@@ -50,7 +52,7 @@ impl Session {
         live.edition.reading += 1;
         let mut pursuit = live.pursuit.take();
         if !is_same {
-            (live.edition.file, live.checked, live.logged) = (live.edition.file + 1, 0, 0);
+            (live.edition.file, live.checked, live.logged, live.halted_at) = (live.edition.file + 1, 0, 0, 0);
             pursuit.iter_mut().for_each(Pursuit::start_afresh);
             (self.cursor, self.previous) = (Cursor::at(&self.timeline, 0)?, None);
             self.watches.start_afresh();

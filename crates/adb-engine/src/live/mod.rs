@@ -18,7 +18,7 @@ use adb_trace::Position;
 use self::pursuit::Pursuit;
 use crate::breakpoints::Breakpoint;
 use crate::timeline::Direction;
-use crate::{Error, ProgramState, ProgramStatus, Reply, Result, Session, Tense, commands};
+use crate::{BreakpointId, Error, ProgramState, ProgramStatus, Reply, Result, Session, Tense, commands};
 
 const STILL_EVALUATING: &str = "an `eval` is still running; `pause` interrupts it, or else `restart` or `stop` ends it";
 
@@ -116,6 +116,8 @@ pub(crate) struct Live {
     eval_deadline: Option<Instant>,
     /// What it was last told to halt at, without the counts.
     armed: Vec<Trap>,
+    /// The breakpoints that were set or changed as it ran. It has passed unawares whatever they hit before it next reports.
+    late: Vec<BreakpointId>,
     /// The reply to a stop that nobody was waiting for.
     unclaimed: Option<Reply>,
     /// Whether a front end shows what it records as it runs.
@@ -184,6 +186,7 @@ impl Session {
             halted_at: 0,
             eval_deadline: None,
             armed,
+            late: Vec::new(),
             unclaimed,
             is_followed,
             next_look,
@@ -242,6 +245,7 @@ impl Session {
     /// Keeps a running program's traps in step with a command, which may name a file that has yet to be loaded.
     pub(crate) fn execute_live(&mut self, line: &str) -> Result<Reply> {
         self.catch_up()?;
+        let before = (self.live()?.phase == Phase::Running).then(|| self.definitions());
         let outcome = match commands::execute(self, line) {
             Err(Error::NoFile { name, .. }) => self.foresee_named(&name).and_then(|()| commands::execute(self, line)),
             outcome => outcome,
@@ -251,10 +255,17 @@ impl Session {
             self.arm()?;
             // Orders are obeyed in turn, so once it has answered this, a breakpoint that is said to be set holds.
             if self.live()?.armed != earlier {
+                let changed = self.definitions().into_iter().filter(|it| before.iter().any(|all| !all.contains(it)));
+                self.live()?.late.extend(changed.map(|it| it.id));
                 self.catch_up()?;
             }
         }
         outcome
+    }
+
+    /// Where the program has halted, while it is held there.
+    pub(crate) fn halt(&self) -> Option<Position> {
+        self.live.as_ref().filter(|it| matches!(it.phase, Phase::Held(_) | Phase::Evaluating(_))).map(|it| it.halted_at)
     }
 
     fn live(&mut self) -> Result<&mut Live> {

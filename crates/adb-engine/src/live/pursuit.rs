@@ -184,7 +184,7 @@ impl Session {
             live.halt();
             return Ok(None);
         }
-        live.checked = present;
+        (live.checked, live.late) = (present, Vec::new());
         let logged = live.is_followed.then(|| std::mem::replace(&mut live.logged, present));
         if was_at_present {
             self.cursor = Cursor::at(&self.timeline, present)?;
@@ -204,9 +204,19 @@ impl Session {
     }
 
     fn next_hits(&mut self, times: usize) -> Result<(Option<Position>, Met)> {
-        let checked = self.live()?.checked;
-        let heeded = self.breakpoints.all.iter_mut().filter(|it| it.enabled && !it.logs() && !it.is_quiet);
-        Passage::new(&self.timeline, Forward, heeded).run(checked, times)
+        let (present, live) = (self.timeline.present(), self.live()?);
+        let (checked, late) = (live.checked, live.late.clone());
+        let mut search = |is_late, from| {
+            let heeded = self.breakpoints.all.iter_mut().filter(|it| it.enabled && !it.logs() && !it.is_quiet);
+            Passage::new(&self.timeline, Forward, heeded.filter(|it| late.contains(&it.id) == is_late)).run(from, times)
+        };
+        match search(false, checked)? {
+            (None, met) if !late.is_empty() => {
+                let found = search(true, checked.max(present.saturating_sub(1)))?;
+                Ok(if found.0.is_some() { found } else { (None, met) })
+            }
+            found => Ok(found),
+        }
     }
 
     fn near(&self, pursuit: &mut Pursuit) -> Result<Option<Movement>> {
@@ -223,6 +233,7 @@ impl Session {
         let (present, reached) = (self.timeline.present(), self.reached(&mut pursuit)?);
         let live = self.live()?;
         (live.checked, live.halted_at, pursuit.is_halting) = (present, present, false);
+        live.late.clear();
         let reason = match phase {
             Phase::Held(Cause::Input) => Some(Reason::Input),
             Phase::Held(Cause::Turn) if live.first_turn.is_none() || pursuit.is_loading => Some(Reason::Turn),

@@ -27,7 +27,7 @@ def evaluate(source: str, within: FrameType | BaseException | int | dict[str, An
     if within is None or isinstance(within, dict):
         names = Names(None, within)
     elif (frame := _find_frame(within)) is not None:
-        names = Names(frame, frame.f_globals)
+        names = Names(frame, frame.f_globals, has_ended=isinstance(within, BaseException))
     else:
         return False, "that frame has ended; select another with `up`", None
     try:
@@ -41,6 +41,7 @@ def evaluate(source: str, within: FrameType | BaseException | int | dict[str, An
     # The result is left out, since it may be a secret under no name.
     fields: dict[str, object] = {"source": source}
     try:
+        names.expect(source)
         value = _run(code, names)
         return True, _encodable(repr(value)) if is_expression else "", fields
     except BaseException as error:
