@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Debuggee;
+use super::settings::Settings;
 use super::sources::{Named, is_as_recorded};
 use super::stack::Frame;
 use crate::client::{Client, Manner};
@@ -59,17 +60,6 @@ struct Asked {
     condition: Option<String>,
     hit_condition: Option<String>,
     log_message: Option<String>,
-}
-
-/// Each option's word in `break`, with its value or an empty text.
-type Settings = [(&'static str, String); 3];
-
-impl Asked {
-    fn settings(&self) -> Result<Settings> {
-        let hit = hit_count(self.hit_condition.as_deref().unwrap_or_default().trim())?;
-        let log = self.log_message.as_deref().filter(|it| !it.is_empty()).map(quoted).unwrap_or_default();
-        Ok([("hit", hit), ("log", log), ("if", self.condition.as_deref().unwrap_or_default().trim().into())])
-    }
 }
 
 #[derive(Default, Deserialize)]
@@ -204,7 +194,11 @@ impl Debuggee {
                     return refuse("this was started without debugging");
                 }
                 let key = serde_json::to_string(&place)?;
-                let settings = asked.settings()?;
+                let settings = Settings::new(
+                    asked.hit_condition.as_deref(),
+                    asked.log_message.as_deref(),
+                    asked.condition.as_deref(),
+                )?;
                 let kept = earlier.iter().position(|(_, known)| known.key == key).map(|it| earlier.swap_remove(it).0);
                 let row = match kept {
                     Some(id) => self.configure(id, &settings).inspect_err(|_| self.delete(id))?,
@@ -224,8 +218,7 @@ impl Debuggee {
 
     /// It takes one command, since a running program would stop at a breakpoint that still lacks its condition.
     fn create(&mut self, Place { text, meant }: &Place, settings: &Settings) -> Result<BreakpointRow> {
-        let given = settings.iter().filter(|(_, value)| !value.is_empty());
-        let text = &given.fold(text.clone(), |text, (word, value)| format!("{text} {word} {value}"));
+        let text = &format!("{text}{}", settings.for_break());
         let Some(Meant { file, position, frame }) = *meant else { return self.set_breakpoint(text) };
         if file != self.session.edition().file {
             return refuse("that was a variable of an earlier run; choose it again");
@@ -252,8 +245,7 @@ impl Debuggee {
     }
 
     fn configure(&mut self, id: BreakpointId, settings: &Settings) -> Result<BreakpointRow> {
-        let settings = settings.each_ref().map(|(word, value)| format!("{word} {value}")).join(" ");
-        match self.session.execute(&format!("edit {id} {settings}"))? {
+        match self.session.execute(&format!("edit {id}{}", settings.for_edit()))? {
             Reply::Breakpoints { ref breakpoints } if let Some(row) = breakpoints.first() => Ok(row.clone()),
             _ => refuse("that is no breakpoint"),
         }
@@ -289,24 +281,6 @@ impl Breakpoints {
             now.map(|now| known.told = now).is_some()
         });
     }
-}
-
-/// An editor's hit condition, as `hit` takes it.
-fn hit_count(condition: &str) -> Result<String> {
-    let number = condition.trim_start_matches(['=', '>', ' ']);
-    match (condition[..condition.len() - number.len()].trim(), number.parse::<u64>()) {
-        _ if condition.is_empty() => Ok(String::new()),
-        ("" | "=" | "==", Ok(number)) => Ok(number.to_string()),
-        (">=", Ok(number)) => Ok(format!("{}+", number.max(1))),
-        (">", Ok(number)) => Ok(format!("{}+", number.saturating_add(1))),
-        _ => refuse("write a hit count as 3, >= 3 or > 3; it counts over the whole run"),
-    }
-}
-
-fn quoted(message: &str) -> String {
-    // A backslash at the end would escape the closing quote.
-    let padding = if message.ends_with('\\') { " " } else { "" };
-    format!("\"{}{padding}\"", message.replace('"', "\\\""))
 }
 
 fn describe(row: &BreakpointRow, manner: Manner) -> Value {

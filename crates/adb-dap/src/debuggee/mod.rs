@@ -5,6 +5,7 @@ mod console;
 mod handles;
 mod moving;
 mod output;
+mod settings;
 mod sources;
 mod stack;
 mod variables;
