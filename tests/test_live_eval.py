@@ -49,6 +49,27 @@ def test_eval_runs_in_the_frame_changes_it_and_is_noted(tmp_path):
     assert "a debugger may have changed this run" in adb("info", live.recording.trace).stdout
 
 
+def test_what_eval_has_changed_is_laid_to_no_line(tmp_path):
+    program = """
+        RATE = 1
+        def total(given):
+            price, items = 41, [1]
+            doubled = price * 2  # stopping
+            price = 7
+            return doubled  # returning
+        total(0)
+    """
+    with Live.run(tmp_path, program) as live:
+        live.stop_at("stopping")
+        live.do("eval price = 3; items.append(4); RATE = 2; given = 5")
+        for name in ("price", "items", "RATE", "given"):
+            assert live.do(f"history {name}")["changes"][-1]["kind"] == "eval"
+        live.stop_at("returning")
+        for expression in ("doubled", "items[1]", "RATE", "given"):
+            assert "`eval` put it there" in live.do(f"why {expression}")["source"]["detail"]
+        assert live.do("why price")["source"]["kind"] == "literal"
+
+
 def test_del_removes_a_global_and_says_why_it_keeps_a_local(tmp_path):
     with Live.run(tmp_path, COUNTERS) as live:
         live.stop_at("printing")

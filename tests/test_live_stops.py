@@ -102,6 +102,8 @@ def test_an_error_that_ends_a_node_stops_by_default_and_its_frame_can_be_asked(t
         assert (live.value("latest"), live.result("latest")) == ("'fail'", "'fail'")
         assert live.do("where")["stack"][0]["line"] == live.recording.line("failing")
         assert live.move("reverse-step")["line"] == live.recording.line("failing")
+        live.do("end")
+        assert live.move("last latest")["source"].strip().startswith("latest = ")
         assert "Traceback" not in live.printed
         assert "status 1" in live.do("continue 2")["program"]["note"]
 

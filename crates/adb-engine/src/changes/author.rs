@@ -25,7 +25,15 @@ pub struct Author {
 }
 
 impl Timeline {
+    /// Whether what first shows at a position is the work of a debugger's `eval`.
+    pub fn is_eval(&self, position: Position) -> Result<bool> {
+        Ok(self.trace.event(position)?.is_some_and(|event| event.kind == EventKind::Eval))
+    }
+
     pub fn author(&self, edit: &Edit) -> Result<Author> {
+        if self.is_eval(edit.position)? {
+            return Ok(Author { line: None, by_user: false, interval: None });
+        }
         let (position, before) = (edit.position, edit.position.saturating_sub(1));
         let mut start = before;
         for &id in &edit.objects {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use adb_expr::flow::{Form, Module, Statement, Term};
 use adb_expr::{Datum, Expr, Heap, Scope};
-use adb_trace::{CallSite, Chunk, CodeId, ObjectId, Place, Position, SpanId, Step, StepKind};
+use adb_trace::{CallSite, Chunk, CodeId, EventKind, ObjectId, Place, Position, SpanId, Step, StepKind};
 
 use super::chain::Draft;
 use super::part::{Key, Part};
@@ -31,6 +31,8 @@ pub struct Execution {
     pub entry: Entry,
     /// From its first step up to its frame's next step outside it. Empty for the user's question.
     pub positions: Range<Position>,
+    /// Where it read its names: at its first step, or after what a debugger evaluated at a stop there.
+    pub reads_at: Position,
     /// Which round of its comprehension is meant, if that is known.
     pub round: Option<usize>,
     /// A variable that it has been building on in a loop, and where it began to.
@@ -40,7 +42,15 @@ pub struct Execution {
 
 impl Execution {
     fn new(statement: Rc<Statement>, entry: Entry, positions: Range<Position>) -> Self {
-        Self { statement, entry, positions, round: None, accumulator: None, produced: Rc::default() }
+        Self {
+            statement,
+            entry,
+            reads_at: positions.start,
+            positions,
+            round: None,
+            accumulator: None,
+            produced: Rc::default(),
+        }
     }
 
     pub fn of_question(statement: Statement, cursor: Cursor) -> Self {
@@ -55,7 +65,8 @@ impl Execution {
     /// Only so much of it as came before a position, at which it handed a value on.
     pub fn until(&self, position: Position) -> Self {
         let Range { start, end } = self.positions;
-        Self::new(self.statement.clone(), self.entry, start..end.min(position).max(start + 1))
+        let positions = start..end.min(position).max(start + 1);
+        Self { reads_at: self.reads_at, ..Self::new(self.statement.clone(), self.entry, positions) }
     }
 
     pub fn is_question(&self) -> bool {
@@ -64,7 +75,7 @@ impl Execution {
 
     /// Where it read a name.
     pub fn position_of(&self, name: &str) -> Position {
-        self.accumulator.as_ref().filter(|(it, _)| it == name).map_or(self.positions.start, |&(_, first)| first)
+        self.accumulator.as_ref().filter(|(it, _)| it == name).map_or(self.reads_at, |&(_, first)| first)
     }
 
     pub fn link(&self, kind: LinkKind, subject: &str, part: &Part) -> Draft {
@@ -206,7 +217,21 @@ impl<'s> Walker<'s> {
             start = earlier;
         }
         let entry = Entry::Frame(Place { line: statement.first_line, ..place }, span);
-        Ok(Some(Execution::new(statement, entry, start..past.map_or(self.trace.end(), |(past, _)| past))))
+        let positions = start..past.map_or(self.trace.end(), |(past, _)| past);
+        Ok(Some(Execution { reads_at: self.after_evals(&positions)?, ..Execution::new(statement, entry, positions) }))
+    }
+
+    /// The last `eval` at a stop on the first of some positions, or else that position. An `eval` may print.
+    fn after_evals(&self, positions: &Range<Position>) -> Result<Position> {
+        let mut last = positions.start;
+        for position in positions.clone().skip(1) {
+            match self.trace.event(position)?.map(|event| event.kind) {
+                Some(EventKind::Eval) => last = position,
+                Some(EventKind::Output) => {}
+                _ => break,
+            }
+        }
+        Ok(last)
     }
 
     /// The statement that was running at the step at a position.

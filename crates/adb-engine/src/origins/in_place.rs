@@ -11,7 +11,7 @@ use super::arguments::{arguments, calls};
 use super::chain::Draft;
 use super::execution::Execution;
 use super::part::{Key, Part, children};
-use super::{Next, Walker, end, known, stop};
+use super::{Next, Walker, end, evaluated, known, stop};
 use crate::changes::{Edit, is_identical};
 use crate::{LinkKind, Result, SourceKind};
 
@@ -68,6 +68,9 @@ impl Walker<'_> {
         let (author, put) = (self.timeline.author(edit)?, part.after(depth));
         let Some(execution) = author.line.map(|line| self.execution_at(line)).transpose()?.flatten() else {
             let span = self.timeline.innermost(edit.position)?.span();
+            if self.timeline.is_eval(edit.position)? {
+                return Ok(evaluated(edit.position));
+            }
             self.chain.note_guess();
             self.chain.push(Draft::new(LinkKind::Changed, edit.position, span, name, part));
             return Ok(match author.interval {

@@ -204,6 +204,10 @@ fn stop(reason: impl Into<String>) -> Next {
     end(SourceKind::Stopped, reason)
 }
 
+fn evaluated(position: Position) -> Next {
+    stop(format!("a debugger's `eval` put it there, at @{position}"))
+}
+
 /// What a reading gives, or nothing if the trace does not tell. A fault of the trace itself is still an error.
 fn known<T>(reading: Result<T, impl Into<Error>>) -> Result<Option<T>> {
     match reading.map_err(Into::into) {

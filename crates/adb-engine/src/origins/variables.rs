@@ -10,7 +10,7 @@ use super::chain::{Draft, FOLDED_ROUNDS};
 use super::execution::Execution;
 use super::in_place::Put;
 use super::part::{Key, Part, is_same};
-use super::{Next, Site, Walker, end, known, stop};
+use super::{Next, Site, Walker, end, evaluated, known, stop};
 use crate::changes::Home;
 use crate::scope::View;
 use crate::timeline::Direction;
@@ -50,6 +50,7 @@ impl Walker<'_> {
         // A lambda shares its line with a statement that is not its own.
         let module = Some(self.module(code)?).filter(|_| self.trace.code(code).is_ok_and(|it| it.name != "<lambda>"));
         let (mut before, mut stores_left) = (position, if part.steps.is_empty() { 0 } else { STORES });
+        let eval = self.last_eval_of(frame, name, position)?;
         for line in self.lines_back(frame, position)? {
             let (at, place, _) = line?;
             let Some(statement) = module.as_ref().and_then(|module| module.statement(place.line)) else { continue };
@@ -59,6 +60,9 @@ impl Walker<'_> {
                 && let Some(execution) = self.execution(frame, at)?
             {
                 (before, stores_left) = (execution.positions.start, stores_left - usize::from(stores));
+                if eval.is_some_and(|eval| execution.positions.end < eval) {
+                    break;
+                }
                 let Some(next_line) = self.line_after(&execution, position)? else { continue };
                 if let Some(value) = self.bound(&execution, name, next_line)? {
                     return self.assigned(execution, name, value, part);
@@ -68,7 +72,23 @@ impl Walker<'_> {
                 }
             }
         }
-        self.parameter(self.trace.birth(frame)?, name, part)
+        match eval {
+            Some(eval) => Ok(self.altered(&part, eval)?.unwrap_or_else(|| evaluated(eval))),
+            None => self.parameter(self.trace.birth(frame)?, name, part),
+        }
+    }
+
+    /// Where a debugger last bound a frame's variable.
+    fn last_eval_of(&self, frame: ObjectId, name: &str, position: Position) -> Result<Option<Position>> {
+        let names = &self.trace.code(self.trace.frame(frame, position)?.code)?.variables;
+        let Some(index) = names.iter().position(|other| other == name) else { return Ok(None) };
+        let value = |at| self.trace.frame(frame, at).map(|frame| frame.variables().get(index).cloned());
+        let mut last = None;
+        for event in self.timeline.events(self.trace.birth(frame)? + 1..position + 1, |kind| kind == EventKind::Eval) {
+            let at = event?.position;
+            last = (value(at - 1)? != value(at)?).then_some(at).or(last);
+        }
+        Ok(last)
     }
 
     /// A global or a closure's variable, which any frame may set, and so is followed by its changes.

@@ -97,6 +97,8 @@ pub enum ChangeKind {
     Call,
     /// Library code changed it, or a line that the trace does not single out.
     Unattributed,
+    /// A debugger's `eval` changed it.
+    Eval,
     /// It was there when the recording first saw its frame or its module.
     Found,
     /// A run began with it: a reducer's empty value, or what a checkpointer had saved.

@@ -23,7 +23,7 @@ const PAGE: usize = 100;
 pub fn last(session: &mut Session, text: &str) -> Result<Reply> {
     let trail = Trail::of(session, text);
     let (text, expression) = (trail.expression.clone(), parse(&trail.expression)?);
-    let mut search = Search::new(session, trail.view(&session.timeline)?, &text, &expression, Branches::Own)?;
+    let mut search = Search::new(session, trail.view(&session.timeline), &text, &expression, Branches::Own)?;
     let (mut found, mut doubt) = search.last(trail.until)?;
     let in_state = search.in_state()?.filter(|it| found.as_ref().is_none_or(|entry| entry.edit.position <= it.call));
     if let Some(InState { text, expression, call }) = &in_state {

@@ -148,6 +148,7 @@ impl Search<'_> {
         let is_call = timeline.trace.step(edit.position)?.is_some_and(|step| step.kind == StepKind::Call);
         let is_birth = edit.objects.is_empty() && subject.is_born_at(edit.position);
         let (kind, position) = match author.line {
+            None if timeline.is_eval(edit.position)? => (ChangeKind::Eval, edit.position),
             _ if is_birth && subject.is_first_seen_at(edit.position) => (ChangeKind::Found, edit.position),
             line if is_birth && is_call => (ChangeKind::Call, line.unwrap_or(edit.position)),
             None if edit.objects.is_empty() => (ChangeKind::Found, edit.position),
@@ -156,7 +157,7 @@ impl Search<'_> {
             Some(line) => (ChangeKind::Set, line),
         };
         let mut site = self.site(position)?;
-        if kind == ChangeKind::Unattributed {
+        if matches!(kind, ChangeKind::Unattributed | ChangeKind::Eval) {
             site.location = Default::default();
         }
         Ok((kind, site, author.interval.filter(|_| !is_birth).map(|interval| [interval.start, interval.end])))

@@ -2,16 +2,16 @@
 
 use adb_trace::Position;
 
+use crate::Session;
 use crate::scope::View;
 use crate::session::Cursor;
-use crate::timeline::Timeline;
-use crate::{Result, Session};
+use crate::timeline::{Entry, Timeline};
 
 #[derive(Clone)]
 pub struct Trail {
     pub expression: String,
     /// The position and the level of the stack at which the first `last` was given.
-    pub origin: (Position, usize),
+    pub origin: (Position, Entry),
     /// Changes that first show after this position have been visited.
     pub until: Position,
     /// Where the latest `last` stopped.
@@ -21,22 +21,19 @@ pub struct Trail {
 impl Trail {
     /// The trail that led here, if the expression is the same or is left out. Otherwise one begins.
     pub fn of(session: &Session, expression: &str) -> Self {
-        let Cursor { position, level, .. } = session.cursor;
+        let Cursor { position, entry, level, .. } = session.cursor;
         let kept = session.trail.clone().filter(|kept| (kept.stop, 0) == (position, level));
         let kept = kept.filter(|kept| expression.is_empty() || expression == kept.expression);
         kept.unwrap_or_else(|| Self {
             expression: expression.into(),
-            origin: (position, level),
+            origin: (position, entry),
             until: position,
             stop: position,
         })
     }
 
     /// Where the expression's names are looked up.
-    pub fn view<'t>(&self, timeline: &'t Timeline) -> Result<View<'t>> {
-        let (position, level) = self.origin;
-        let innermost = timeline.innermost(position)?;
-        let entry = timeline.stack(innermost, position).nth(level).transpose()?;
-        Ok(View::new(timeline, position, entry.unwrap_or(innermost)))
+    pub fn view<'t>(&self, timeline: &'t Timeline) -> View<'t> {
+        View::new(timeline, self.origin.0, self.origin.1)
     }
 }
