@@ -66,8 +66,9 @@ def test_a_failed_turn_costs_neither_the_history_nor_the_question_and_the_state_
     """
     with Live.chat(tmp_path, program, "--no-break-on-error", *flags) as live:
         assert [live.said(f"say {text}")[-1][0] for text in ("1", "two", "ask")] == ["result", "error", "interrupt"]
-        assert "no longer waits" in live.said("say three")[-1][1]
-        assert live.said("say")[-1] == ("interrupt", "How many?")
+        for wrong in ("three", "drei", "trois"):
+            assert "no longer waits" in live.said(f"say {wrong}")[-1][1]
+            assert live.said("say")[-1] == ("interrupt", "How many?")
         assert "3 of ['1', 'two', 'ask']" in live.said("say 3")[-1][1]
 
 

@@ -49,14 +49,13 @@ class Chat:
             try:
                 for mode, chunk in self._graph.stream(given, config, stream_mode=_MODES):
                     result = chunk if mode == "values" else result
+                self._note_state(self._graph.get_state(self._config), result)
             except (Exception, SystemExit) as error:
                 needs_a_loop = isinstance(error, NotImplementedError | TypeError) and "sync" in str(error).lower()
                 _tell("error", error=error, text="Start adb with --async for this graph." if needs_a_loop else "")
                 with suppress(Exception):
                     self._snapshot = self._graph.get_state(self._config)
                 self._note_failure()
-            else:
-                self._note_state(self._graph.get_state(self._config), result)
 
     async def converse_within_loop(self) -> None:
         self._note_state(await self._graph.aget_state(self._config))
@@ -65,13 +64,12 @@ class Chat:
             try:
                 async for mode, chunk in self._graph.astream(given, config, stream_mode=_MODES):
                     result = chunk if mode == "values" else result
+                self._note_state(await self._graph.aget_state(self._config), result)
             except Exception as error:
                 _tell("error", error=error)
                 with suppress(Exception):
                     self._snapshot = await self._graph.aget_state(self._config)
                 self._note_failure()
-            else:
-                self._note_state(await self._graph.aget_state(self._config), result)
 
     def _turns(self) -> Iterator[tuple[object, object]]:
         """Each turn's input and config."""
@@ -82,9 +80,8 @@ class Chat:
             except inputs.InputError as error:
                 _tell("error", text=str(error))
             else:
-                # LangGraph keeps an answer that has made a node fail, unless its checkpoint is named.
                 asks_again = given is None and self._has_failed and self._snapshot.interrupts
-                yield given, self._snapshot.config if asks_again else self._config
+                yield given, _before_any_answer(self._snapshot) if asks_again else self._config
 
     def _note_failure(self) -> None:
         self._has_failed = True
@@ -100,6 +97,11 @@ class Chat:
             _tell("notice", text=f"The graph has paused before {', '.join(snapshot.next)}. An empty message goes on.")
         elif result is not None:
             _tell("result", value=result)
+
+
+def _before_any_answer(snapshot: Any) -> object:
+    """LangGraph keeps an answer that has made a node fail, unless it is told to fork. It does not fork a fork."""
+    return snapshot.parent_config if snapshot.metadata.get("source") == "fork" else snapshot.config
 
 
 def _tell(kind: str, **fields: object) -> None:

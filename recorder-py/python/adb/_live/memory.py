@@ -22,7 +22,7 @@ class _Tolerant:
     """Keeps the very object where it cannot write one, since a graph without a checkpointer may hold anything."""
 
     def __init__(self) -> None:
-        self._serializer = JsonPlusSerializer(pickle_fallback=True)
+        self._serializer = JsonPlusSerializer()
         self._kept: dict[bytes, object] = {}
 
     def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
