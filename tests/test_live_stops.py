@@ -108,6 +108,42 @@ def test_an_error_that_ends_a_node_stops_by_default_and_its_frame_can_be_asked(t
         assert "status 1" in live.do("continue 2")["program"]["note"]
 
 
+def test_print_and_eval_agree_in_each_frame_that_an_error_has_left(tmp_path):
+    program = """
+        import contextlib, itertools
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import RetryPolicy
+        ERROR, numbers = ValueError("the same each time"), itertools.count()
+
+        @contextlib.contextmanager
+        def guard():
+            number = "the guard's"
+            yield
+
+        def descend(depth):
+            number = next(numbers)
+            try:
+                if depth:
+                    descend(depth - 1)
+                raise ERROR
+            except ValueError as error:
+                raise error
+
+        def work(state):
+            number = next(numbers)
+            with guard():
+                descend(1)
+
+        policy = RetryPolicy(retry_on=ValueError, initial_interval=0, jitter=False, max_attempts=2)
+        StateGraph(dict).add_node(work, retry_policy=policy).add_edge(START, "work").compile().invoke({})
+    """
+    with Live.run(tmp_path, program) as live:
+        live.move("continue")
+        for number in "543":
+            assert (live.value("number"), live.result("number")) == (number, number)
+            live.do("up")
+
+
 def test_without_lines_a_breakpoint_on_one_is_refused(tmp_path):
     with Live(place(tmp_path, LOOP), "run", "--no-lines", "program.py") as live:
         assert "--no-lines" in live.refusal(f"break program.py:{live.recording.line('noting')}")

@@ -22,10 +22,23 @@ impl Session {
 
     /// The cursor, or the task in place of a frame that has ended.
     pub(crate) fn starting_point(&self) -> Result<Cursor> {
-        let Cursor { position, entry, .. } = self.cursor;
+        if self.is_in_failed_task()? { Cursor::at(&self.timeline, self.cursor.position) } else { Ok(self.cursor) }
+    }
+
+    /// How the program can find the selected frame if that has ended; see [`adb_link::Act::Evaluate`].
+    pub(crate) fn place_in_traceback(&self) -> Result<Option<(String, u32, usize)>> {
+        let (timeline, Cursor { position, entry, .. }) = (&self.timeline, self.cursor);
+        let (Some(place), true) = (entry.place(), self.is_in_failed_task()?) else { return Ok(None) };
+        let outer = timeline.stack(entry, position).skip(1).collect::<Result<Vec<_>>>()?.into_iter();
+        let own = outer.take_while(|it| timeline.strands.task(it.span()) == timeline.strands.task(entry.span()));
+        let recursions = own.filter(|it| it.place().is_some_and(|it| it.code == place.code)).count();
+        let code = timeline.trace.code(place.code)?;
+        Ok(Some((code.qualified_name.clone(), code.first_line, recursions)))
+    }
+
+    fn is_in_failed_task(&self) -> Result<bool> {
         let task_of = |entry: Entry| self.timeline.strands.task(entry.span());
-        let has_ended = self.raiser(position)?.is_some_and(|raiser| task_of(raiser) == task_of(entry));
-        if has_ended { Cursor::at(&self.timeline, position) } else { Ok(self.cursor) }
+        Ok(self.raiser(self.cursor.position)?.is_some_and(|raiser| task_of(raiser) == task_of(self.cursor.entry)))
     }
 
     /// At the end of a task that has failed, or an `eval` there: the innermost of its frames that the error left.
@@ -43,15 +56,20 @@ impl Session {
             let place = place.filter(|_| timeline.strands.task(step.span) == Some(end.span));
             place.and_then(|it| trace.frame(it.frame, position).ok()).is_some_and(|it| Some(it.result()) == error)
         };
-        let (mut innermost, mut until) = (None::<Entry>, position);
+        let frame_of = |entry: Entry| entry.place().map(|place| place.frame);
+        let (mut chain, mut until) = (Vec::<Entry>::new(), position);
         while let Some((left_at, step)) = timeline.find_step(task.start..until, Backward, has_raises, is_left)? {
-            let caller = timeline.stack(step.into(), left_at).skip(1).find_map(|entry| entry.ok()?.place());
-            // An earlier attempt may have raised the same object.
-            if innermost.and_then(|it| it.place()).is_some_and(|it| Some(it.frame) != caller.map(|it| it.frame)) {
-                break;
+            let caller = timeline.stack(step.into(), left_at).skip(1).find_map(|entry| frame_of(entry.ok()?));
+            match chain.iter().rposition(|&outer| frame_of(outer) == caller) {
+                // What that called later, such as a context manager, only passed the error on.
+                Some(index) => chain.truncate(index + 1),
+                None if chain.is_empty() => {}
+                // An earlier attempt has raised the same object.
+                None => break,
             }
-            (innermost, until) = (Some(step.into()), left_at);
+            chain.push(step.into());
+            until = left_at;
         }
-        Ok(innermost)
+        Ok(chain.pop())
     }
 }

@@ -56,6 +56,8 @@ pub enum Act {
         source: String,
         /// The frame to run it in, an exception that names one, or a module's globals; by default those of `__main__`.
         within: Option<ObjectId>,
+        /// Which of an exception's frames: its code's qualified name and first line, and how many outer ones share those.
+        ended: Option<(String, u32, usize)>,
     },
     /// Change what a task writes.
     Edit {

@@ -29,14 +29,14 @@ pub fn perform(py: Python<'_>, link: &Link, act: Act, span: SpanId, place: Optio
 fn call<'py>(py: Python<'py>, link: &Link, act: Act) -> PyResult<Bound<'py, PyAny>> {
     let acts = py.import(MODULE)?;
     match act {
-        Act::Evaluate { source, within } => {
+        Act::Evaluate { source, within, ended } => {
             let within = match within.map(|id| active::with(|recorder| recorder.reach(id))) {
                 None => py.None().into_bound(py),
                 Some(Some(Reached::Object(object))) => object.bind(py),
                 Some(Some(Reached::Waiting(address))) => address.into_pyobject(py)?.into_any(),
                 Some(None) => 0_usize.into_pyobject(py)?.into_any(),
             };
-            link.interruptibly(py, own_ident(py)?, || acts.call_method1("evaluate", (source, within)))
+            link.interruptibly(py, own_ident(py)?, || acts.call_method1("evaluate", (source, within, ended)))
         }
         Act::Edit { task, key, value } => {
             acts.call_method1("edit", (active::with(|recorder| Some(recorder.handle_of(task))), key, value))

@@ -111,9 +111,12 @@ impl Session {
     pub(crate) fn evaluate(&mut self, source: &str) -> Result<Reply> {
         let (Cursor { position, entry, .. }, timeline) = (self.cursor, &self.timeline);
         // The frames of what has just failed live on in its traceback.
-        let halted_at = self.halt().unwrap_or(0);
-        let is_raiser = self.raiser(halted_at)? == Some(entry);
-        let ending = timeline.trace.event(halted_at)?.filter(|event| is_raiser || entry == Entry::Span(event.span));
+        let (halted_at, ended) = (self.halt().unwrap_or(0), self.place_in_traceback()?);
+        let has_no_frames = |span| Ok::<_, Error>(entry == Entry::Span(span) && self.raiser(halted_at)?.is_none());
+        let ending = match timeline.trace.event(halted_at)? {
+            Some(event) if ended.is_some() || has_no_frames(event.span)? => Some(event),
+            _ => None,
+        };
         let within = match ending.as_ref().and_then(|event| event.field("error")) {
             Some(&Value::Object(error)) => Some(error),
             _ if let Some(place) = timeline.nearest_frame(entry, position)? => Some(place.frame),
@@ -122,7 +125,7 @@ impl Session {
             _ => None,
         };
         self.intervene(
-            Act::Evaluate { source: source.into(), within },
+            Act::Evaluate { source: source.into(), within, ended },
             "`print` evaluates an expression on recorded values",
         )
     }

@@ -22,14 +22,16 @@ _CO_COROUTINE = 0x80
 _ALLOW_TOP_LEVEL_AWAIT = 0x2000
 
 
-def evaluate(source: str, within: FrameType | BaseException | int | dict[str, Any] | None) -> Outcome:
-    """`within` is a frame, the address of a suspended one, an exception that has ended one, or a module's globals."""
+def evaluate(
+    source: str, within: FrameType | BaseException | int | dict[str, Any] | None, ended: tuple[str, int, int] | None
+) -> Outcome:
+    """`within` is a frame, the address of a suspended one, an exception that has `ended` one, or a module's globals."""
     if within is None or isinstance(within, dict):
         names = Names(None, within)
-    elif (frame := _find_frame(within)) is not None:
+    elif (frame := _find_frame(within, ended)) is not None:
         names = Names(frame, frame.f_globals, has_ended=isinstance(within, BaseException))
     else:
-        return False, "that frame has ended; select another with `up`", None
+        return False, "that frame has ended; `print` reads what it had", None
     try:
         try:
             code, is_expression = compile(source, "<eval>", "eval", _ALLOW_TOP_LEVEL_AWAIT), True
@@ -84,7 +86,7 @@ def _await(coroutine: Any) -> object:
     return outcome.result()
 
 
-def _find_frame(within: FrameType | BaseException | int) -> FrameType | None:
+def _find_frame(within: FrameType | BaseException | int, ended: tuple[str, int, int] | None) -> FrameType | None:
     if isinstance(within, int):
         # The recorder holds no suspended frame, so it is found through its coroutine or its generator.
         kinds = {"coroutine": "cr_frame", "generator": "gi_frame", "async_generator": "ag_frame"}
@@ -93,12 +95,16 @@ def _find_frame(within: FrameType | BaseException | int) -> FrameType | None:
         return next((frame for frame in frames if id(frame) == within), None)
     if not isinstance(within, BaseException):
         return within
-    libraries, traceback, found = tuple(_installation.library_folders()), within.__traceback__, None
+    # Outermost first. An exception that is raised again has its earlier frames last, and may have one twice.
+    passed, traceback = dict[int, "FrameType"](), within.__traceback__
     while traceback is not None:
-        if found is None or not traceback.tb_frame.f_code.co_filename.startswith(libraries):
-            found = traceback.tb_frame
-        traceback = traceback.tb_next
-    return found
+        passed[id(traceback.tb_frame)], traceback = traceback.tb_frame, traceback.tb_next
+    if ended is None:
+        libraries, all_frames = tuple(_installation.library_folders()), [*passed.values()]
+        own = [frame for frame in all_frames if not frame.f_code.co_filename.startswith(libraries)]
+        return next(reversed(own or all_frames[:1]), None)
+    alike = [frame for frame in passed.values() if (frame.f_code.co_qualname, frame.f_code.co_firstlineno) == ended[:2]]
+    return next(iter(alike[ended[2] :]), None)
 
 
 def _describe(error: BaseException) -> str:

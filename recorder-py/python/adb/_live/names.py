@@ -76,7 +76,7 @@ class Names(dict[str, object]):
         is_function = code is not None and code.co_flags & _CO_OPTIMIZED
         declared = code.co_varnames + code.co_cellvars + code.co_freevars if code and is_function else ()
         if self._has_ended and name in declared:
-            raise RuntimeError(f"`{name}` belongs to a call that has ended, and cannot change; use another name")
+            raise RuntimeError(f"`{name}` belongs to a call that has ended, and cannot be bound anew; use another name")
         is_own = name in own or name in declared or own is self._module
         (own if is_own else self._module if name in self._module else _scratch)[name] = value
         if self._frame is not None and name in declared:
