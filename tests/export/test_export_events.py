@@ -3,30 +3,10 @@
 import re
 
 import pytest
-from driver import PROGRAMS, record
+from driver import record
 from exports import export, only
 
 pytestmark = pytest.mark.any_backend
-
-
-@pytest.fixture(scope="module")
-def recording(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("é x"), PROGRAMS / "exported.py")
-
-
-@pytest.fixture(scope="module")
-def routes(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("routes"), PROGRAMS / "routes.py", "--no-lines")
-
-
-@pytest.fixture(scope="module")
-def report(recording):
-    return export(recording.trace, "report")
-
-
-@pytest.fixture(scope="module")
-def events(recording):
-    return export(recording.trace, "events")
 
 
 def test_events_form_a_tree_in_order(events, report):

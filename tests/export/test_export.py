@@ -4,17 +4,12 @@ import json
 import signal
 
 import pytest
-from driver import PROGRAMS, ROOT, adb, record
+from driver import ROOT, adb, record
 from exports import doubts, export, spans_in
 
 pytestmark = pytest.mark.any_backend
 
 OLD_TRACES = ROOT / "fixtures/traces"
-
-
-@pytest.fixture(scope="module")
-def recording(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("é x"), PROGRAMS / "exported.py")
 
 
 @pytest.fixture(scope="module")
@@ -41,16 +36,6 @@ def killed(tmp_path_factory):
         graph.compile().invoke({})
     """
     return record(tmp_path_factory.mktemp("killed"), program, env={"ADB_SWEEP_BUDGET": "0"}, status=-signal.SIGKILL)
-
-
-@pytest.fixture(scope="module")
-def events(recording):
-    return export(recording.trace, "events")
-
-
-@pytest.fixture(scope="module")
-def spans(recording):
-    return spans_in(export(recording.trace, "otlp", "--content"))
 
 
 @pytest.mark.parametrize("flags", [["report"], ["events"], ["otlp", "--content"]])

@@ -9,20 +9,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from driver import ADB, PROGRAMS, adb, record
+from driver import ADB, adb, record
 from processes import running, until
 
 pytestmark = pytest.mark.any_backend
-
-
-@pytest.fixture(scope="module")
-def recording(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("é x"), PROGRAMS / "exported.py")
-
-
-@pytest.fixture(scope="module")
-def routes(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("routes"), PROGRAMS / "routes.py", "--no-lines")
 
 
 @pytest.fixture(scope="module")

@@ -3,25 +3,9 @@
 from datetime import datetime, timedelta
 
 import pytest
-from driver import PROGRAMS, record
 from exports import doubts, export, only
 
 pytestmark = pytest.mark.any_backend
-
-
-@pytest.fixture(scope="module")
-def recording(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("é x"), PROGRAMS / "exported.py")
-
-
-@pytest.fixture(scope="module")
-def routes(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("routes"), PROGRAMS / "routes.py", "--no-lines")
-
-
-@pytest.fixture(scope="module")
-def report(recording):
-    return export(recording.trace, "report")
 
 
 def edges(run):

@@ -5,25 +5,10 @@ import os
 import subprocess
 
 import pytest
-from driver import ADB, PROGRAMS, adb, record
+from driver import ADB, adb
 from exports import attributes, export, only, spans_in
 
 pytestmark = pytest.mark.any_backend
-
-
-@pytest.fixture(scope="module")
-def recording(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("é x"), PROGRAMS / "exported.py")
-
-
-@pytest.fixture(scope="module")
-def report(recording):
-    return export(recording.trace, "report")
-
-
-@pytest.fixture(scope="module")
-def spans(recording):
-    return spans_in(export(recording.trace, "otlp", "--content"))
 
 
 def test_spans_follow_the_genai_conventions(spans, report):
